@@ -1,0 +1,1 @@
+"""Sentences, their file formats, vocabularies, vectors, corpora and batches."""

@@ -1,0 +1,85 @@
+"""A sentence and its annotation, as strings, whatever file it came from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+Column = tuple[str, ...]
+TagColumn = Literal["upos", "xpos"]
+
+TOP_LABEL = "root"
+# Joins the labels of one pair wherever a pair has room for only one. No DEPS label can hold it.
+LABEL_JOINER = "|"
+
+
+class Edge(NamedTuple):
+    """A semantic edge. Words count from 1, and an edge from 0 marks a top predicate."""
+
+    head: int
+    dependent: int
+    label: str
+
+
+class Bracket(NamedTuple):
+    """A constituent over ``words[start:end]``."""
+
+    start: int
+    end: int
+    label: str
+
+
+class Origin(NamedTuple):
+    """Where a sentence was read, for error messages."""
+
+    path: str = ""
+    line: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence:
+    """Words with any of four layers. ``None`` means that the layer or column is not annotated."""
+
+    words: Column
+    upos: Column | None = None
+    xpos: Column | None = None
+    heads: tuple[int, ...] | None = None
+    """Each word's governor, counted from 1; 0 is the root."""
+    deprels: Column | None = None
+    edges: tuple[Edge, ...] | None = None
+    """The semantic graph with its tops, ordered by dependent and then by head."""
+    brackets: tuple[Bracket, ...] | None = None
+    """Constituents above the preterminals, parents before their children, left to right."""
+    id: str | None = None
+
+    # The rest is never predicted. It is carried so that a file survives a round trip.
+    lemmas: Column | None = None
+    feats: Column | None = None
+    misc: Column | None = None
+    frames: Column | None = None
+    idle_predicates: tuple[int, ...] = ()
+    """Words that an SDP file marks as predicates although they have no argument."""
+    comments: Column = ()
+    extra_rows: tuple[tuple[int, str], ...] = ()
+    """CoNLL-U rows of multiword tokens and empty nodes, each after so many words."""
+    empty_edges: tuple[tuple[str, int, str], ...] = ()
+    """Edges from an empty node to a word: the node's id, the word, the label."""
+    origin: Origin = field(default=Origin(), compare=False)
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def tags(self, column: TagColumn) -> Column | None:
+        return self.upos if column == "upos" else self.xpos
+
+    def labels_by_pair(self) -> dict[tuple[int, int], str]:
+        """The graph as one label for each (head, dependent), with several labels joined."""
+        joined: dict[tuple[int, int], str] = {}
+        for head, dependent, label in self.edges or ():
+            earlier = joined.get((head, dependent))
+            joined[head, dependent] = label if earlier is None else earlier + LABEL_JOINER + label
+        return joined
+
+
+def default_tag_column(sentences: Sequence[Sentence]) -> TagColumn:
+    """UPOS, or XPOS where a corpus has no UPOS."""
+    return "upos" if any(sentence.upos for sentence in sentences) else "xpos"
