@@ -1,0 +1,109 @@
+"""CoNLL-U, with the semantic graph in DEPS."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from parsegym.data.formats.blocks import BLANK, Block, cells_of, format_block
+from parsegym.data.sentence import Edge, Sentence
+
+_EMPTY_NODE = re.compile(r"[0-9]{1,9}\.[0-9]{1,9}")
+_MULTIWORD = re.compile(r"[0-9]+-[0-9]+")
+_ID_COMMENT = re.compile(r"#\s*sent_id\s*=\s*(.*\S)\s*|#([0-9]+)\s*")
+# Blank DEPS cells mean "not annotated", so a graph that is known to be empty has to say so.
+_EMPTY_GRAPH = "# graph = empty"
+
+
+def read_sentence(block: Block) -> Sentence:
+    block.check_width(10, "CoNLL-U has")
+    words, extra_rows = _split_rows(block)
+    words.check_numbering()
+    heads, deprels = words.tree(6)
+    edges, empty_edges = _read_graph(words)
+    has_graph = edges or empty_edges or _EMPTY_GRAPH in block.comments
+    return Sentence(
+        words=tuple(row[1] for row in words.rows),
+        lemmas=words.column(2),
+        upos=words.column(3),
+        xpos=words.column(4),
+        feats=words.column(5),
+        heads=heads,
+        deprels=deprels,
+        edges=edges if has_graph else None,
+        misc=words.column(9),
+        id=_find_id(block.comments),
+        comments=tuple(line for line in block.comments if line != _EMPTY_GRAPH),
+        extra_rows=extra_rows,
+        empty_edges=empty_edges,
+        origin=block.origin,
+    )
+
+
+def _split_rows(block: Block) -> tuple[Block, tuple[tuple[int, str], ...]]:
+    words, extra_rows = Block(block.origin), []
+    for cells, line in zip(block.rows, block.lines, strict=True):
+        if _EMPTY_NODE.fullmatch(cells[0]) or _MULTIWORD.fullmatch(cells[0]):
+            extra_rows.append((len(words.rows), "\t".join(cells)))
+        else:
+            words.rows.append(cells)
+            words.lines.append(line)
+    if not words.rows:
+        raise block.error(0, "this sentence has no words")
+    return words, tuple(extra_rows)
+
+
+def _read_graph(words: Block) -> tuple[tuple[Edge, ...], tuple[tuple[str, int, str], ...]]:
+    edges, empty_edges = [], []
+    for row, cells in enumerate(words.rows):
+        for item in dict.fromkeys(cells[8].split("|")) if cells[8] != BLANK else ():
+            head, _, label = item.partition(":")
+            if not label:
+                raise words.error(row, f"expected HEAD:LABEL in DEPS, found {item!r}")
+            if _EMPTY_NODE.fullmatch(head):
+                empty_edges.append((head, row + 1, label))
+            else:
+                edges.append(Edge(words.word_number(row, head), row + 1, label))
+    edges.sort(key=lambda edge: (edge.dependent, edge.head))
+    return tuple(edges), tuple(empty_edges)
+
+
+def _find_id(comments: Iterable[str]) -> str | None:
+    matches = filter(None, map(_ID_COMMENT.fullmatch, comments))
+    return next((match[1] or match[2] for match in matches), None)
+
+
+def format_sentences(sentences: Iterable[Sentence]) -> Iterator[str]:
+    return map(_format_sentence, sentences)
+
+
+def _format_sentence(sentence: Sentence) -> str:
+    length = len(sentence)
+    comments = list(sentence.comments)
+    if sentence.id and not _find_id(comments):
+        comments.append(f"# sent_id = {sentence.id}")
+    if sentence.edges == () and not sentence.empty_edges:
+        comments.append(_EMPTY_GRAPH)
+    columns = (
+        range(1, length + 1),
+        sentence.words,
+        sentence.lemmas,
+        sentence.upos,
+        sentence.xpos,
+        sentence.feats,
+        sentence.heads,
+        sentence.deprels,
+        _format_graph(sentence),
+        sentence.misc,
+    )
+    rows = ["\t".join(row) for row in zip(*(cells_of(c, length) for c in columns), strict=True)]
+    for position, row in reversed(sentence.extra_rows):
+        rows.insert(position, row)
+    return format_block(comments, rows)
+
+
+def _format_graph(sentence: Sentence) -> list[str]:
+    parents: list[list[tuple[str, str]]] = [[] for _ in sentence.words]
+    for head, dependent, label in (*(sentence.edges or ()), *sentence.empty_edges):
+        parents[dependent - 1].append((str(head), label))
+    for pairs in parents:
+        pairs.sort(key=lambda pair: tuple(map(int, pair[0].split("."))))
+    return ["|".join(map(":".join, pairs)) or BLANK for pairs in parents]

@@ -1,0 +1,117 @@
+"""The SemEval 2014 and 2015 semantic dependency formats, and their companion syntax."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from parsegym.data.formats.blocks import BLANK, Block, cells_of, format_block
+from parsegym.data.sentence import LABEL_JOINER, TOP_LABEL, Edge, Sentence
+from parsegym.errors import InputError
+
+HEADER = "#SDP 2015"
+FLAGS = ("+", "-")
+_TOP, _PRED, _FRAME = 4, 5, 6
+_OFFICIAL_ID = re.compile(r"2[0-9]{7}")
+
+
+def has_header(block: Block) -> bool:
+    return HEADER in map(str.strip, block.comments)
+
+
+def has_frames(block: Block) -> bool:
+    """Whether a file that starts with ``block`` has the FRAME column of 2015."""
+    predicates = sum(cells[_PRED : _PRED + 1] == ["+"] for cells in block.rows)
+    return has_header(block) or len(block.rows[0]) == _FRAME + 1 + predicates
+
+
+def _read_id(block: Block) -> str | None:
+    comments = [line.strip() for line in block.comments if line.strip() != HEADER]
+    return comments[-1][1:].strip() if comments else None
+
+
+def read_sentence(block: Block, frames: bool) -> Sentence:
+    for row, cells in enumerate(block.rows):
+        if len(cells) <= _PRED or cells[_TOP] not in FLAGS or cells[_PRED] not in FLAGS:
+            raise block.error(row, "expected + or - in the tab-separated columns 5 and 6 of SDP")
+    block.check_numbering()
+    predicates = [word for word, cells in enumerate(block.rows, 1) if cells[_PRED] == "+"]
+    first = _FRAME + frames
+    block.check_width(first + len(predicates), f"with {len(predicates)} predicates SDP has")
+    edges = []
+    for word, cells in enumerate(block.rows, 1):
+        if cells[_TOP] == "+":
+            edges.append(Edge(0, word, TOP_LABEL))
+        for head, cell in zip(predicates, cells[first:], strict=True):
+            if cell != BLANK:
+                edges.extend(Edge(head, word, label) for label in cell.split(LABEL_JOINER))
+    return Sentence(
+        words=tuple(cells[1] for cells in block.rows),
+        lemmas=block.column(2),
+        xpos=block.column(3),
+        frames=block.column(_FRAME) if frames else None,
+        edges=tuple(edges),
+        idle_predicates=tuple(sorted({*predicates} - {edge.head for edge in edges})),
+        id=_read_id(block),
+        origin=block.origin,
+    )
+
+
+def add_companion(sentences: Sequence[Sentence], blocks: Iterable[Block]) -> list[Sentence]:
+    """Give each sentence the tree with its id. A companion may hold further trees, in any order."""
+    by_id, path = {}, ""
+    for block in blocks:
+        block.check_width(3, "a companion file (POS, HEAD, DEPREL) has")
+        name, path = _read_id(block), block.origin.path
+        if name is None or name in by_id:
+            raise InputError("each tree needs an #ID line of its own", *block.origin)
+        by_id[name] = block
+    joined = []
+    for sentence in sentences:
+        if sentence.id not in by_id:
+            raise InputError(f"{path} has no tree for sentence #{sentence.id}", *sentence.origin)
+        block = by_id[sentence.id]
+        if len(block.rows) != len(sentence):
+            counts = f"{len(block.rows)} words here, but {len(sentence)} in {sentence.origin.path}"
+            raise InputError(f"sentence #{sentence.id} has {counts}", *block.origin)
+        heads, deprels = block.tree(1)
+        xpos = sentence.xpos or block.column(0)
+        joined.append(replace(sentence, xpos=xpos, heads=heads, deprels=deprels))
+    return joined
+
+
+def _with_id_lines(sentences: Iterable[Sentence]) -> Iterator[tuple[Sentence, list[str]]]:
+    # The official scorer refuses any other shape of id.
+    for number, sentence in enumerate(sentences, 20_000_001):
+        is_official = _OFFICIAL_ID.fullmatch(sentence.id or "")
+        yield sentence, [f"#{sentence.id if is_official else number}"]
+
+
+def _format_rows(columns: Iterable[Sequence[object] | None], length: int) -> Iterator[str]:
+    return map("\t".join, zip(*(cells_of(column, length) for column in columns), strict=True))
+
+
+def format_sentences(sentences: Iterable[Sentence], frames: bool = True) -> Iterator[str]:
+    """The 2015 format, or without ``frames`` that of 2014."""
+    if frames:
+        yield HEADER + "\n"
+    for sentence, id_lines in _with_id_lines(sentences):
+        words = range(1, len(sentence) + 1)
+        labels = sentence.labels_by_pair()
+        predicates = {head for head, _ in labels if head} | {*sentence.idle_predicates}
+        columns = [
+            words,
+            sentence.words,
+            sentence.lemmas,
+            sentence.xpos or sentence.upos,
+            ["+" if (0, word) in labels else "-" for word in words],
+            ["+" if word in predicates else "-" for word in words],
+            *([sentence.frames] if frames else []),
+            *([labels.get((head, word), BLANK) for word in words] for head in sorted(predicates)),
+        ]
+        yield format_block(id_lines, _format_rows(columns, len(sentence)))
+
+
+def format_companions(sentences: Iterable[Sentence]) -> Iterator[str]:
+    for sentence, id_lines in _with_id_lines(sentences):
+        columns = (sentence.xpos or sentence.upos, sentence.heads, sentence.deprels)
+        yield format_block(id_lines, _format_rows(columns, len(sentence)))
