@@ -1,0 +1,54 @@
+"""Annotation as tensors: one type for a parse in progress and for gold."""
+
+from typing import Literal, NamedTuple, get_args
+
+import torch
+from torch import Tensor
+
+Layer = Literal["tag", "syn", "sem"]
+LAYERS: tuple[Layer, ...] = get_args(Layer)
+TAG, SYN, SEM = range(len(LAYERS))
+
+NO_HEAD = -1
+UNSEEN = -1
+"""A gold label that no action can produce, so that nothing matches it."""
+
+
+class Parse(NamedTuple):
+    """B sentences padded to N tokens. Labels count from 1, and 0 means none.
+
+    Token ``k`` is word ``k + 1``, because position 0 of a head stands for the root.
+    """
+
+    tags: Tensor
+    """[B, N]"""
+    heads: Tensor
+    """[B, N]: the governor's word number, 0 for the root, or -1 for none."""
+    labels: Tensor
+    """[B, N]: the label of the arc from that governor."""
+    graph: Tensor
+    """[B, N, N + 1], int16: the label of the edge from each word. Column 0 is the top flag."""
+
+    @staticmethod
+    def empty(size: int, width: int, device: torch.device | str | None = None) -> "Parse":
+        zeros = torch.zeros(size, width, dtype=torch.long, device=device)
+        graph = torch.zeros(size, width, width + 1, dtype=torch.int16, device=device)
+        return Parse(zeros, zeros + NO_HEAD, zeros.clone(), graph)
+
+    def select(self, rows: Tensor) -> "Parse":
+        return Parse(*(field[rows] for field in self))
+
+    def put(self, rows: Tensor, other: "Parse") -> "Parse":
+        """A copy in which the sentences ``rows`` are those of ``other``."""
+        return Parse(*(a.index_put((rows,), b) for a, b in zip(self, other, strict=True)))
+
+
+def token_mask(lengths: Tensor, width: int) -> Tensor:
+    """[B, N]: True on the tokens that are not padding."""
+    return torch.arange(width, device=lengths.device) < lengths[:, None]
+
+
+def head_mask(lengths: Tensor, width: int) -> Tensor:
+    """[B, N, N + 1]: True where a token may attach: the root, and its sentence's other words."""
+    positions = torch.arange(width + 1, device=lengths.device)
+    return (positions <= lengths[:, None, None]) & (positions != positions[1:, None])

@@ -1,0 +1,1 @@
+"""The game on batched tensors, and its Gymnasium and PettingZoo views."""

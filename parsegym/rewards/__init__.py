@@ -1,0 +1,6 @@
+"""What actions earn, and the returns that follow."""
+
+from parsegym.rewards.returns import token_returns
+from parsegym.rewards.task import TaskReward
+
+__all__ = ["TaskReward", "token_returns"]

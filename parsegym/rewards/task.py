@@ -1,0 +1,43 @@
+"""The reward for right and wrong annotations."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+from parsegym.data.parse import LAYERS, Parse
+from parsegym.data.schema import Schema
+
+
+class TaskReward:
+    """Each annotation is worth its layer's unit if right, and the opposite if wrong.
+
+    An action earns the change in worth that it causes. So an episode's rewards add up to the
+    worth of its final parse, whatever the route, and no cycle of actions gains anything.
+    """
+
+    def __init__(
+        self,
+        schema: Schema,
+        weights: Sequence[float] = (1.0, 1.0, 1.0),
+        device: torch.device | str = "cpu",
+    ) -> None:
+        if len(weights) != len(LAYERS) or not all(0 <= w < float("inf") for w in weights):
+            raise ValueError(f"expected three reward weights, none below 0, but got {weights}")
+        self.units = (torch.tensor(schema.units) * torch.tensor(weights)).to(device)
+
+    def __call__(self, before: Parse, after: Parse, gold: Parse, known: Tensor) -> Tensor:
+        """[B, N, 3]: each token's reward by layer. Layers not ``known`` [B, 3] give none."""
+        return (_balance(after, gold) - _balance(before, gold)) * (self.units * known)[:, None]
+
+
+def _balance(parse: Parse, gold: Parse) -> Tensor:
+    """[B, N, 3]: each token's right annotations less its wrong ones."""
+
+    def signs(present: Tensor, matches: Tensor) -> Tensor:
+        return present.to(torch.int8) * (2 * matches.to(torch.int8) - 1)
+
+    tags = signs(parse.tags > 0, parse.tags == gold.tags)
+    arcs = signs(parse.labels > 0, (parse.heads == gold.heads) & (parse.labels == gold.labels))
+    edges = signs(parse.graph > 0, parse.graph == gold.graph).sum(-1, dtype=torch.int32)
+    return torch.stack([tags, arcs, edges], -1)
