@@ -1,0 +1,128 @@
+"""Converting whole sections of the treebank, a process to a section."""
+
+import importlib.util
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from tqdm import tqdm
+
+from parsegym.data.files import PathLike
+from parsegym.data.redwoods.derivations import read_derivation
+from parsegym.data.redwoods.eds import read_graph
+from parsegym.data.redwoods.grammar import GRAMMAR_FILES, Grammar, read_grammar
+from parsegym.data.redwoods.profiles import (
+    PROFILE_FILES,
+    Analysis,
+    AnalysisError,
+    profile_folder,
+    read_analyses,
+    read_item_ids,
+)
+from parsegym.data.redwoods.semantics import derive_edges
+from parsegym.data.redwoods.syntax import derive_syntax
+from parsegym.data.redwoods.tokens import read_words
+from parsegym.data.sentence import Sentence
+from parsegym.errors import InputError
+
+NO_ANALYSIS = "no analysis in the treebank"
+FAILED = "failed conversion"
+
+
+class Conversion(NamedTuple):
+    sentences: list[Sentence]
+    missing_sections: list[int]
+    """Sections that were asked for and have no folder."""
+    left_out: dict[str, int]
+    """How many items of the other sections gave no sentence, by reason."""
+
+
+def source_files(sections: Iterable[int]) -> list[str]:
+    """The files that converting these WSJ sections reads, relative to the grammar's folder."""
+    tables = [f"{profile_folder(section)}/{name}" for section in sections for name in PROFILE_FILES]
+    return [*GRAMMAR_FILES, *tables]
+
+
+def convert_sections(
+    erg_dir: PathLike, sections: Iterable[int], workers: int | None = None
+) -> Conversion:
+    """Convert WSJ sections in the order given, on ``workers`` processes or else on all cores.
+
+    ``erg_dir`` holds the grammar's ``etc`` and ``tsdb``. A section without a folder is reported
+    in the result, unless there is no other; a folder that lacks a file is an error.
+    """
+    if workers is not None and workers < 1:
+        raise InputError(f"the number of workers must be 1 or more, not {workers}")
+    if importlib.util.find_spec("delphin") is None:
+        raise InputError("converting Redwoods needs pydelphin: pip install 'parsegym[redwoods]'")
+    root = Path(erg_dir)
+    grammar = read_grammar(root)
+    profiles = {section: root / profile_folder(section) for section in sections}
+    present = [profile for profile in profiles.values() if profile.exists()]
+    missing = [section for section, profile in profiles.items() if profile not in present]
+    if missing and not present:
+        message = (
+            f"none of the sections is here; expected folders like {profile_folder(missing[0])}"
+        )
+        raise InputError(message, root)
+
+    sentences: list[Sentence] = []
+    left_out: Counter[str] = Counter()
+    results = _convert_profiles(present, grammar, workers or _usable_cores())
+    with tqdm(results, "Converting Redwoods", len(present), unit="section") as progress:
+        for converted, reasons in progress:
+            sentences += converted
+            left_out += reasons
+    return Conversion(sentences, missing, dict(left_out))
+
+
+def convert_analysis(analysis: Analysis, grammar: Grammar) -> Sentence:
+    """All four layers of one item. Raises ``AnalysisError`` if its parts do not fit together."""
+    derivation = read_derivation(analysis.derivation, grammar)
+    words = read_words(analysis.tokens, derivation)
+    syntax = derive_syntax(derivation, words)
+    return Sentence(
+        words=tuple(word.form for word in words),
+        xpos=tuple(word.tag for word in words),
+        heads=syntax.heads,
+        deprels=syntax.deprels,
+        edges=derive_edges(read_graph(analysis.mrs), derivation, words, grammar),
+        brackets=syntax.brackets,
+        id=analysis.id,
+    )
+
+
+def _convert_profiles(
+    profiles: list[Path], grammar: Grammar, workers: int
+) -> Iterator[tuple[list[Sentence], Counter[str]]]:
+    convert = partial(_convert_profile, grammar=grammar)
+    workers = min(workers, len(profiles))
+    if workers <= 1:
+        yield from map(convert, profiles)
+        return
+    with ProcessPoolExecutor(workers) as pool:
+        yield from pool.map(convert, profiles)
+
+
+def _convert_profile(profile: Path, grammar: Grammar) -> tuple[list[Sentence], Counter[str]]:
+    reasons = dict.fromkeys(read_item_ids(profile), NO_ANALYSIS)
+    sentences = []
+    for analysis in read_analyses(profile):
+        try:
+            sentences.append(convert_analysis(analysis, grammar))
+        except AnalysisError:
+            reasons[analysis.id] = FAILED
+        else:
+            reasons.pop(analysis.id, None)
+    return sentences, Counter(reasons.values())
+
+
+def _usable_cores() -> int:
+    # In a container or under taskset, cpu_count() also counts cores that are out of reach.
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1

@@ -1,0 +1,87 @@
+"""Reading a treebank profile: a folder of tables, with their schema in ``relations``."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from parsegym.data.files import read_lines
+from parsegym.errors import InputError
+
+PROFILE_FILES = ("item.gz", "parse.gz", "relations", "result.gz")
+
+
+class AnalysisError(Exception):
+    """One analysis cannot be converted. That costs its sentence, and not the section."""
+
+
+class Analysis(NamedTuple):
+    """One item's tagged tokens, derivation and MRS, as the profile spells them."""
+
+    id: str
+    tokens: str
+    derivation: str
+    mrs: str
+
+
+def profile_folder(section: int) -> str:
+    return f"tsdb/gold/wsj{section:02d}"
+
+
+def read_item_ids(profile: Path) -> list[str]:
+    """Every item, whether or not it has an analysis."""
+    return [item_id for (item_id,) in _read_table(profile, "item", "i-id")]
+
+
+def read_analyses(profile: Path) -> Iterator[Analysis]:
+    """Stream the first analysis of each item that has one."""
+    parses = {
+        parse_id: (item_id, tokens)
+        for parse_id, item_id, tokens in _read_table(
+            profile, "parse", "parse-id", "i-id", "p-input"
+        )
+    }
+    seen = set()
+    for parse_id, derivation, mrs in _read_table(
+        profile, "result", "parse-id", "derivation", "mrs"
+    ):
+        if parse_id not in parses:
+            raise InputError(f"the parse table lacks parse {parse_id}, which has a result", profile)
+        item_id, tokens = parses[parse_id]
+        if item_id not in seen:
+            seen.add(item_id)
+            yield Analysis(item_id, tokens, derivation, mrs)
+
+
+def _read_table(profile: Path, table: str, *columns: str) -> Iterator[list[str]]:
+    schema = _read_schema(profile / "relations", table, columns)
+    wanted = [schema.index(column) for column in columns]
+    path = profile / f"{table}.gz"
+    if not path.exists() and (profile / table).exists():
+        path = profile / table
+    number = 0
+    for number, line in read_lines(path):
+        fields = line.split("@")
+        if len(fields) != len(schema):
+            raise InputError(f"expected {len(schema)} fields, found {len(fields)}", path, number)
+        yield [_unescape(fields[index]) for index in wanted]
+    if not number:
+        raise InputError("this table is empty", path)
+
+
+def _read_schema(path: Path, table: str, needed: tuple[str, ...]) -> list[str]:
+    columns = []
+    inside = False
+    for _, line in read_lines(path):
+        if not line[:1].isspace():
+            inside = line.strip() == f"{table}:"
+        elif inside:
+            columns += line.split()[:1]
+    for column in needed:
+        if column not in columns:
+            raise InputError(f"the table {table!r} has no column {column!r}", path)
+    return columns
+
+
+def _unescape(field: str) -> str:
+    # pydelphin's reader does this a character at a time, and a section has 50 million of them.
+    return field.replace("\\\\", "\0").replace("\\s", "@").replace("\\n", "\n").replace("\0", "\\")

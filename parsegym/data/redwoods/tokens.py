@@ -1,0 +1,130 @@
+"""From the profile's tokens, which are split at hyphens and slashes, to SDP's words and tags."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from parsegym.data.redwoods.derivations import Node
+from parsegym.data.redwoods.profiles import AnalysisError
+
+_TOKEN = re.compile(
+    r'\(\d+, \d+, \d+, <(\d+):(\d+)>, \d+, "((?:[^"\\]|\\.)+)", \d+, "\w*", "([^"]+)"'
+)
+_NUMERAL = re.compile(r"[.,:]*\d[\d.,:]*")
+_JOINERS = ("-", "/")
+_PUNCTUATION = {
+    ",": ",",
+    ".": ".?!",
+    ":": ":;-–—…",
+    "``": "“‘",
+    "''": "”’",
+    "-LRB-": "([{",
+    "-RRB-": ")]}",
+}
+_PUNCTUATION_TAGS = {form: tag for tag, forms in _PUNCTUATION.items() for form in forms}
+# The tagger guesses at these symbols, at the typographic apostrophe and at most numerals.
+_FIXED_TAGS = {
+    **_PUNCTUATION_TAGS,
+    **{"%": "NN", "#": "#", "&": "CC", "/": "SYM"},
+    **{"n’t": "RB", "’s": "VBZ", "’m": "VBP", "’re": "VBP", "’ve": "VBP", "’ll": "MD", "’d": "MD"},
+}
+_MISSPELT_TAGS = {"PRP$R": "PRP$", "JJSS": "JJS"}
+
+
+class Token(NamedTuple):
+    """A token over the characters ``start:end`` of its item."""
+
+    start: int
+    end: int
+    form: str
+    tag: str
+
+    @property
+    def is_punctuation(self) -> bool:
+        return self.tag in _PUNCTUATION
+
+
+def read_words(text: str, derivation: Node) -> list[Token]:
+    """The tokens of a ``p-input`` field, joined as in SDP, each with a Penn tag."""
+    tokens = [
+        Token(int(start), int(end), re.sub(r"\\(.)", r"\1", form), tag)
+        for start, end, form, tag in _TOKEN.findall(text)
+    ]
+    if not tokens:
+        raise AnalysisError("the item has no tokens")
+    groups: list[list[Token]] = []
+    for index, token in enumerate(tokens):
+        if index and _continues(tokens, index):
+            groups[-1].append(token)
+        else:
+            groups.append([token])
+    entries = list(derivation.leaves())
+    return [
+        Token(
+            group[0].start,
+            group[-1].end,
+            "".join(part.form for part in group),
+            _compound_tag(group) if len(group) > 1 else _tag(group[0], entries),
+        )
+        for group in groups
+    ]
+
+
+def words_at(words: Sequence[Token], start: int, end: int) -> list[int]:
+    """The positions, from 0, of the words that overlap these characters."""
+    return [index for index, word in enumerate(words) if word.start < end and start < word.end]
+
+
+def content_words_at(words: Sequence[Token], start: int, end: int) -> list[int]:
+    return [index for index in words_at(words, start, end) if not words[index].is_punctuation]
+
+
+def _continues(tokens: Sequence[Token], index: int) -> bool:
+    before, token = tokens[index - 1], tokens[index]
+    if before.end != token.start:
+        return False
+    if token.form in _JOINERS:
+        return before.form not in _PUNCTUATION_TAGS or before.form == "."
+    if before.form in _JOINERS:
+        return token.form not in _PUNCTUATION_TAGS
+    # A suffix that would be a word of its own stays inside a compound: "62%-owned".
+    after = tokens[index + 1] if index + 1 < len(tokens) else None
+    if after and after.form in _JOINERS and after.start == token.end:
+        return token.form in ("%", ".", "’s")
+    return False
+
+
+def _tag(token: Token, entries: Sequence[Node]) -> str:
+    form = token.form.lower()
+    if form in ("’", "’s") and _is_possessive(token, entries):
+        return "POS"
+    if form.endswith("$"):
+        return "$"
+    if _NUMERAL.fullmatch(form):
+        return "CD"
+    if form in _FIXED_TAGS:
+        return _FIXED_TAGS[form]
+    if token.tag in _PUNCTUATION:
+        return "SYM"
+    return _MISSPELT_TAGS.get(token.tag, token.tag)
+
+
+def _is_possessive(token: Token, entries: Sequence[Node]) -> bool:
+    """Tell the possessive from a verb and from a closing quote, by its lexical entry."""
+    for entry in entries:
+        if entry.start <= token.start < entry.end:
+            ends_a_name = entry.start < token.start and "_pct" not in entry.name
+            return entry.name.startswith("apostrophe_s") or ends_a_name
+    return False
+
+
+def _compound_tag(group: Sequence[Token]) -> str:
+    """The tagger saw only the parts. Penn tags a compound JJ unless it is a number or a name."""
+    parts = [token for token in group if token.form not in _JOINERS]
+    if not parts:
+        return ":"
+    if all(part.form[0].isdigit() for part in parts):
+        return "CD"
+    last = parts[-1]
+    is_name = last.form[0].isupper() or (parts[0].tag == "NNP" and last.tag == "CD")
+    return "NNP" if is_name else "JJ"
