@@ -63,6 +63,11 @@ def _is_text(line: str) -> bool:
 def atomic_file(path: PathLike) -> Iterator[IO[bytes]]:
     """A binary file that takes the place of ``path`` only once it is written whole."""
     target = Path(path)
+    if target.exists() and not target.is_file():
+        # A device or a pipe has to be written to, not replaced. A folder fails here, by its name.
+        with target.open("wb") as file:
+            yield file
+        return
     partial = target.with_name(f".{target.name}.{uuid.uuid4().hex[:8]}.partial")
     target.parent.mkdir(parents=True, exist_ok=True)
     try:
@@ -76,7 +81,7 @@ def atomic_file(path: PathLike) -> Iterator[IO[bytes]]:
 
 
 def write_text(path: PathLike | None, chunks: Iterable[str]) -> None:
-    """Write UTF-8 atomically, gzipped if the name ends in ``.gz``; to standard output if no path."""
+    """Write UTF-8 atomically, gzipped if the name ends in ``.gz``, or to standard output."""
     encoded = (chunk.encode() for chunk in chunks)
     if path is None:
         sys.stdout.flush()
@@ -88,3 +93,10 @@ def write_text(path: PathLike | None, chunks: Iterable[str]) -> None:
                 packed.writelines(encoded)
         else:
             file.writelines(encoded)
+
+
+def check_not_input(output: PathLike, inputs: Iterable[PathLike]) -> None:
+    """Refuse to write over a file that is being read, under whatever name."""
+    target = Path(output)
+    if target.is_file() and any(Path(path).is_file() and target.samefile(path) for path in inputs):
+        raise InputError("this is one of the input files; choose another output", output)

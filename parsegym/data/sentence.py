@@ -1,8 +1,10 @@
 """A sentence and its annotation, as strings, whatever file it came from."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
+
+from parsegym.errors import InputError
 
 Column = tuple[str, ...]
 TagColumn = Literal["upos", "xpos"]
@@ -83,3 +85,27 @@ class Sentence:
 def default_tag_column(sentences: Sequence[Sentence]) -> TagColumn:
     """UPOS, or XPOS where a corpus has no UPOS."""
     return "upos" if any(sentence.upos for sentence in sentences) else "xpos"
+
+
+def check_same_words(
+    wanted: Sequence[Sentence], found: Sequence[Sentence], spelling: Callable[[str], str] = str
+) -> None:
+    """Raise at the first sentence of ``found`` that has other words, going by their spelling."""
+    for number, (first, second) in enumerate(zip(wanted, found, strict=False), 1):
+        if first.words != second.words and (difference := _difference(first, second, spelling)):
+            place = "{}:{}".format(*first.origin) if first.origin.path else "gold"
+            raise InputError(f"sentence {number} differs: {difference} in {place}", *second.origin)
+    if len(wanted) != len(found):
+        shorter, longer = (wanted, found) if len(wanted) < len(found) else (found, wanted)
+        other = (shorter[0].origin.path if shorter else "") or "the other side"
+        message = f"sentence {len(shorter) + 1} of {len(longer)} has no partner in {other}"
+        raise InputError(message, *longer[len(shorter)].origin)
+
+
+def _difference(wanted: Sentence, found: Sentence, spelling: Callable[[str], str]) -> str | None:
+    for number, (first, second) in enumerate(zip(wanted.words, found.words, strict=False), 1):
+        if spelling(first) != spelling(second):
+            return f"word {number} is {second!r} here, but {first!r}"
+    if len(wanted) != len(found):
+        return f"it has {len(found)} words here, but {len(wanted)}"
+    return None

@@ -1,5 +1,6 @@
 """What the tabular formats share: a block of comments and tab-separated rows for each sentence."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -8,6 +9,8 @@ from parsegym.data.sentence import Column, Origin
 from parsegym.errors import InputError
 
 BLANK = "_"
+# "#" is also a Penn tag, and the tag comes first in a row of companion syntax.
+_COMMENT = re.compile(r"#(?!\t(?:[0-9]+|_)\t[^\t]+$)")
 
 
 @dataclass
@@ -75,14 +78,15 @@ def read_blocks(lines: Iterable[Line], path: str) -> Iterator[Block]:
     block = None
     for number, raw in lines:
         line = raw.strip()
+        is_comment = _COMMENT.match(line)
         # A comment ends a sentence too: files joined with cat may lack the blank line.
-        if block and block.rows and (not line or line.startswith("#")):
+        if block and block.rows and (not line or is_comment):
             yield block
             block = None
         if not line:
             continue
         block = block or Block(Origin(path, number))
-        if line.startswith("#"):
+        if is_comment:
             block.comments.append(raw.lstrip())
         else:
             block.rows.append(line.split("\t"))

@@ -24,6 +24,11 @@ def has_frames(block: Block) -> bool:
     return has_header(block) or len(block.rows[0]) == _FRAME + 1 + predicates
 
 
+def is_companion(block: Block) -> bool:
+    """Whether the rows are POS, HEAD and DEPREL, and not numbered words that lack columns."""
+    return len(block.rows[0]) == 3 and block.rows[0][0] != "1"
+
+
 def _read_id(block: Block) -> str | None:
     comments = [line.strip() for line in block.comments if line.strip() != HEADER]
     return comments[-1][1:].strip() if comments else None

@@ -1,0 +1,53 @@
+"""``parsegym convert``: corpus files in another format."""
+
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+import tyro
+
+from parsegym.data.files import check_not_input
+from parsegym.data.formats import Format, can_write, format_of, read_corpus, write_corpus
+from parsegym.errors import InputError
+
+__all__ = ["main"]
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Options:
+    """Write the sentences of corpus files to one file, in another format."""
+
+    files: tyro.conf.Positional[list[Path]]
+    """Files in any format. A companion or bracket file adds its layer to the file before it."""
+    output: Annotated[Path, tyro.conf.arg(aliases=["-o"])]
+    """The file to write, gzipped if its name ends in .gz."""
+    format: Format | None = None
+    """By default the format that the output's extension names, and else CoNLL-U."""
+    skip_missing: bool = False
+    """Leave out, and count, the sentences that lack the layer that the format needs."""
+
+
+def main(args: list[str]) -> None:
+    options = tyro.cli(
+        Options, args=args, prog="parsegym convert", config=(tyro.conf.FlagCreatePairsOff,)
+    )
+    if not options.files:
+        raise InputError("name at least one file to convert")
+    check_not_input(options.output, options.files)
+    format = options.format or format_of(options.output)
+    sentences = read_corpus(options.files)
+    kept = [sentence for sentence in sentences if can_write(sentence, format)]
+    if not kept:
+        kept = sentences  # nothing to skip to: the writer says which layer is missing
+    elif len(kept) < len(sentences):
+        first = next(sentence for sentence in sentences if not can_write(sentence, format))
+        count = f"{len(sentences) - len(kept):,} of {len(sentences):,} sentences"
+        if not options.skip_missing:
+            problem = f"{count}, starting with this one, lack the layer that {format} needs"
+            raise InputError(f"{problem}; --skip-missing leaves them out", *first.origin)
+        logger.warning("left out %s, which lack the layer that %s needs", count, format)
+    write_corpus(kept, options.output, format)
+    logger.info("wrote %s sentences to %s as %s", f"{len(kept):,}", options.output, format)

@@ -1,0 +1,171 @@
+"""Penn-style brackets: one tree a line or indented, under an empty or a named root."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from parsegym.data.files import Line
+from parsegym.data.formats.blocks import BLANK, cells_of
+from parsegym.data.sentence import Bracket, Origin, Sentence, check_same_words
+from parsegym.errors import InputError
+
+_ROOTS = ("", "TOP", "ROOT")
+_TRACE = "-NONE-"
+_COINDEX = re.compile(r"(?<=.)(?:[-=][0-9]+){1,3}$")
+# Between trees: comments, the Chinese Treebank's SGML, and the Penn Treebank's copyright notice.
+_MARKUP = ("#", "<", "*x*")
+
+# No constituent is empty, or has a label and nothing else, so "(-LRB- ()" and "(NN t(est))" can
+# only hold words. Only ASCII white space separates: a no-break space is part of its word.
+_TOKEN = re.compile(
+    r"(?P<text>(?<=\s)\((?=\))|(?:[^\s()]++|\([^\s()]++\))++)|(?P<open>\()|\)", re.ASCII
+)
+_ESCAPES = {"(": "-LRB-", ")": "-RRB-", " ": "-SPC-"}
+_UNESCAPES = {code: sign for sign, code in _ESCAPES.items()}
+_UNESCAPES |= {"-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"}
+_ESCAPE_TABLE = str.maketrans(_ESCAPES)
+_CODE = re.compile("|".join(_UNESCAPES))
+
+
+def is_between_trees(line: str) -> bool:
+    return not line.strip() or line.lstrip().startswith(_MARKUP)
+
+
+def _unescape(word: str) -> str:
+    return _CODE.sub(lambda code: _UNESCAPES[code[0]], word)
+
+
+@dataclass(slots=True)
+class _Node:
+    """A bracket that is still open."""
+
+    start: int
+    slot: int
+    text: list[str] = field(default_factory=list)
+    """The label and then, in a preterminal, the word, in several parts if it has spaces."""
+    has_children: bool = False
+
+
+class _Tree:
+    """One tree as far as it has been read. The stack is explicit, so any depth will do."""
+
+    def __init__(self, origin: Origin) -> None:
+        self.origin = origin
+        self.open_nodes: list[_Node] = []
+        self.words: list[str] = []
+        self.tags: list[str] = []
+        # A slot is taken when a bracket opens, which puts parents before their children.
+        self.slots: list[Bracket | None] = []
+
+    def unclosed(self, where: str) -> InputError:
+        message = f"unbalanced brackets: the tree that starts here is still open {where}"
+        return InputError(message, *self.origin)
+
+    def open(self, line: int) -> None:
+        if self.open_nodes:
+            parent = self.open_nodes[-1]
+            if len(parent.text) > 1:
+                raise self._loose_word(parent.text[1], line)
+            if not parent.text and len(self.open_nodes) > 1:
+                raise self.unclosed(f"at line {line}, where a bracket has no label")
+            parent.has_children = True
+        self.open_nodes.append(_Node(len(self.words), len(self.slots)))
+        self.slots.append(None)
+
+    def add_text(self, text: str, line: int) -> None:
+        node = self.open_nodes[-1]
+        if node.has_children:
+            raise self._loose_word(text, line)
+        node.text.append(text)
+
+    def lacks_word(self) -> bool:
+        return len(self.open_nodes[-1].text) == 1 and not self.open_nodes[-1].has_children
+
+    def close(self, line: int) -> None:
+        node = self.open_nodes.pop()
+        label, *parts = node.text or [""]
+        if node.has_children:
+            is_wrapper = not self.open_nodes and label in _ROOTS
+            if node.start < len(self.words) and not is_wrapper:
+                # Indices go with the traces that they point to.
+                label = _COINDEX.sub("", label)
+                self.slots[node.slot] = Bracket(node.start, len(self.words), label)
+        elif not parts:
+            raise InputError("expected (TAG word), found an empty bracket", self.origin.path, line)
+        elif label != _TRACE:
+            self.tags.append(label)
+            self.words.append(_unescape(" ".join(parts)))
+
+    def sentence(self) -> Sentence:
+        if not self.words:
+            raise InputError("this tree has no words, only traces", *self.origin)
+        return Sentence(
+            words=tuple(self.words),
+            xpos=None if {*self.tags} == {BLANK} else tuple(self.tags),
+            brackets=tuple(bracket for bracket in self.slots if bracket),
+            origin=self.origin,
+        )
+
+    def _loose_word(self, word: str, line: int) -> InputError:
+        message = f"expected (TAG word), found {word!r} beside a bracket; is a bracket missing?"
+        return InputError(message, self.origin.path, line)
+
+
+def read_sentences(lines: Iterable[Line], path: str) -> Iterator[Sentence]:
+    """Traces go, with the constituents that held nothing else. Function tags stay."""
+    tree = None
+    for number, line in lines:
+        if tree is None and is_between_trees(line):
+            continue
+        # Caught here, a missing bracket cannot be cancelled by a spare one in a later tree.
+        if tree and len(tree.slots) > 1 and line.startswith(("(TOP ", "(ROOT ")):
+            raise tree.unclosed(f"at line {number}, where the next one starts")
+        for token in _TOKEN.finditer(line):
+            if token["open"]:
+                tree = tree or _Tree(Origin(path, number))
+                tree.open(number)
+            elif tree is None:
+                message = f"found {token[0][:40]!r} outside any tree; are the brackets unbalanced?"
+                raise InputError(message, path, number)
+            elif token["text"] or (tree.lacks_word() and line.startswith(" ))", token.start() - 1)):
+                tree.add_text(token[0], number)
+            else:
+                tree.close(number)
+                if not tree.open_nodes:
+                    yield tree.sentence()
+                    tree = None
+    if tree:
+        raise tree.unclosed("at the end of the file")
+
+
+def add_brackets(sentences: Sequence[Sentence], trees: Sequence[Sentence]) -> list[Sentence]:
+    """Give each sentence the brackets of the tree in the same place, which must have its words."""
+    check_same_words(sentences, trees, spelling=_unescaped_spelling)
+    return [
+        replace(sentence, xpos=sentence.xpos or tree.xpos, brackets=tree.brackets)
+        for sentence, tree in zip(sentences, trees, strict=True)
+    ]
+
+
+def _unescaped_spelling(word: str) -> str:
+    # Files converted from a treebank keep some of its escapes, or none.
+    return _unescape(word).replace("\\/", "/").replace("\\*", "*")
+
+
+def format_sentences(sentences: Iterable[Sentence]) -> Iterator[str]:
+    return map(_format_tree, sentences)
+
+
+def _format_tree(sentence: Sentence) -> str:
+    length = len(sentence)
+    openings: list[list[str]] = [[] for _ in sentence.words]
+    closings = [0] * length
+    for start, end, label in sentence.brackets or ():
+        openings[start].append(f"({label.translate(_ESCAPE_TABLE)}")
+        closings[end - 1] += 1
+    tags = cells_of(sentence.xpos or sentence.upos, length)
+    parts = ["(TOP"]
+    for opened, tag, word, closed in zip(openings, tags, sentence.words, closings, strict=True):
+        leaf = f"({tag.translate(_ESCAPE_TABLE)} {word.translate(_ESCAPE_TABLE)})"
+        parts += [*opened, leaf + ")" * closed]
+    return " ".join(parts) + ")\n"
