@@ -2,12 +2,11 @@
 
 from collections.abc import Callable, Sequence
 
-from parsegym.data.sentence import Sentence, TagColumn, default_tag_column
-from parsegym.errors import InputError
+from parsegym.data.sentence import Sentence, TagColumn, check_same_words, default_tag_column
 from parsegym.scoring.attachment import attachment_scores, tag_scores
-from parsegym.scoring.semantic import semantic_scores
+from parsegym.scoring.semantic import edges_of, semantic_scores
 
-__all__ = ["score"]
+__all__ = ["edge_counts", "score"]
 
 
 def score(
@@ -17,7 +16,7 @@ def score(
 
     ``tags`` is the column to score: by default UPOS where both sides have it, and else XPOS.
     """
-    _check_same_words(gold, system)
+    check_same_words(gold, system)
     both_upos = default_tag_column(gold) == default_tag_column(system) == "upos"
     column: TagColumn = tags or ("upos" if both_upos else "xpos")
 
@@ -36,17 +35,10 @@ def score(
     return scores
 
 
-def _check_same_words(gold: Sequence[Sentence], system: Sequence[Sentence]) -> None:
-    for number, (wanted, found) in enumerate(zip(gold, system, strict=False), 1):
-        if wanted.words != found.words:
-            words = enumerate(zip(wanted.words, found.words, strict=False), 1)
-            difference = next(
-                (f"word {i} is {b!r} here, but {a!r}" for i, (a, b) in words if a != b),
-                f"it has {len(found)} words here, but {len(wanted)}",
-            )
-            place = "{}:{}".format(*wanted.origin) if wanted.origin.path else "gold"
-            raise InputError(f"sentence {number} differs: {difference} in {place}", *found.origin)
-    if len(gold) != len(system):
-        unpaired = max(gold, system, key=len)[min(len(gold), len(system))]
-        counts = f"gold has {len(gold)} sentences and the system {len(system)}"
-        raise InputError(f"{counts}; this is the first without a partner", *unpaired.origin)
+def edge_counts(gold: Sequence[Sentence], system: Sequence[Sentence]) -> dict[str, int]:
+    """How many edges, tops included, the graph scores rest on."""
+    pairs = [pair for pair in zip(gold, system, strict=True) if pair[0].edges is not None]
+    return {
+        "gold edges": sum(len(edges_of(wanted, tops=True)) for wanted, _ in pairs),
+        "system edges": sum(len(edges_of(found, tops=True)) for _, found in pairs),
+    }

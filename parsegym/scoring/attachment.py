@@ -17,7 +17,7 @@ def tag_scores(pairs: Iterable[tuple[Sentence, Sentence]], column: TagColumn) ->
 
 
 def attachment_scores(pairs: Sequence[tuple[Sentence, Sentence]]) -> dict[str, float]:
-    scores = {}
+    scores: dict[str, float] = {}
     for suffix in ("", "_nopunct"):
         unlabelled, labelled = Counts(), Counts()
         for gold, system in pairs:

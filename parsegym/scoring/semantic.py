@@ -7,7 +7,7 @@ from parsegym.scoring.counts import Counts
 
 
 def semantic_scores(pairs: Sequence[tuple[Sentence, Sentence]]) -> dict[str, float]:
-    scores = {}
+    scores: dict[str, float] = {}
     for suffix in ("", "_notop"):
         unlabelled, labelled = Counts(), Counts()
         for gold, system in pairs:

@@ -1,0 +1,87 @@
+"""The commands that need no model: score, convert and prepare."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from parsegym.cli import main
+from parsegym.cli.report import print_scores
+from parsegym.data.formats import read_corpus, write_corpus
+from parsegym.data.sample import sample_corpus
+from parsegym.data.sentence import Sentence
+
+
+@pytest.fixture(autouse=True)
+def sentences(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PARSEGYM_CACHE", str(tmp_path / "cache"))
+    sentences = sample_corpus("dev")[:5]
+    write_corpus(sentences, "gold.conllu")
+    return sentences
+
+
+def run(command):
+    return main(command.split())
+
+
+def test_the_table_shows_every_key(capsys):
+    print_scores({"las": 85.126, "uas": 90.0, "return": 2.5, "sentences": 2001}, as_json=False)
+    assert capsys.readouterr().out.splitlines() == [
+        "syntax     UAS  90.00   LAS  85.13",
+        "return     2.50",
+        "sentences  2,001",
+    ]
+
+
+def test_score_across_formats(sentences, capsys):
+    write_corpus([replace(s, edges=s.edges[1:]) for s in sentences], "system.sdp")
+    edges = sum(len(s.edges) for s in sentences)
+    assert run("score gold.conllu system.sdp --json") == 0
+    scores = json.loads(capsys.readouterr().out)
+    assert scores["sem_lr"] == pytest.approx(100 * (edges - 5) / edges)
+    assert {key for key in scores if not key.startswith("sem_")} == {"tag_acc"}
+    assert run("score gold.conllu system.sdp") == 0
+    assert capsys.readouterr().out.endswith(f"gold edges    {edges}\nsystem edges  {edges - 5}\n")
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("score gold.conllu absent", "absent: cannot be read"),
+        ("score gold.conllu reversed.conllu", "reversed.conllu:1: sentence 1 differs"),
+        ("score gold.conllu words.conllu", "nothing to score"),
+        ("convert gold.conllu -o out.ptb", "gold.conllu:1: sentence 1 has no brackets"),
+        ("convert words.conllu -o out.sdp --skip-missing", "has no semantic graph"),
+        ("convert gold.conllu words.conllu -o out.sdp", "words.conllu:1: 5 of 10 sentences"),
+        ("convert gold.conllu -o ./gold.conllu --format sdp", "one of the input files"),
+        ("convert link -o gold.conllu --format sdp", "one of the input files"),
+        ("convert -o out.sdp", "at least one file"),
+    ],
+)
+def test_mistakes_exit_with_2_and_change_nothing(sentences, capsys, command, message):
+    write_corpus(reversed(sentences), "reversed.conllu")
+    write_corpus([Sentence(s.words) for s in sentences], "words.conllu")
+    Path("link").symlink_to("gold.conllu")
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    assert run(command) == 2
+    output = capsys.readouterr()
+    assert message in output.err
+    assert not output.out
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_convert_there_and_back(sentences):
+    assert run("convert gold.conllu -o graphs --format sdp2014") == 0
+    assert run("convert gold.conllu -o trees.cpn.gz") == 0
+    assert run("convert graphs trees.cpn.gz -o back.conllu") == 0
+    back = read_corpus("back.conllu")
+    assert [(s.heads, s.edges) for s in back] == [(s.heads, s.edges) for s in sentences]
+
+
+def test_convert_counts_what_it_skips(caplog):
+    write_corpus([Sentence(("a",))], "words.conllu")
+    assert run("convert words.conllu gold.conllu -o out.sdp --skip-missing") == 0
+    assert len(read_corpus("out.sdp")) == 5
+    assert "left out 1 of 6 sentences" in caplog.text
