@@ -88,6 +88,7 @@ class _Projection:
             graph.top,
             *(argument for each in graph.predicates for argument in each.arguments.values()),
         }
+        # Scopal words that nothing points to, each under the predicate in its scope.
         self.loose_operators = {
             each.arguments["ARG1"]: each
             for each in self.anchors
@@ -97,7 +98,7 @@ class _Projection:
     def links(self) -> Iterator[_Link]:
         """Of several links between the same two words, the first one counts."""
         for span in self.multiwords:
-            if self.words[span[-1]].form == "n’t":
+            if self.words[span[-1]].is_contracted_not:
                 yield span[-1], span[-2], "neg"
             elif span[-1] in self.anchors.values():
                 yield from ((span[-1], word, "mwe") for word in span[:-1])
@@ -165,10 +166,9 @@ class _Projection:
 
     def _filler(self, predicate: Predicate, role: str) -> Predicate | None:
         filler = predicate if role == "ARG0" else predicate.arguments.get(role)
-        if self._relation(predicate) == _CONJUNCTS:
+        if filler and self._relation(predicate) == _CONJUNCTS:
             # A conjunction may point past a negation or an adverb, which DM takes as the conjunct.
-            for _ in self.loose_operators:
-                filler = self.loose_operators.get(filler, filler) if filler else None
+            return self.loose_operators.get(filler, filler)
         return filler
 
     def _stand_in(self, predicate: Predicate) -> Predicate | None:

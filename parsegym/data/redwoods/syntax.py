@@ -133,7 +133,7 @@ class _Builder:
         head = [span[0], *(word for word in span if not _is_clitic(self.words[word]))][-1]
         for word in span:
             if word != head:
-                self.arcs[word] = (head, "neg" if self.words[word].form == "n’t" else "mwe")
+                self.arcs[word] = (head, "neg" if self.words[word].is_contracted_not else "mwe")
         phrase = _Phrase(span[0], span[-1], head, categories.word_category(self.words[head].tag))
         if len(span) > 1:
             self.phrases.append(phrase)
@@ -152,4 +152,4 @@ class _Builder:
 
 
 def _is_clitic(word: Token) -> bool:
-    return word.form == "n’t" or word.tag == "POS"
+    return word.is_contracted_not or word.tag == "POS"

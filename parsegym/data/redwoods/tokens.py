@@ -43,6 +43,10 @@ class Token(NamedTuple):
     def is_punctuation(self) -> bool:
         return self.tag in _PUNCTUATION
 
+    @property
+    def is_contracted_not(self) -> bool:
+        return self.form.lower() == "n’t"
+
 
 def read_words(text: str, derivation: Node) -> list[Token]:
     """The tokens of a ``p-input`` field, joined as in SDP, each with a Penn tag."""
