@@ -1,6 +1,8 @@
 """The commands that need no model: score, convert and prepare."""
 
 import json
+import subprocess
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -58,6 +60,9 @@ def test_score_across_formats(sentences, capsys):
         ("convert gold.conllu -o ./gold.conllu --format sdp", "one of the input files"),
         ("convert link -o gold.conllu --format sdp", "one of the input files"),
         ("convert -o out.sdp", "at least one file"),
+        ("prepare sample -o gold.conllu", "must be a folder"),
+        ("prepare ewt --data-dir absent -o out", "absent: --data-dir names nothing"),
+        ("prepare ewt --data-dir . -o out", "expected a folder with en_ewt-ud-train.conllu"),
     ],
 )
 def test_mistakes_exit_with_2_and_change_nothing(sentences, capsys, command, message):
@@ -85,3 +90,40 @@ def test_convert_counts_what_it_skips(caplog):
     assert run("convert words.conllu gold.conllu -o out.sdp --skip-missing") == 0
     assert len(read_corpus("out.sdp")) == 5
     assert "left out 1 of 6 sentences" in caplog.text
+
+
+def test_prepare_writes_all_four_layers():
+    assert run("prepare sample -o out") == 0
+    assert len(list(Path("out").iterdir())) == 9
+    read = read_corpus(["out/dev.conllu", "out/dev.ptb"])
+    assert [replace(s, comments=()) for s in read] == sample_corpus("dev")
+    assert [s.edges for s in read_corpus("out/dev.sdp")] == [s.edges for s in read]
+
+
+def test_prepare_keeps_the_files_of_the_user(capsys):
+    splits = ("train", "dev", "test")
+    for split in splits:
+        Path(f"en_ewt-ud-{split}.conllu").symlink_to("gold.conllu")
+    command = "prepare ewt --data-dir . -o out"
+    assert run(command) == run(command) == 0
+    names = {f"{split}.{kind}" for split in splits for kind in ("conllu", "sdp")}
+    assert {path.name for path in Path("out").iterdir()} == names
+
+    Path("out/test.sdp").write_text("mine")
+    assert run(command) == 2
+    assert Path("out/test.sdp").read_text() == "mine"
+    assert run(f"{command} --overwrite") == 0
+    assert len(read_corpus("out/test.sdp")) == 5
+
+    Path("en_ewt-ud-dev.conllu").unlink()
+    Path("en_ewt-ud-dev.conllu").symlink_to("out/dev.conllu")
+    assert run(f"{command} --overwrite") == 2
+    assert "dev.conllu: this is one of the input files" in capsys.readouterr().err
+
+
+def test_no_command_here_waits_for_torch():
+    modules = ["cli.score", "cli.convert", "cli.prepare"]
+    modules += [f"data.corpora.{name}" for name in ("dm", "ewt", "redwoods")]
+    imports = ", ".join(f"parsegym.{module}" for module in modules)
+    code = f"import sys, {imports}; sys.exit('torch' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -1,7 +1,10 @@
 """Corpora by name: built in, read from a local copy, or downloaded once."""
 
+import logging
 from collections.abc import Sequence
-from typing import Literal
+from importlib import import_module
+from pathlib import Path
+from typing import Literal, get_args
 
 from parsegym.data.files import PathLike
 from parsegym.data.sample import Split, sample_corpus
@@ -10,13 +13,34 @@ from parsegym.errors import InputError
 
 __all__ = ["CorpusName", "Split", "load_corpus"]
 
+logger = logging.getLogger(__name__)
+
 CorpusName = Literal["sample", "redwoods", "dm", "ewt"]
 
 
 def load_corpus(
     name: CorpusName, splits: Sequence[Split], data_dir: PathLike | None = None
 ) -> dict[Split, list[Sentence]]:
-    """The sentences of each split. ``data_dir`` is a local copy of the corpus's source."""
-    if name != "sample":
-        raise InputError(f"there is no corpus named {name!r}")
-    return {split: sample_corpus(split) for split in splits}
+    """The sentences of each split.
+
+    ``data_dir`` is a local copy of the corpus's source. With one, nothing is downloaded.
+    """
+    _check_choice("corpus", name, get_args(CorpusName))
+    for split in splits:
+        _check_choice("split", split, get_args(Split))
+    if name == "sample":
+        if data_dir is not None:
+            raise InputError("the sample corpus is built in; say which corpus --data-dir holds")
+        return {split: sample_corpus(split) for split in splits}
+    copy = None if data_dir is None else Path(data_dir).expanduser()
+    if copy and not copy.exists():
+        raise InputError("--data-dir names nothing that exists", copy)
+    # Each corpus is a module with LICENCE and load(splits, copy).
+    source = import_module(f"{__name__}.{name}")
+    logger.info("%s", source.LICENCE)
+    return source.load(splits, copy)
+
+
+def _check_choice(kind: str, value: str, choices: Sequence[str]) -> None:
+    if value not in choices:
+        raise InputError(f"there is no {kind} named {value!r}; choose from {', '.join(choices)}")
