@@ -1,5 +1,6 @@
 """A sentence and its annotation, as strings, whatever file it came from."""
 
+import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
@@ -104,7 +105,8 @@ def check_same_words(
 
 def _difference(wanted: Sentence, found: Sentence, spelling: Callable[[str], str]) -> str | None:
     for number, (first, second) in enumerate(zip(wanted.words, found.words, strict=False), 1):
-        if spelling(first) != spelling(second):
+        # An accent looks the same whether or not it is stored apart from its letter.
+        if len({unicodedata.normalize("NFC", spelling(word)) for word in (first, second)}) > 1:
             return f"word {number} is {second!r} here, but {first!r}"
     if len(wanted) != len(found):
         return f"it has {len(found)} words here, but {len(wanted)}"

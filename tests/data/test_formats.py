@@ -70,6 +70,11 @@ def test_sdp_2014_has_no_frames(file):
     assert (sentence.edges, sentence.frames) == (GRAPH, None)
 
 
+def test_a_remark_is_not_an_id(file):
+    (sentence,) = read_corpus(file(SDP_2014.replace("\n", "\n# checked twice\n", 1)))
+    assert sentence.id == "20001001"
+
+
 def test_conllu(file):
     (sentence,) = read_corpus(file(CONLLU))
     assert (sentence.id, sentence.words, sentence.heads) == ("a-1", ("do", "n't", "go"), (3, 3, 0))
@@ -122,6 +127,8 @@ def test_layers_that_are_missing_stay_missing(tmp_path):
     ]
     write_corpus(sentences, tmp_path / "out")
     assert read_corpus(tmp_path / "out") == sentences
+    (tmp_path / "out").write_text((tmp_path / "out").read_text().replace("\n", " \n"))
+    assert read_corpus(tmp_path / "out") == sentences
 
 
 @pytest.mark.parametrize("format", ["sdp", "sdp2014", "cpn", "ptb"])
@@ -148,8 +155,9 @@ def test_awkward_words_survive(tmp_path, format):
         lambda text: text.replace("\n", "\r\n").encode(),
         lambda text: (text.rstrip() + "\n").encode(),
         lambda text: ("\n" + text.replace("\n\n", "\n \t\n\n")).encode(),
+        lambda text: text.replace("\t", " \t ").encode(),
     ],
-    ids=["bom", "utf-16", "crlf", "no last blank", "more blanks"],
+    ids=["bom", "utf-16", "crlf", "no last blank", "more blanks", "padded cells"],
 )
 def test_untidy_files_read_like_clean_ones(file, text, change):
     clean = read_corpus(file(text))
@@ -171,6 +179,7 @@ def test_untidy_files_read_like_clean_ones(file, text, change):
         (CONLLU.replace("\n3\t", "\n4\t"), "in:7: expected word number 3"),
         (SDP_2015.replace("\tARG2", ""), "in:5: found 8 .* with 2 predicates SDP has 9"),
         (SDP_2015.replace("+\t+", "+\t?"), r"in:4: expected \+ or -"),
+        (SDP_2015.replace("ARG2", "ARG2|"), "in:5: .* holds an empty label"),
         (COMPANION, "in:2: three columns mean companion syntax"),
         (CONLLU.replace("not", "né").encode("latin-1"), "in:5: this line is not text"),
         (gzip.compress(CONLLU.encode())[:-20], "in: the gzip data is damaged"),

@@ -92,6 +92,11 @@ def test_a_case_worked_out_on_paper():
     assert {key: scores[key] for key in expected} == pytest.approx(expected)
 
 
+def test_composed_and_decomposed_accents_are_one_word():
+    gold, system = (Sentence((word,), upos=("NOUN",)) for word in ("caf\xe9", "cafe\u0301"))
+    assert score([gold], [system]) == {"tag_acc": 100}
+
+
 def test_missing_layers():
     no_tree = replace(GOLD, heads=None, deprels=None)
     assert "las" not in score([GOLD], [no_tree])

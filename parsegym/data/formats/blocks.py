@@ -10,7 +10,7 @@ from parsegym.errors import InputError
 
 BLANK = "_"
 # "#" is also a Penn tag, and the tag comes first in a row of companion syntax.
-_COMMENT = re.compile(r"#(?!\t(?:[0-9]+|_)\t[^\t]+$)")
+_COMMENT = re.compile(r"#(?! *\t *(?:[0-9]+|_) *\t[^\t]+$)")
 
 
 @dataclass
@@ -48,7 +48,8 @@ class Block:
         """``cell`` as a word of this sentence, or 0 for the root."""
         last = len(self.rows)
         if not (cell.isascii() and cell.isdigit() and len(cell) < 10 and int(cell) <= last):
-            raise self.error(row, f"the head {cell!r} is not a number from 0 to {last}")
+            ending = f"the sentence ends at line {self.lines[-1]}"
+            raise self.error(row, f"the head {cell!r} is not a number from 0 to {last}; {ending}")
         return int(cell)
 
     def tree(self, index: int) -> tuple[tuple[int, ...] | None, Column | None]:
@@ -89,10 +90,16 @@ def read_blocks(lines: Iterable[Line], path: str) -> Iterator[Block]:
         if is_comment:
             block.comments.append(raw.lstrip())
         else:
-            block.rows.append(line.split("\t"))
+            block.rows.append(_split_cells(line))
             block.lines.append(number)
     if block and block.rows:
         yield block
+
+
+def _split_cells(line: str) -> list[str]:
+    cells = line.split("\t")
+    # Padding would turn a blank into a label, and one tag into two.
+    return [cell.strip(" ") or cell for cell in cells] if " " in line else cells
 
 
 def cells_of(column: Sequence[object] | None, length: int) -> list[str]:

@@ -19,7 +19,8 @@ def read_sentence(block: Block) -> Sentence:
     words.check_numbering()
     heads, deprels = words.tree(6)
     edges, empty_edges = _read_graph(words)
-    has_graph = edges or empty_edges or _EMPTY_GRAPH in block.comments
+    comments = tuple(line for line in block.comments if line.rstrip() != _EMPTY_GRAPH)
+    has_graph = edges or empty_edges or len(comments) < len(block.comments)
     return Sentence(
         words=tuple(row[1] for row in words.rows),
         lemmas=words.column(2),
@@ -31,7 +32,7 @@ def read_sentence(block: Block) -> Sentence:
         edges=edges if has_graph else None,
         misc=words.column(9),
         id=_find_id(block.comments),
-        comments=tuple(line for line in block.comments if line != _EMPTY_GRAPH),
+        comments=comments,
         extra_rows=extra_rows,
         empty_edges=empty_edges,
         origin=block.origin,

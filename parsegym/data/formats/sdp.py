@@ -30,8 +30,9 @@ def is_companion(block: Block) -> bool:
 
 
 def _read_id(block: Block) -> str | None:
-    comments = [line.strip() for line in block.comments if line.strip() != HEADER]
-    return comments[-1][1:].strip() if comments else None
+    """The last comment that is one word: the header and remarks have several."""
+    comments = (line[1:].split() for line in reversed(block.comments))
+    return next((words[0] for words in comments if len(words) == 1), None)
 
 
 def read_sentence(block: Block, frames: bool) -> Sentence:
@@ -48,7 +49,10 @@ def read_sentence(block: Block, frames: bool) -> Sentence:
             edges.append(Edge(0, word, TOP_LABEL))
         for head, cell in zip(predicates, cells[first:], strict=True):
             if cell != BLANK:
-                edges.extend(Edge(head, word, label) for label in cell.split(LABEL_JOINER))
+                labels = cell.split(LABEL_JOINER)
+                if "" in labels:
+                    raise block.error(word - 1, f"{cell!r} holds an empty label")
+                edges.extend(Edge(head, word, label) for label in labels)
     return Sentence(
         words=tuple(cells[1] for cells in block.rows),
         lemmas=block.column(2),
