@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+import gymnasium
+
 from parsegym.data.formats import read_corpus, write_corpus
 from parsegym.data.sentence import Edge, Sentence
 from parsegym.errors import InputError
@@ -11,6 +13,7 @@ from parsegym.scoring import score
 if TYPE_CHECKING:
     from parsegym.agents.folder import load
     from parsegym.agents.parser import Parser
+    from parsegym.envs import parallel_env
 
 __all__ = [
     "Edge",
@@ -18,6 +21,7 @@ __all__ = [
     "Parser",
     "Sentence",
     "load",
+    "parallel_env",
     "read_corpus",
     "score",
     "write_corpus",
@@ -27,7 +31,14 @@ __all__ = [
 _LAZY = {
     "load": "parsegym.agents.folder",
     "Parser": "parsegym.agents.parser",
+    "parallel_env": "parsegym.envs",
 }
+
+gymnasium.register(
+    "parsegym/Parse-v0",
+    entry_point="parsegym.envs:ParseEnv",
+    vector_entry_point="parsegym.envs:ParseVectorEnv",
+)
 
 
 def __getattr__(name: str) -> Any:

@@ -1,0 +1,109 @@
+"""The options that all three views take, and the sentences and vocabulary that they choose."""
+
+import math
+import os
+import warnings
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import get_args
+
+from parsegym.data.files import PathLike
+from parsegym.data.formats import read_corpus
+from parsegym.data.parse import LAYERS, Layer
+from parsegym.data.sample import sample_corpus
+from parsegym.data.schema import Schema
+from parsegym.data.sentence import Sentence, TagColumn
+from parsegym.envs.game import STEP_LIMIT
+from parsegym.envs.vocabulary import Vocabulary, collect_vocabulary, schema_of
+from parsegym.errors import InputError
+
+RENDER_MODES = ("ansi", "human")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    corpus: PathLike | Iterable[PathLike] | Iterable[Sentence] | None = None
+    """A file, several files, or sentences. The default is the sample corpus's training split."""
+    vocabulary: Vocabulary | None = None
+    """Another environment's words, labels and units. The default is those of the corpus."""
+    max_length: int = 64
+    """The width of observations and actions. Longer sentences are left out."""
+    step_limit: int = STEP_LIMIT
+    """The step at which an episode is truncated."""
+    reward_weights: Sequence[float] = (1.0, 1.0, 1.0)
+    """What the units of tags, syntax and semantics are multiplied by."""
+    layers: Collection[Layer] = LAYERS
+    """The layers to play, of those that the vocabulary has."""
+    tags: TagColumn | None = None
+    """The column that tags come from. The default is UPOS, or XPOS in a corpus without it."""
+    erase: bool = False
+    """Whether ERASE is legal."""
+    sequential: bool = False
+    """Whether tags come first, then syntax, then semantics."""
+    render_mode: str | None = None
+    """``ansi`` returns the parse as text, and ``human`` prints it at each step."""
+
+    def __post_init__(self) -> None:
+        check_count("max_length", self.max_length)
+        check_count("step_limit", self.step_limit)
+        weights = [*self.reward_weights] if isinstance(self.reward_weights, Iterable) else []
+        if [isinstance(w, Real) and 0 <= float(w) < math.inf for w in weights] != [True] * 3:
+            raise InputError(
+                "reward_weights must be three numbers from 0 up, for tags, syntax and semantics, "
+                f"not {self.reward_weights!r}"
+            )
+        if not self.layers or not set(self.layers) <= set(LAYERS):
+            raise InputError(f"layers must be a list out of {LAYERS}, not {self.layers!r}")
+        if self.tags not in (None, *get_args(TagColumn)):
+            raise InputError(f"tags must be 'upos' or 'xpos', not {self.tags!r}")
+        if self.render_mode not in (None, *RENDER_MODES):
+            raise InputError(f"render_mode must be 'ansi' or 'human', not {self.render_mode!r}")
+        if not isinstance(self.vocabulary, Vocabulary | None):
+            raise InputError("vocabulary must be another environment's env.unwrapped.vocabulary")
+
+
+def check_count(name: str, value: object) -> None:
+    if not isinstance(value, Integral) or value < 1:
+        raise InputError(f"{name} must be a whole number from 1 up, not {value!r}")
+
+
+def choose_sentences(options: Options) -> tuple[Sentence, ...]:
+    """The corpus's sentences that fit in ``max_length``."""
+    sentences, limit = _read(options.corpus), options.max_length
+    if not sentences:
+        raise InputError("the corpus has no sentences")
+    kept = tuple(sentence for sentence in sentences if len(sentence) <= limit)
+    if not kept:
+        shortest = min(map(len, sentences))
+        raise InputError(f"no sentence fits in max_length={limit}: the shortest has {shortest}")
+    if len(kept) < len(sentences):
+        warnings.warn(
+            f"left out {len(sentences) - len(kept)} of {len(sentences)} sentences for being longer "
+            f"than max_length={limit}; the longest has {max(map(len, sentences))} words",
+            stacklevel=2,
+        )
+    return kept
+
+
+def choose_vocabulary(options: Options, sentences: Sequence[Sentence]) -> Vocabulary:
+    """The vocabulary that was passed, if the other options agree with it, or else a new one."""
+    if options.vocabulary is None:
+        return collect_vocabulary(sentences, Schema.of(sentences, options.tags, options.layers))
+    schema = schema_of(options.vocabulary)
+    if options.tags not in (None, schema.tag_column):
+        raise InputError(f"tags={options.tags!r}, but the vocabulary's are {schema.tag_column!r}")
+    if not any(schema.layers[LAYERS.index(layer)] for layer in options.layers):
+        raise InputError(f"the vocabulary has none of these layers: {', '.join(options.layers)}")
+    return options.vocabulary
+
+
+def _read(corpus: object) -> list[Sentence]:
+    if corpus is None:
+        return sample_corpus("train")
+    items = [corpus] if isinstance(corpus, str) or not isinstance(corpus, Iterable) else [*corpus]
+    sentences = [item for item in items if isinstance(item, Sentence)]
+    paths = [item for item in items if isinstance(item, str | os.PathLike)]
+    if len(items) not in (len(sentences), len(paths)):
+        raise InputError("corpus must be a path, a list of paths, or a list of Sentences")
+    return sentences or read_corpus(paths)

@@ -1,0 +1,68 @@
+"""The game as a Gymnasium environment, in which one controller acts for all tokens."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from parsegym.data.sentence import Sentence
+from parsegym.envs import spaces
+from parsegym.envs.episodes import Arrays
+from parsegym.envs.options import RENDER_MODES, Options
+from parsegym.envs.view import View
+
+
+class ParseEnv(View, gymnasium.Env[Any, ArrayLike]):
+    """One sentence an episode, padded to N = ``max_length`` tokens, with O operations.
+
+    ``gymnasium.make("parsegym/Parse-v0", **options)`` makes one. ``docs/environment.md`` lists
+    the options, and specifies spaces, rewards and ending.
+    """
+
+    # Gymnasium reads this from the class, and warns if a mode is declared without a frame rate.
+    metadata: dict[str, Any] = {"render_modes": list(RENDER_MODES), "render_fps": 1}  # noqa: RUF012
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(Options(**options))
+        self.observation_space = spaces.observation_space(self._episodes)
+        self.action_space = spaces.joint_action_space(self._episodes)
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Arrays, dict[str, Any]]:
+        """Start on a random sentence, or on number ``options["sentence"]``."""
+        super().reset(seed=seed)
+        self._episodes.reset(self.np_random, options)
+        return self._report(np.zeros(self._episodes.width))
+
+    def step(self, action: ArrayLike) -> tuple[Arrays, float, bool, bool, dict[str, Any]]:
+        """Play ``action`` [2N]. The reward is the sum of ``info["token_rewards"]`` [N]."""
+        pairs = spaces.split_joint_actions(self._episodes, action, self.action_space.shape)
+        (rewards,) = self._episodes.step(pairs)
+        terminated, truncated = self._episodes.endings()
+        observation, info = self._report(rewards)
+        return observation, float(rewards.sum()), terminated.item(), truncated.item(), info
+
+    def action_masks(self) -> NDArray[np.bool_]:
+        """[N * (O + N + 1)]: each token's legal operations and then its legal targets."""
+        return spaces.joint_masks(self._episodes)[0]
+
+    def action_from_names(self, names: Sequence[str]) -> NDArray[np.int64]:
+        """[2N] from a name a word, as ``["TAG-DET", "SYN-3-nsubj"]``. Later words do NOTHING."""
+        return spaces.name_joint_action(self._episodes, names)
+
+    def current_parse(self) -> Sentence:
+        """The words, with what has been built on them so far."""
+        return self._episodes.parses()[0]
+
+    def render(self) -> Any:
+        """The parse as a string in ``ansi`` mode, and otherwise None."""
+        frames = self._frames()
+        return frames[0] if frames else None
+
+    def _report(self, rewards: NDArray[np.float64]) -> tuple[Arrays, dict[str, Any]]:
+        self._show()
+        observation = {name: array[0] for name, array in self._episodes.observe().items()}
+        return observation, {"sentence": self._episodes.rows().item(), "token_rewards": rewards}
