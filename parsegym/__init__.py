@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from parsegym.agents.folder import load
     from parsegym.agents.parser import Parser
     from parsegym.envs import parallel_env
+    from parsegym.training.run import train
 
 __all__ = [
     "Edge",
@@ -24,6 +25,7 @@ __all__ = [
     "parallel_env",
     "read_corpus",
     "score",
+    "train",
     "write_corpus",
 ]
 
@@ -32,6 +34,7 @@ _LAZY = {
     "load": "parsegym.agents.folder",
     "Parser": "parsegym.agents.parser",
     "parallel_env": "parsegym.envs",
+    "train": "parsegym.training.run",
 }
 
 gymnasium.register(

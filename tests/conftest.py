@@ -4,6 +4,9 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+import parsegym
+from parsegym.data.sample import sample_corpus
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50)
 settings.load_profile("seeded")
 
@@ -14,3 +17,23 @@ def data_dir():
     if not folder:
         pytest.skip("PARSEGYM_TEST_DATA does not name the folder of real corpora")
     return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def small_files(tmp_path_factory):
+    """Short sample sentences on disk, as the options that train on them."""
+    folder = tmp_path_factory.mktemp("corpus")
+    for split, count in (("train", 240), ("dev", 60)):
+        short = [sentence for sentence in sample_corpus(split) if len(sentence) <= 10]
+        parsegym.write_corpus(short[:count], folder / f"{split}.conllu")
+    return {"train": folder / "train.conllu", "dev": folder / "dev.conllu"}
+
+
+@pytest.fixture(scope="session")
+def trained(tmp_path_factory, small_files):
+    """The --out of a briefly pretrained model, which gets much right and much wrong."""
+    out = tmp_path_factory.mktemp("trained")
+    parsegym.train(
+        **small_files, out=out, hidden_size=32, batch_tokens=100, epochs=3, evaluations=2
+    )
+    return out

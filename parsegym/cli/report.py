@@ -13,6 +13,9 @@ _ROWS = {
     "semantics": _SEMANTICS,
     "  no tops": {f"{key}_notop": name for key, name in _SEMANTICS.items()},
     "brackets": {f"bracket_{name}": name.upper() for name in "prf"},
+    "tags as played": {f"tag_played_{name}": name.upper() for name in "pr"},
+    "syntax as played": {f"syn_played_{name}": name.upper() for name in "pr"},
+    "% repaired": {f"{name}_repaired": name for name in ("tag", "syn", "sem")},
 }
 
 

@@ -40,13 +40,13 @@ def decode_lines(stream: io.BufferedReader, name: PathLike) -> Iterator[Line]:
     is_utf16 = stream.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     number = 0
     # Bad bytes are let through the decoder, which reads ahead, so that the line can be named.
-    text = io.TextIOWrapper(stream, "utf-16" if is_utf16 else "utf-8", "surrogateescape")
     try:
-        for number, line in enumerate(text, 1):
-            if "\0" in line or not (line.isascii() or _is_text(line)):
-                raise InputError("this line is not text; save the file as UTF-8", name, number)
-            # Files joined with cat have a byte order mark at each joint.
-            yield number, line.rstrip("\n").removeprefix("\ufeff")
+        with io.TextIOWrapper(stream, "utf-16" if is_utf16 else "utf-8", "surrogateescape") as text:
+            for number, line in enumerate(text, 1):
+                if "\0" in line or not (line.isascii() or _is_text(line)):
+                    raise InputError("this line is not text; save the file as UTF-8", name, number)
+                # Files joined with cat have a byte order mark at each joint.
+                yield number, line.rstrip("\n").removeprefix("\ufeff")
     except UnicodeError as error:
         raise InputError("the UTF-16 text is damaged here or below", name, number + 1) from error
 

@@ -28,10 +28,10 @@ class TaskReward:
 
     def __call__(self, before: Parse, after: Parse, gold: Parse, known: Tensor) -> Tensor:
         """[B, N, 3]: each token's reward by layer. Layers not ``known`` [B, 3] give none."""
-        return (_balance(after, gold) - _balance(before, gold)) * (self.units * known)[:, None]
+        return (balance(after, gold) - balance(before, gold)) * (self.units * known)[:, None]
 
 
-def _balance(parse: Parse, gold: Parse) -> Tensor:
+def balance(parse: Parse, gold: Parse) -> Tensor:
     """[B, N, 3]: each token's right annotations less its wrong ones."""
 
     def signs(present: Tensor, matches: Tensor) -> Tensor:

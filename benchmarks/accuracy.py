@@ -1,0 +1,45 @@
+"""Pretrain and then run RL against the clock, and print the dev scores of both phases."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import tyro
+from runs import GLOVE, data_folder, table, train
+
+
+@dataclass(frozen=True)
+class Options:
+    corpus: tyro.conf.Positional[Literal["ewt", "redwoods"]]
+    pretrain_minutes: float = 10
+    rl_minutes: float = 3
+    """0 leaves RL out."""
+    preset: Literal["fast", "paper"] = "fast"
+    hidden_size: int | None = None
+    threads: int = 1
+    out: Path = Path("runs/accuracy")
+
+
+def main(options: Options) -> None:
+    data = data_folder()
+    flags: list[object] = ["--vectors", data / GLOVE, "--preset", options.preset]
+    if options.hidden_size:
+        flags += ["--hidden-size", options.hidden_size]
+    if options.corpus == "ewt":
+        train_file, dev_file = (data / f"ewt/en_ewt-ud-{s}.conllu.gz" for s in ("train", "dev"))
+        flags += ["--train", train_file, "--dev", dev_file]
+    else:
+        flags += ["--data", "redwoods", "--data-dir", data / "erg"]
+    out = options.out / f"{options.corpus}-{options.preset}-{options.pretrain_minutes:g}"
+    keys, rows = ["tag_acc", "uas", "las", "las_nopunct", "sem_lf", "return", "syn_repaired"], []
+    phases = [("pretrain", options.pretrain_minutes, flags), ("rl", options.rl_minutes, [])]
+    for phase, minutes, own in phases:
+        if minutes:
+            run = train(out, phase, "--minutes", minutes, "--threads", options.threads, *own)
+            costs = run["history"][-1]["epoch"], run["peak_gb"]
+            rows.append([phase, *(f"{x:.2f}" for x in (*map(run["dev"].get, keys), *costs))])
+    print(table(["phase", *keys, "epochs", "peak GB"], rows))
+
+
+if __name__ == "__main__":
+    main(tyro.cli(Options, description=__doc__))

@@ -1,0 +1,55 @@
+"""Training runs for the benchmarks: each is a process of its own, and is done only once."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+from statistics import mean, stdev
+from typing import Any
+
+Metrics = dict[str, Any]
+GLOVE = "glove/glove.6B.100d.subset.txt.gz"
+
+
+def data_folder() -> Path:
+    if not os.environ.get("PARSEGYM_TEST_DATA"):
+        sys.exit("set PARSEGYM_TEST_DATA to the folder of corpora; see docs/benchmarks.md")
+    return Path(os.environ["PARSEGYM_TEST_DATA"])
+
+
+def train(out: Path, phase: str, *flags: object) -> Metrics:
+    """The metrics of ``parsegym train``, with its ``peak_gb`` of memory."""
+    flags = ("--phase", phase, "--out", out, *flags)
+    record_path, wanted = out / f"{phase}.json", list(map(str, flags))
+    if record_path.exists():
+        record = json.loads(record_path.read_text())
+        if record["flags"] != wanted:
+            sys.exit(f"{record_path} is of a run with other flags: choose another --out")
+        return record
+    print("parsegym train", *flags, file=sys.stderr)
+    out.mkdir(parents=True, exist_ok=True)
+    # No record means that the folder holds at most a run that was cut short.
+    command = [sys.executable, "-m", "parsegym", "train", *wanted, "--overwrite"]
+    with (out / f"{phase}.log").open("w") as log:
+        process = subprocess.Popen(command, stdout=log, stderr=log)
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"the run failed: see {log.name}")
+    record = json.loads((out / phase / "metrics.json").read_text())
+    gigabyte = 1e9 if sys.platform == "darwin" else 1e9 / 1024
+    record |= {"flags": wanted, "peak_gb": usage.ru_maxrss / gigabyte}
+    partial = record_path.with_suffix(".partial")
+    partial.write_text(json.dumps(record))
+    partial.replace(record_path)
+    return record
+
+
+def spread(values: list[float], digits: int = 2) -> str:
+    """The mean, and the standard deviation if there are several."""
+    deviation = f" ± {stdev(values):.{digits}f}" if len(values) > 1 else ""
+    return f"{mean(values):.{digits}f}{deviation}"
+
+
+def table(header: list[str], rows: list[list[str]]) -> str:
+    return "".join(f"| {' | '.join(row)} |\n" for row in [header, ["---"] * len(header), *rows])

@@ -1,0 +1,1 @@
+"""The policy, the episodes that it plays, and the parser made of it."""

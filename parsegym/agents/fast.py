@@ -1,0 +1,140 @@
+"""The default network: a graph-encoder BiLSTM policy whose costly part runs once a sentence."""
+
+import os
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from parsegym.agents.layers import BiLSTM, EdgeList, OwnState, SentenceDropout
+from parsegym.agents.network import Network, PairScores, Scores, current_arcs
+from parsegym.agents.sizes import Sizes
+from parsegym.data.lexicon import Lexicon
+from parsegym.data.parse import Parse
+from parsegym.data.schema import Schema
+
+X = lambda k, d: type(d)(os.environ.get(k, d))
+
+_MAX_DISTANCE = 16
+_DISTANCES = 2 * _MAX_DISTANCE + 2
+# Adam moves a weight by about the learning rate a step, which is too slow for a lone weight that
+# has to shift a logit by several units. Such weights are multiplied by this.
+_SCALAR_GAIN = 8.0
+
+
+class FastNetwork(Network):
+    def __init__(self, schema: Schema, lexicon: Lexicon, sizes: Sizes) -> None:
+        super().__init__(schema, lexicon, sizes)
+        counts = {"syn": len(schema.syn_labels), "sem": len(schema.sem_labels)}
+        counts = {layer: count for layer, count in counts.items() if count}
+        self.state_size = sizes.state
+        self.head_sizes = [sizes.state] + [2 * (sizes.arc + sizes.label)] * len(counts)
+
+        self.encoder = BiLSTM(self.base.size, sizes.hidden, sizes.depth)
+        self.project = nn.Linear(2 * sizes.hidden, 2 * sizes.state + sum(self.head_sizes))
+
+        self.own_state = OwnState(len(schema.tags), sizes.state)
+        self.messages = nn.ModuleDict({k: _Messages(n, sizes.state) for k, n in counts.items()})
+        self.step_encoder = BiLSTM(sizes.state, sizes.state // 2, 1, dropout=False)
+        self.step_norm = nn.LayerNorm(sizes.state)
+        self.update = nn.Linear(sizes.state, sum(self.head_sizes))
+        self.dropout = SentenceDropout()
+
+        self.simple = nn.Linear(sizes.state, 2 + len(schema.tags))
+        self.gates = nn.Linear(sizes.state, 3)
+        self.done = nn.Parameter(-torch.ones(3))
+        self.pairs = nn.ModuleDict({k: _PairScorer(n, sizes) for k, n in counts.items()})
+        self.value = nn.Linear(sizes.state, 1)
+        nn.init.zeros_(self.value.weight)
+        nn.init.zeros_(self.value.bias)
+        self.update.weight.data *= 0.3
+
+    def read(self, features: Tensor, lengths: Tensor) -> Tensor:
+        return self.project(self.encoder(self.base(features), lengths))
+
+    def forward(self, memory: Tensor, lengths: Tensor, parse: Parse) -> Scores:
+        x, as_parent, static = memory.split(
+            [self.state_size, self.state_size, sum(self.head_sizes)], -1
+        )
+        x = x + self.own_state(parse)
+        for layer, messages in self.messages.items():
+            edges = EdgeList.of_tree(parse) if layer == "syn" else EdgeList.of_graph(parse)
+            x = messages(x, as_parent, edges)
+        x = self.step_norm(x + self.step_encoder(x, lengths))
+        vectors = self.dropout(functional.leaky_relu(static + self.update(x), 0.1))
+        own, *by_layer = vectors.split(self.head_sizes, -1)
+        own, ends = own[:, 1:], dict(zip(self.pairs, by_layer, strict=True))
+
+        # A gate says how much a token wants to work on a layer, whatever it would do there.
+        done = torch.stack([parse.tags, parse.labels, parse.graph[..., 0]], -1) > 0
+        gates = self.gates(x[:, 1:]) + _SCALAR_GAIN * self.done * done
+        tag_gate, syn_gate, top_gate = gates.split(1, -1)
+        simple = self.simple(own)
+        nothing, top, tags = simple.split([1, 1, simple.shape[-1] - 2], -1)
+        syn = sem = None
+        if "syn" in ends:
+            syn = self.pairs["syn"](ends["syn"], current_arcs(parse), self.syn_label_bias)
+            syn = syn._replace(heads=syn.heads + syn_gate)
+        if "sem" in ends:
+            sem = self.pairs["sem"](ends["sem"], parse.graph > 0)
+            sem = sem._replace(heads=sem.heads - 3)
+        simple = torch.cat([nothing, top + top_gate, tags + tag_gate], -1)
+        return Scores(simple, syn, sem, self.value(x[:, 1:])[..., 0])
+
+
+class _Messages(nn.Module):
+    """Tells each token who its parents are, and under which labels it has children."""
+
+    def __init__(self, labels: int, size: int) -> None:
+        super().__init__()
+        self.from_parent = nn.Embedding(labels + 1, size)
+        self.from_child = nn.Embedding(labels + 1, size)
+        for table in (self.from_parent, self.from_child):
+            nn.init.normal_(table.weight, std=0.3)
+
+    def forward(self, x: Tensor, as_parent: Tensor, edges: EdgeList) -> Tensor:
+        """Add the messages to ``x``. It and ``as_parent`` are [B, N + 1, size]."""
+        parents = as_parent.flatten(0, 1).index_select(0, edges.heads)
+        down = torch.tanh(parents + self.from_parent(edges.labels))
+        total = x.flatten(0, 1).index_add(0, edges.dependents, down)
+        return total.index_add(0, edges.heads, self.from_child(edges.labels)).view_as(x)
+
+
+class _PairScorer(nn.Module):
+    """A biaffine score for each head, and label scores only for the pairs that are asked for."""
+
+    def __init__(self, labels: int, sizes: Sizes) -> None:
+        super().__init__()
+        self.widths = [sizes.arc, sizes.arc, sizes.label, sizes.label]
+        self.query = nn.Linear(sizes.arc, sizes.arc)
+        nn.init.zeros_(self.query.weight)
+        nn.init.zeros_(self.query.bias)
+        self.distance = nn.Linear(sizes.arc, _DISTANCES)
+        nn.init.zeros_(self.distance.weight)
+        nn.init.zeros_(self.distance.bias)
+        self.delta = nn.Parameter(-torch.ones(()))
+        self.label_hidden = nn.Linear(3 * sizes.label, 2 * sizes.label)
+        self.label_distance = nn.Embedding(_DISTANCES, 2 * sizes.label)
+        nn.init.normal_(self.label_distance.weight, std=0.1)
+        self.label = nn.Linear(2 * sizes.label, labels)
+
+    def forward(self, ends: Tensor, delta: Tensor, label_bias: Tensor | None = None) -> PairScores:
+        """``ends`` [B, N + 1, D] are the words, and ``delta`` [B, N, N + 1] marks current edges."""
+        dependent, head, label_dependent, label_head = ends.split(self.widths, -1)
+        size, width, _ = ends.shape
+        places = torch.arange(width, device=ends.device)
+        distances = (places - places[1:, None]).clamp(-_MAX_DISTANCE, _MAX_DISTANCE)
+        distances = (distances + _MAX_DISTANCE + 1).masked_fill(places == 0, 0)
+        dependent = dependent[:, 1:].contiguous()
+        heads = self.query(dependent) @ head.transpose(1, 2) * X("ARCSCALE", 0.3)
+        heads = heads + self.distance(dependent).gather(2, distances.expand(size, -1, -1))
+        heads = heads + _SCALAR_GAIN * self.delta * delta
+
+        def labels(rows: Tensor, tokens: Tensor, targets: Tensor) -> Tensor:
+            a = label_dependent.flatten(0, 1).index_select(0, rows * width + tokens + 1)
+            b = label_head.flatten(0, 1).index_select(0, rows * width + targets)
+            hidden = self.label_hidden(torch.cat([a, b, a * b], -1))
+            logits = self.label((hidden + self.label_distance(distances[tokens, targets])).relu())
+            return logits if label_bias is None else logits + label_bias[targets.clamp(max=1)]
+
+        return PairScores(heads, labels)

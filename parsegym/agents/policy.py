@@ -1,0 +1,104 @@
+"""Each token's distribution over actions."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from parsegym.agents.network import PairScores, Scores
+from parsegym.data.parse import Parse
+from parsegym.envs.game import Actions, Game, Kind, State
+from parsegym.envs.oracle import ARC_SLOT, TAG_SLOT, TOP_SLOT
+
+_NOTHING, _TOP_PRED, _FIRST_TAG = range(3)
+
+
+class Choice(NamedTuple):
+    actions: Actions
+    log_probs: Tensor
+    """[B, N]: of each token's whole action, label included."""
+    entropies: Tensor
+    """[B, N]: of its move, plus that of the label if the move has one. It carries no gradient."""
+
+
+class Policy:
+    """A token picks a move, and then a label if the move is an attachment.
+
+    The moves are NOTHING, TOP_PRED, each tag, SYN from each head, and SEM from each head.
+    """
+
+    def __init__(self, game: Game, state: State, scores: Scores) -> None:
+        self.game = game
+        self._pairs = {Kind.SYN: scores.syn, Kind.SEM: scores.sem}
+        tags, heads = len(game.schema.tags), state.width + 1
+        self._first = {Kind.SYN: _FIRST_TAG + tags, Kind.SEM: _FIRST_TAG + tags + heads}
+        device = state.lengths.device
+        kinds = torch.tensor([Kind.NOTHING, Kind.TOP_PRED, Kind.TAG, Kind.SYN, Kind.SEM])
+        self._kinds = kinds.repeat_interleave(torch.tensor([1, 1, tags, heads, heads])).to(device)
+
+        legal, targets = game.legal_kinds(state)[..., self._kinds], game.legal_targets(state)
+        legal[..., self._first[Kind.SYN] :] &= targets.repeat(1, 1, 2)
+        legal[..., self._first[Kind.SEM]] = False
+        absent = scores.simple.new_zeros(targets.shape)
+        parts = [scores.simple, *(p.heads if p else absent for p in self._pairs.values())]
+        self.moves = torch.cat(parts, -1).float().masked_fill(~legal, -torch.inf).log_softmax(-1)
+        """[B, N, moves]: log-probabilities."""
+
+    def entropy(self) -> Tensor:
+        """[B, N]: of each token's move. It carries no gradient."""
+        return _entropy(self.moves)
+
+    def choose(self, sample: bool) -> Choice:
+        """Draw each token's action, or else take its likeliest move and label."""
+        moves, log_probs, entropies = _pick(self.moves, sample)
+        kinds = self._kinds[moves]
+        labels = torch.where(kinds == Kind.TAG, moves - _FIRST_TAG + 1, 1)
+        targets = torch.zeros_like(moves)
+        for kind, pairs in self._pairs.items():
+            if pairs:
+                where = (kinds == kind).nonzero().unbind(1)
+                targets[where] = heads = moves[where] - self._first[kind]
+                label, log_prob, entropy = _pick(_label_log_probs(pairs, *where, heads), sample)
+                labels[where] = label + 1
+                log_probs = log_probs.index_put(where, log_prob, accumulate=True)
+                entropies[where] += entropy
+        return Choice(Actions(self.game.operation(kinds, labels), targets), log_probs, entropies)
+
+    def log_likelihood(self, gold: Parse, slots: Tensor) -> Tensor:
+        """[B, N]: the mean log-probability of the gold actions in ``slots`` [B, N, N + 3].
+
+        Slots are those of a ``GoldPlan``. A token with none is scored on NOTHING.
+        """
+        rows, tokens, slot = slots.nonzero().unbind(1)
+        heads = torch.where(slot == ARC_SLOT, gold.heads[rows, tokens], slot - TOP_SLOT)
+        moves = heads + torch.where(slot == ARC_SLOT, self._first[Kind.SYN], self._first[Kind.SEM])
+        moves = torch.where(slot == TAG_SLOT, gold.tags[rows, tokens] + _FIRST_TAG - 1, moves)
+        moves = moves.masked_fill(slot == TOP_SLOT, _TOP_PRED)
+        log_probs = self.moves[rows, tokens, moves]
+        for kind, pairs in self._pairs.items():
+            if pairs:
+                chosen = (self._kinds[moves] == kind).nonzero()[:, 0]
+                pair = rows[chosen], tokens[chosen], heads[chosen]
+                labels = gold.labels[pair[:2]] if kind == Kind.SYN else gold.graph[pair].long()
+                found = _label_log_probs(pairs, *pair).gather(1, labels[:, None] - 1)[:, 0]
+                log_probs = log_probs.index_add(0, chosen, found)
+        counts = slots.sum(-1)
+        totals = log_probs.new_zeros(counts.shape).index_put((rows, tokens), log_probs, True)
+        return torch.where(counts > 0, totals / counts.clamp(min=1), self.moves[..., _NOTHING])
+
+
+def _label_log_probs(pairs: PairScores, rows: Tensor, tokens: Tensor, heads: Tensor) -> Tensor:
+    return pairs.labels(rows, tokens, heads).float().log_softmax(-1)
+
+
+def _pick(log_probs: Tensor, sample: bool) -> tuple[Tensor, Tensor, Tensor]:
+    """From [..., options]: the option taken, its log-probability and the entropy, each [...]."""
+    probs = log_probs.detach().exp()
+    # Of independent exponential clocks, each rings first with a probability equal to its rate.
+    taken = (probs / torch.empty_like(probs).exponential_() if sample else probs).argmax(-1)
+    return taken, log_probs.gather(-1, taken[..., None])[..., 0], _entropy(log_probs)
+
+
+@torch.no_grad()
+def _entropy(log_probs: Tensor) -> Tensor:
+    return -(log_probs.exp() * log_probs.nan_to_num(neginf=0.0)).sum(-1)

@@ -1,0 +1,27 @@
+"""``parsegym train``"""
+
+from dataclasses import dataclass, fields
+
+import tyro
+
+from parsegym.cli.report import print_scores
+from parsegym.training.options import Options
+from parsegym.training.run import train
+
+
+@dataclass(frozen=True)
+class _Flags(Options):
+    __doc__ = Options.__doc__
+
+    def __post_init__(self) -> None:
+        """Options are checked once the inherited ones have joined them."""
+
+
+def main(args: list[str]) -> None:
+    flags = tyro.cli(_Flags, prog="parsegym train", args=args)
+    # Only the flags that were typed override what a run inherits, even if they equal a default.
+    typed = {arg[2:].partition("=")[0].replace("-", "_") for arg in args if arg.startswith("--")}
+    names = [field.name for field in fields(flags) if {field.name, f"no_{field.name}"} & typed]
+    metrics = train(**{name: getattr(flags, name) for name in names})
+    print(f"The best model is in {flags.folder}. Its dev scores:")
+    print_scores(metrics["dev"], as_json=False)

@@ -1,0 +1,75 @@
+"""What a network is told about a word: which word it is, its vector, its affixes and its shape."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import torch
+from torch import Tensor
+
+_PREFIX_SIZES, _SUFFIX_SIZES = (1, 2, 3), (1, 2, 3, 4)
+_SPELLINGS = len(_PREFIX_SIZES) + len(_SUFFIX_SIZES) + 1
+_LONG_RUN = re.compile(r"(.)\1{2,}")
+# What is seen less often counts as unknown, so that the network learns to do without it.
+_MIN_WORD_COUNT, _MIN_SPELLING_COUNT = 2, 3
+
+WORD, VECTOR, SPELLING = range(3)
+"""Columns of a word's features. The spelling takes all from there on."""
+
+
+@dataclass(frozen=True)
+class Lexicon:
+    """Feature ``i`` is item ``i - 1`` of its list here, and 0 stands for anything else."""
+
+    words: Sequence[str]
+    vector_words: Sequence[str]
+    spellings: Sequence[str]
+
+    @staticmethod
+    def of(tokens: Iterable[str], vector_words: Sequence[str] = ()) -> "Lexicon":
+        words: Counter[str] = Counter()
+        spellings: Counter[str] = Counter()
+        for form, count in Counter(tokens).items():
+            words[form.lower()] += count
+            spellings.update(dict.fromkeys(_spell(form), count))
+        return Lexicon(
+            words=[word for word, count in words.items() if count >= _MIN_WORD_COUNT],
+            vector_words=vector_words,
+            spellings=[key for key, count in spellings.items() if count >= _MIN_SPELLING_COUNT],
+        )
+
+    def features(self, forms: Sequence[str]) -> Tensor:
+        """[1 + forms, features]: a row for padding, and one for each distinct word."""
+        words, vectors, spellings = self._numbers
+        rows = [
+            [
+                words.get(form.lower(), 0),
+                vectors.get(form) or vectors.get(form.lower(), 0),
+                *(spellings.get(key, 0) for key in _spell(form)),
+            ]
+            for form in forms
+        ]
+        return torch.tensor([[0] * (SPELLING + _SPELLINGS), *rows])
+
+    @cached_property
+    def _numbers(self) -> list[dict[str, int]]:
+        inventories = self.words, self.vector_words, self.spellings
+        return [{key: i for i, key in enumerate(keys, 1)} for keys in inventories]
+
+
+def _spell(form: str) -> list[str]:
+    lower = form.lower()
+    shape = _LONG_RUN.sub(r"\1\1", "".join(map(_character_class, form)))
+    return [
+        *(f"p{size}:{lower[:size]}" for size in _PREFIX_SIZES),
+        *(f"s{size}:{lower[-size:]}" for size in _SUFFIX_SIZES),
+        f"shape:{shape}",
+    ]
+
+
+def _character_class(character: str) -> str:
+    if character.isalpha():
+        return "X" if character.isupper() else "x"
+    return "d" if character.isdigit() else character

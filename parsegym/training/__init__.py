@@ -1,0 +1,1 @@
+"""One loop for all phases, with its objectives, logs and plots."""

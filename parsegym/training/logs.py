@@ -1,0 +1,82 @@
+"""What a run shows while it goes: a progress bar, TensorBoard events and plots."""
+
+import io
+import sys
+import time
+from collections import defaultdict
+from collections.abc import Mapping
+from pathlib import Path
+
+import torch
+from matplotlib.image import imread
+from torch import Tensor
+from torch.utils.tensorboard import SummaryWriter
+from tqdm import tqdm
+
+from parsegym.data.files import atomic_file
+from parsegym.training.evaluation import Evaluation
+from parsegym.training.plots import plot_order
+
+PLOTS = "plots"
+_UPDATES_A_POINT = 10
+_HEADLINES = {"tag_acc": "tags", "las": "LAS", "sem_lf": "LF", "return": "return", "steps": "steps"}
+
+
+class Logs:
+    def __init__(self, folder: Path, title: str) -> None:
+        self._folder, self._writer = folder, SummaryWriter(str(folder), flush_secs=10)
+        shape = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
+        # In a log file every redraw stays, so there the bar is drawn seldom.
+        interval = 0.2 if sys.stderr.isatty() else 30
+        self._bar = tqdm(total=1.0, desc=title, bar_format=shape, mininterval=interval, miniters=0)
+        self._pending: dict[str, list[Tensor]] = defaultdict(list)
+        self._tokens, self._seconds, self._mark = 0, 0.0, time.monotonic()
+
+    def update(self, number: int, progress: float, tokens: int, logs: Mapping[str, Tensor]) -> None:
+        """Record update ``number``. TensorBoard gets the mean of every few."""
+        for name, value in logs.items():
+            self._pending[name].append(value.detach())
+        now = time.monotonic()
+        self._tokens, self._seconds = self._tokens + tokens, self._seconds + now - self._mark
+        self._mark = now
+        if number % _UPDATES_A_POINT == 0:
+            self._flush(number)
+        self._bar.update(min(progress, 1.0) - self._bar.n)
+
+    def _flush(self, number: int) -> None:
+        if not self._pending:
+            return
+        speed = self._tokens / max(self._seconds, 1e-9)
+        self._writer.add_scalar("speed/tokens_per_second", speed, number)
+        for name, values in self._pending.items():
+            self._writer.add_scalar(name, torch.stack(values).mean(), number)
+        self._bar.set_postfix_str(f"{speed:,.0f} words/s", refresh=False)
+        self._pending.clear()
+        self._tokens, self._seconds = 0, 0.0
+
+    def evaluation(self, number: int, epoch: float, result: Evaluation, is_best: bool) -> None:
+        """Record the dev results after update ``number``."""
+        self._flush(number)
+        for name, value in result.scores.items():
+            self._writer.add_scalar(
+                f"{'dev' if name in _HEADLINES else 'dev_more'}/{name}", value, number
+            )
+        for name, value in result.order.mean_steps().items():
+            self._writer.add_scalar(f"mean_step/{name}", value, number)
+        for name, png in plot_order(result.order).items():
+            pixels = imread(io.BytesIO(png))[..., :3]
+            self._writer.add_image(f"order/{name}", pixels, number, dataformats="HWC")
+            for file_name in [f"{name}_{number:06}.png", *([f"{name}.png"] if is_best else [])]:
+                with atomic_file(self._folder / PLOTS / file_name) as file:
+                    file.write(png)
+        self._writer.flush()
+        shown = (f"{_HEADLINES[k]} {v:.2f}" for k, v in result.scores.items() if k in _HEADLINES)
+        self.say(f"epoch {epoch:5.1f}  dev: {'  '.join(shown)}{'  (best)' if is_best else ''}")
+        self._mark = time.monotonic()
+
+    def say(self, message: str) -> None:
+        self._bar.write(message, sys.stderr)
+
+    def close(self) -> None:
+        self._bar.close()
+        self._writer.close()

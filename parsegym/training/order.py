@@ -1,0 +1,41 @@
+"""In which order a policy builds a parse."""
+
+import torch
+from torch import Tensor
+
+from parsegym.agents.episodes import Step
+from parsegym.data.parse import LAYERS, SEM, SYN
+from parsegym.envs.game import Game
+
+LENGTHS = ("1", "2", "3", "4", "5+")
+
+
+class BuildOrder:
+    """Counts of the annotations that were made at each step. Repeating one makes nothing."""
+
+    def __init__(self, game: Game) -> None:
+        self.layers = game.schema.layers
+        self.by_layer = torch.zeros(len(LAYERS), game.step_limit, dtype=torch.long)
+        """[3, steps]"""
+        self.by_length = torch.zeros(len(LAYERS), game.step_limit, len(LENGTHS), dtype=torch.long)
+        """[3, steps, lengths]: dependencies between two words, so not roots or tops."""
+
+    def add(self, step: Step) -> None:
+        before, after, time = step.before.parse, step.after.parse, int(step.before.steps[0])
+        arcs = (before.heads != after.heads) | (before.labels != after.labels)
+        edges, parents = (before.graph != after.graph).max(-1)
+        made = torch.stack([before.tags != after.tags, arcs, edges])
+        self.by_layer[:, time] += made.sum((1, 2)).cpu()
+        words = torch.arange(1, step.before.width + 1, device=arcs.device)
+        for layer, heads in ((SYN, after.heads), (SEM, parents)):
+            lengths = (heads - words).abs()[made[layer] & (heads > 0)].clamp(max=len(LENGTHS))
+            self.by_length[layer, time] += (lengths - 1).cpu().bincount(minlength=len(LENGTHS))
+
+    def mean_steps(self) -> dict[str, float]:
+        """The mean step, counted from 0, of each layer and of its dependencies of each length."""
+        counts: dict[str, Tensor] = dict(zip(LAYERS, self.by_layer, strict=True))
+        for layer in (SYN, SEM):
+            for length, column in zip(LENGTHS, self.by_length[layer].T, strict=True):
+                counts[f"{LAYERS[layer]}_{length}"] = column
+        steps = torch.arange(self.by_layer.shape[1])
+        return {name: float((n * steps).sum() / n.sum()) for name, n in counts.items() if n.any()}

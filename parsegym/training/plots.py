@@ -1,0 +1,65 @@
+"""Pictures of the order in which a policy builds a parse."""
+
+import io
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from parsegym.data.parse import SEM, SYN
+from parsegym.training.order import LENGTHS, BuildOrder
+
+_LAYER_NAMES = ("tags", "syntax", "semantics")
+_DEPENDENCIES = {SYN: "Syntactic dependencies", SEM: "Semantic dependencies"}
+
+
+def plot_order(order: BuildOrder) -> dict[str, bytes]:
+    """PNG files by name: the paper's Figure 2, and which layer is worked on when."""
+    totals = order.by_layer.sum(0).numpy()
+    # A few episodes dither up to the step limit, and their tail would squeeze the rest.
+    steps = np.arange(max(4, 1 + int(np.searchsorted(totals.cumsum(), 0.998 * totals.sum()))))
+    steps = steps[: len(totals)]
+    figures = {"layers_by_step": _plot_layers(order, steps)}
+    if order.layers[SYN] or order.layers[SEM]:
+        figures["dependencies_by_step"] = _plot_lengths(order, steps)
+    return {name: _to_png(figure) for name, figure in figures.items()}
+
+
+def _plot_lengths(order: BuildOrder, steps: np.ndarray) -> Figure:
+    layers = [layer for layer in _DEPENDENCIES if order.layers[layer]]
+    figure = Figure(figsize=(5 * len(layers), 3.4), layout="constrained")
+    colours = colormaps["viridis"](np.linspace(0, 0.9, len(LENGTHS)))
+    for axes, layer in zip(figure.subplots(1, len(layers), squeeze=False)[0], layers, strict=True):
+        for length, counts, colour in zip(LENGTHS, order.by_length[layer].T, colours, strict=True):
+            mean = np.average(range(len(counts)), weights=counts) if counts.any() else None
+            label = length if mean is None else f"{length} ({mean:.2f})"
+            axes.plot(steps, counts[steps], "o-", color=colour, markersize=4, label=label)
+        _finish(axes, steps, _DEPENDENCIES[layer], "length (mean step)")
+    return figure
+
+
+def _plot_layers(order: BuildOrder, steps: np.ndarray) -> Figure:
+    figure = Figure(figsize=(5, 3.4), layout="constrained")
+    axes, below = figure.subplots(), np.zeros(len(steps))
+    for layer, name in enumerate(_LAYER_NAMES):
+        if order.layers[layer]:
+            counts = order.by_layer[layer, steps].numpy()
+            axes.bar(steps, counts, bottom=below, label=name, color=f"C{layer}")
+            below = below + counts
+    axes.use_sticky_edges = False
+    _finish(axes, steps, "Annotations by layer", None)
+    return figure
+
+
+def _finish(axes: Axes, steps: np.ndarray, title: str, legend: str | None) -> None:
+    axes.set(title=title, xlabel="step", ylabel="created on the dev set", xticks=steps)
+    axes.set_ylim(bottom=0)
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.legend(title=legend, frameon=False, loc="upper right")
+
+
+def _to_png(figure: Figure) -> bytes:
+    file = io.BytesIO()
+    figure.savefig(file, format="png", dpi=100)
+    return file.getvalue()

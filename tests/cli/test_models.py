@@ -1,0 +1,73 @@
+import json
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+
+import parsegym
+from parsegym import Edge
+from parsegym.cli import main
+
+
+def run(capfd, *args):
+    assert main(list(map(str, args))) == 0
+    return capfd.readouterr().out
+
+
+def test_evaluate_equals_parse_then_score_and_the_runs_own_figures(
+    trained, small_files, tmp_path, capfd
+):
+    model, gold = trained / "pretrain", small_files["dev"]
+    evaluated = json.loads(run(capfd, "evaluate", model, gold, "--json", "-o", tmp_path / "out"))
+    assert evaluated == json.loads((model / "metrics.json").read_text())["dev"]
+    assert run(capfd, "parse", model, gold) == (tmp_path / "out").read_text()
+    scored = json.loads(run(capfd, "score", gold, tmp_path / "out", "--json"))
+    assert {"tag_acc", "las", "sem_lf"} <= scored.keys()
+    assert scored.items() <= evaluated.items()
+
+
+def test_labels_never_seen_in_training_count_as_wrong(trained, small_files, tmp_path, capfd):
+    renamed = [
+        replace(
+            sentence,
+            upos=("NEW",) * len(sentence),
+            deprels=("new",) * len(sentence),
+            edges=tuple(Edge(head, word, "new") for head, word, _ in sentence.edges if head),
+        )
+        for sentence in parsegym.read_corpus(small_files["dev"])
+    ]
+    parsegym.write_corpus(renamed, tmp_path / "gold")
+    scores = json.loads(run(capfd, "evaluate", trained / "pretrain", tmp_path / "gold", "--json"))
+    assert (scores["tag_acc"], scores["las"], scores["sem_lf"]) == (0, 0, 0)
+    assert scores["uas"] > 0 < scores["sem_uf"]
+    assert scores["return"] < 0
+
+
+def test_a_typed_flag_overrides_an_inherited_one_even_at_its_default(trained, tmp_path, capfd):
+    start = ["--init-from", trained / "pretrain", "--out", tmp_path]
+    printed = run(capfd, "train", "--phase", "rl", *start, "--epochs=1", "--batch-tokens", 1000)
+    assert "LAS" in printed
+    options = json.loads((tmp_path / "rl/model.json").read_text())["options"]
+    assert (options["epochs"], options["batch_tokens"], options["hidden_size"]) == (1, 1000, 32)
+
+
+@pytest.mark.parametrize("command", ["parse", "evaluate"])
+def test_the_input_is_never_overwritten(trained, small_files, capfd, command):
+    gold = str(small_files["dev"])
+    assert main([command, str(trained / "pretrain"), gold, "-o", gold]) == 2
+    assert "one of the input files" in capfd.readouterr().err
+
+
+def test_train_py_reports_a_mistake_in_one_line(tmp_path):
+    command = [sys.executable, "train.py", "--phase", "rl", "--out", tmp_path]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert (result.returncode, result.stdout) == (2, "")
+    assert result.stderr.count("\n") == 1
+    assert "no pretrained model" in result.stderr
+
+
+def test_the_example_prints_a_parse(trained):
+    command = [sys.executable, "examples/parse.py", trained / "pretrain", "Dogs", "bark"]
+    rows = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split("\n")
+    assert [row.split("\t")[1] for row in rows if "\t" in row] == ["Dogs", "bark"]

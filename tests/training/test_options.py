@@ -1,0 +1,46 @@
+from pathlib import Path
+
+import pytest
+
+from parsegym import InputError
+from parsegym.training.options import resolve
+
+
+def test_rl_inherits_all_but_what_is_given(trained, small_files):
+    options = resolve({"phase": "rl", "out": trained, "dropout": 0.4})
+    assert options.train == (str(small_files["train"]),)
+    assert (options.epochs, options.batch_tokens, options.dropout) == (3, 100, 0.4)
+
+
+def test_a_new_budget_or_corpus_replaces_the_whole_old_one(trained):
+    options = resolve({"phase": "rl", "out": trained, "minutes": 3, "data": "sample"})
+    assert (options.epochs, options.minutes, options.train, options.dev) == (None, 3, (), ())
+    options = resolve({"phase": "rl", "out": trained, "train": "other.conllu"})
+    assert (options.train, options.dev) == ((str(Path.cwd() / "other.conllu"),), ())
+
+
+def test_the_network_cannot_change_between_phases(trained):
+    assert resolve({"phase": "rl", "out": trained, "hidden_size": 32}).hidden_size == 32
+    with pytest.raises(InputError, match="--preset fast, which cannot change"):
+        resolve({"phase": "rl", "out": trained, "preset": "paper"})
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ({"phase": "rl"}, "no pretrained model"),
+        ({"phase": "joint"}, "--phase must be"),
+        ({"epochs": 0}, "--epochs must be above 0"),
+        ({"minutes": float("nan")}, "--minutes must be above 0"),
+        ({"gamma": 1.5}, "--gamma"),
+        ({"dropout": 1}, "--dropout"),
+        ({"layers": []}, "--layers"),
+        ({"reward_weights": (1, -1, 1)}, "--reward-weights"),
+        ({"data": "ewt", "train": "a"}, "not both"),
+        ({"data_dir": "."}, "needs --data"),
+        ({"epoch": 3}, "no option 'epoch'"),
+    ],
+)
+def test_mistakes_are_named(tmp_path, given, message):
+    with pytest.raises(InputError, match=message):
+        resolve({"out": tmp_path} | given)

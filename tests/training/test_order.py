@@ -1,0 +1,25 @@
+import torch
+
+from parsegym.agents.episodes import Step
+from parsegym.data.schema import Schema
+from parsegym.envs.game import Actions, Game, Kind
+from parsegym.training.order import BuildOrder
+from tests.envs.cases import CHASE
+
+
+def test_counts_of_an_episode_worked_out_on_paper():
+    game = Game(Schema.of([CHASE]))
+    order, state = BuildOrder(game), game.start(torch.tensor([3]), 3)
+    episode = [
+        [(Kind.SYN, 2), (Kind.SYN, 0), (Kind.SEM, 1)],
+        [(Kind.SYN, 2), (Kind.TOP_PRED, 0), (Kind.SYN, 2)],  # the first is a repeat
+        [(Kind.SYN, 3), (Kind.TAG, 0), (Kind.NOTHING, 0)],
+    ]
+    for actions in episode:
+        kinds, targets = torch.tensor([actions]).unbind(-1)
+        after = game.step(state, Actions(game.operation(kinds, torch.tensor(1)), targets))
+        order.add(Step(None, state, after, None, None))
+        state = after
+    assert order.by_layer[:, :3].tolist() == [[0, 0, 1], [2, 1, 1], [1, 1, 0]]
+    expected = {"tag": 2, "syn": 0.75, "sem": 0.5, "syn_1": 0.5, "syn_2": 2, "sem_2": 0}
+    assert order.mean_steps() == expected

@@ -1,0 +1,163 @@
+import json
+import shutil
+from dataclasses import replace
+
+import pytest
+import torch
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+import parsegym
+from parsegym import InputError
+from parsegym.data.sample import sample_corpus
+from tests.data.archives import build_open_sdp
+
+QUICK = {"hidden_size": 16, "epochs": 1, "evaluations": 1}
+
+
+def weights(folder):
+    return (folder / "model.safetensors").read_bytes()
+
+
+def stored_options(folder):
+    return json.loads((folder / "model.json").read_text())["options"]
+
+
+@pytest.mark.parametrize("preset", ["fast", "paper"])
+def test_the_same_seed_and_epochs_give_the_same_run(small_files, tmp_path, preset):
+    def run(name, seed):
+        out = tmp_path / name
+        parsegym.train(train=small_files["dev"], out=out, preset=preset, seed=seed, **QUICK)
+        parsegym.train(phase="rl", out=out)
+        events = EventAccumulator(str(out / "rl")).Reload()
+        return (
+            weights(out / "pretrain"),
+            weights(out / "rl"),
+            events.Scalars("loss/policy")[0].value,
+        )
+
+    first, again, other = run("a", 1), run("b", 1), run("c", 2)
+    assert first == again
+    assert all(a != b for a, b in zip(first, other, strict=True))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"preset": "paper"}, {"gold_loss": "sampled"}, {"sequential": True}],
+    ids=str,
+)
+def test_each_variant_learns(small_files, tmp_path, options):
+    budget = {"hidden_size": 32, "batch_tokens": 100, "epochs": 8, "evaluations": 1}
+    metrics = parsegym.train(**small_files, out=tmp_path, **budget, **options)
+    assert metrics["dev"]["tag_acc"] > 70
+    assert metrics["dev"]["las"] > 50
+    if "sequential" in options:
+        assert (metrics["mean_step"]["tag"], metrics["mean_step"]["syn"]) == (0, 1)
+        assert metrics["mean_step"]["sem"] >= 2
+
+
+def test_rl_raises_the_return_and_logs_everything(trained, tmp_path):
+    metrics = parsegym.train(phase="rl", init_from=trained / "pretrain", out=tmp_path, epochs=4)
+    returns = [point["dev"]["return"] for point in metrics["history"]]
+    assert metrics["dev"]["return"] == max(returns) > returns[0] + 0.1
+    assert json.loads((tmp_path / "rl/metrics.json").read_text()) == metrics
+
+    tags = EventAccumulator(str(tmp_path / "rl")).Reload().Tags()
+    assert set(tags["scalars"]) >= {
+        *("loss/policy", "loss/baseline", "reward/tag", "reward/syn", "reward/sem"),
+        *("policy/entropy", "policy/explained_variance", "episode/length"),
+        *("speed/tokens_per_second", "dev/tag_acc", "dev/las", "dev/sem_lf", "dev/return"),
+    }
+    assert set(tags["images"]) == {"order/dependencies_by_step", "order/layers_by_step"}
+    assert (tmp_path / "rl/plots/dependencies_by_step.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_rl_keeps_the_starting_model_if_it_only_gets_worse(trained, tmp_path):
+    source = trained / "pretrain"
+    parsegym.train(phase="rl", init_from=source, out=tmp_path, epochs=1, rl_learning_rate=0.3)
+    assert weights(tmp_path / "rl") == weights(source)
+
+
+def test_pretraining_stops_when_semantic_f1_saturates(trained, tmp_path):
+    frozen = {"learning_rate": 1e-30, "epochs": 10, "evaluations": 40, "patience": 2}
+    metrics = parsegym.train(init_from=trained / "pretrain", out=tmp_path, **frozen)
+    assert len(metrics["history"]) == 3
+    assert metrics["history"][-1]["epoch"] < 1
+    assert metrics["finished"]
+
+
+def test_minutes_end_a_run(small_files, tmp_path):
+    metrics = parsegym.train(**small_files, out=tmp_path, hidden_size=16, minutes=1e-6, epochs=99)
+    assert metrics["update"] == 1
+
+
+def test_both_phases_run_on_graphs_without_syntax(data_dir, tmp_path):
+    parsegym.train(train=data_dir / "sdp/trial.dm.sdp", out=tmp_path, **QUICK)
+    scores = parsegym.train(phase="rl", out=tmp_path)["dev"]
+    assert {"tag_acc", "sem_lf"} <= scores.keys()
+    assert "las" not in scores
+    [parsed] = parsegym.load(tmp_path / "rl")([["Prices", "fell", "."]])
+    assert (parsed.heads, parsed.upos, len(parsed.xpos)) == (None, None, 3)
+
+
+def test_dm_trains_from_an_archive(data_dir, tmp_path, monkeypatch):
+    monkeypatch.setenv("PARSEGYM_CACHE", str(tmp_path / "cache"))
+    archive = build_open_sdp(data_dir, tmp_path)
+    scores = parsegym.train(data="dm", data_dir=archive, out=tmp_path, **QUICK)["dev"]
+    assert scores["tag_acc"] > 0
+    assert "sem_lf" in scores
+
+
+def test_split_annotation_teaches_every_layer(small_files, tmp_path):
+    sentences = parsegym.read_corpus(small_files["train"])
+    files = tmp_path / "trees.conllu", tmp_path / "graphs.sdp"
+    parsegym.write_corpus([replace(s, edges=None) for s in sentences[::2]], files[0])
+    parsegym.write_corpus(sentences[1::2], files[1])
+    budget = QUICK | {"hidden_size": 32, "batch_tokens": 100, "epochs": 8}
+    scores = parsegym.train(train=files, dev=small_files["dev"], out=tmp_path, **budget)["dev"]
+    assert scores["las"] > 50
+    assert scores["sem_lf"] > 30
+    assert "sem_lf" in parsegym.train(phase="rl", out=tmp_path, epochs=1)["dev"]
+
+
+@pytest.mark.parametrize("preset", ["fast", "paper"])
+@pytest.mark.parametrize(("layer", "key"), [("tag", "tag_acc"), ("syn", "las"), ("sem", "sem_lf")])
+def test_a_single_layer_trains_alone(tmp_path, preset, layer, key):
+    parsegym.write_corpus(sample_corpus("dev")[:3], tmp_path / "three.conllu")
+    parsegym.train(
+        train=tmp_path / "three.conllu", out=tmp_path, layers=layer, preset=preset, **QUICK
+    )
+    scores = parsegym.train(phase="rl", out=tmp_path)["dev"]
+    assert scores.keys() & {"tag_acc", "las", "sem_lf"} == {key}
+
+
+def test_a_model_is_replaced_only_when_asked_and_when_the_new_run_can_start(trained, tmp_path):
+    folder = shutil.copytree(trained / "pretrain", tmp_path / "pretrain")
+    (folder / "notes.txt").write_text("mine")
+    with pytest.raises(InputError, match="--overwrite"):
+        parsegym.train(out=tmp_path)
+    with pytest.raises(InputError, match="cannot be read"):
+        parsegym.train(out=tmp_path, train=tmp_path / "missing", overwrite=True)
+    with pytest.raises(InputError, match="starts from"):
+        parsegym.train(out=tmp_path, init_from=folder, overwrite=True)
+    assert weights(folder) == weights(trained / "pretrain")
+
+    parsegym.train(out=tmp_path, train=stored_options(folder)["dev"], overwrite=True, **QUICK)
+    assert weights(folder) != weights(trained / "pretrain")
+    assert len(list(folder.glob("events*"))) == 1
+    assert (folder / "notes.txt").read_text() == "mine"
+
+
+def test_a_diverging_run_stops_and_keeps_its_last_good_model(trained, tmp_path):
+    with pytest.raises(InputError, match="not finite"):
+        parsegym.train(init_from=trained / "pretrain", out=tmp_path, learning_rate=1e30)
+    assert weights(tmp_path / "pretrain") == weights(trained / "pretrain")
+
+
+def test_training_leaves_the_callers_torch_settings_alone(small_files, tmp_path):
+    def settings():
+        exact = torch.are_deterministic_algorithms_enabled()
+        return torch.get_num_threads(), exact, torch.get_rng_state().tolist()
+
+    before = settings()
+    parsegym.train(train=small_files["dev"], out=tmp_path, threads=before[0] + 1, **QUICK)
+    assert settings() == before
