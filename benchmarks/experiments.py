@@ -2,7 +2,6 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from itertools import product
 from pathlib import Path
 
 import tyro
@@ -12,11 +11,11 @@ import parsegym
 from parsegym.data.corpora import load_corpus
 
 # For each way to pretrain, the second stages that start from it: their phase and their flags.
-SECOND_STAGES: dict[str, dict[str, tuple[object, ...]]] = {
+SECOND_STAGES: dict[str, dict[str, tuple[str, ...]]] = {
     "free": {
-        "more": ("pretrain", "--learning-rate", 1e-3),
+        "more": ("pretrain", "--learning-rate", "1e-3"),
         "rl": ("rl",),
-        "rl-low": ("rl", "--reward-weights", 0.1, 0.1, 1),
+        "rl-low": ("rl", "--reward-weights", "0.1", "0.1", "1"),
     },
     "sequential": {"rl": ("rl",)},
     "semantics": {"rl": ("rl",)},
@@ -51,7 +50,7 @@ class Options:
     """Of the stage after it."""
     seeds: int = 3
     jobs: int = 2
-    """Runs at a time, on one thread each."""
+    """Runs at a time, on one thread each. A divisor of 6 gives every run the same company."""
     device: str = "cpu"
     out: Path = Path("runs/experiments")
 
@@ -71,35 +70,37 @@ def write_corpora(folder: Path) -> None:
         parsegym.write_corpus(sentences, folder / f"{name}.conllu")
 
 
-def run_arm(options: Options, arm: str, seed: int) -> dict[str, Metrics]:
-    """The dev scores at the end of pretraining, and at the end of each second stage."""
+def run(options: Options, arm: str, stage: str, seed: int) -> Metrics:
+    """The dev scores at the end of pretraining, or at the end of a second stage."""
     corpora, out = options.out / "corpora", options.out / f"{arm}-{seed}"
-    files = ["trees", "graphs"] if arm == "split" else ["train"]
-    flags = [
-        *("--train", *(corpora / f"{name}.conllu" for name in files)),
-        *("--dev", corpora / "dev.conllu", "--vectors", data_folder() / GLOVE),
-        *("--minutes", options.minutes, "--evaluations", 1, "--seed", seed),
-        *{"sequential": ["--sequential"], "semantics": ["--layers", "sem"]}.get(arm, []),
-    ]
-    machine = "--threads", 1, "--device", options.device
-    runs = {"none": train(out, "pretrain", *flags, *machine)}
-    for stage, (phase, *own) in SECOND_STAGES[arm].items():
-        start = "--init-from", out / "pretrain", "--minutes", options.second_minutes
-        runs[stage] = train(out / f"then-{stage}", str(phase), *start, *own, *machine)
+    flags: list[object] = ["--threads", 1, "--device", options.device]
+    if stage == "none":
+        phase, files = "pretrain", ["trees", "graphs"] if arm == "split" else ["train"]
+        flags += ["--train", *(corpora / f"{name}.conllu" for name in files)]
+        flags += ["--dev", corpora / "dev.conllu", "--vectors", data_folder() / GLOVE]
+        flags += ["--minutes", options.minutes, "--evaluations", 1, "--seed", seed]
+        flags += {"sequential": ["--sequential"], "semantics": ["--layers", "sem"]}.get(arm, [])
+    else:
+        phase, *own = SECOND_STAGES[arm][stage]
+        flags += ["--init-from", out / "pretrain", "--minutes", options.second_minutes, *own]
+        out /= f"then-{stage}"
     # The last evaluation, not the best, so that a stage that does harm shows it.
-    return {stage: run["history"][-1]["dev"] for stage, run in runs.items()}
+    return train(out, phase, *flags)["history"][-1]["dev"]
 
 
 def main(options: Options) -> None:
     write_corpora(options.out / "corpora")
     seeds = range(1, options.seeds + 1)
-    tasks = list(product(SECOND_STAGES, seeds))
+    first = [(arm, "none", seed) for seed in seeds for arm in SECOND_STAGES]
+    second = [(arm, stage, seed) for arm, _, seed in first for stage in SECOND_STAGES[arm]]
+    results = {}
     with ThreadPoolExecutor(options.jobs) as pool:
-        results = dict(zip(tasks, pool.map(lambda t: run_arm(options, *t), tasks), strict=True))
+        for tasks in (first, second):
+            results |= zip(tasks, pool.map(lambda task: run(options, *task), tasks), strict=True)
     rows = []
     for arm, stages in SECOND_STAGES.items():
         for stage in ("none", *stages):
-            runs = [results[arm, seed][stage] for seed in seeds]
+            runs = [results[arm, stage, seed] for seed in seeds]
             cells = [spread([r[key] for r in runs]) if key in runs[0] else "" for key in COLUMNS]
             rows.append([TITLES[arm], TITLES[stage], *cells])
     text = table(["pretraining", "then", *COLUMNS.values()], rows)

@@ -1,4 +1,4 @@
-"""Check that each phase learns. The budgets are in epochs, so the figures repeat exactly."""
+"""Check that each phase learns."""
 
 import sys
 from pathlib import Path
@@ -21,15 +21,15 @@ def fits_fifty_graphs(out: Path) -> bool:
 
 
 def rl_raises_the_return(out: Path) -> bool:
-    """From one epoch of pretraining on EWT, one epoch of RL gains more than seeds differ by."""
+    """After half a minute of pretraining on EWT, a minute of RL gains more than seeds differ by."""
     data, before, after = data_folder(), [], []
     for seed in (1, 2, 3):
         folder = out / f"seed-{seed}"
         flags = "--data", "ewt", "--data-dir", data / "ewt", "--vectors", data / GLOVE
-        budget = "--epochs", 1, "--evaluations", 1, "--threads", 1
-        before.append(train(folder, "pretrain", *flags, "--seed", seed, *budget)["dev"])
+        budget = "--evaluations", 1, "--threads", 1, "--minutes"
+        before.append(train(folder, "pretrain", *flags, "--seed", seed, *budget, 0.5)["dev"])
         # The last evaluation, not the best: choosing the best could only ever show a gain.
-        after.append(train(folder, "rl", *budget)["history"][-1]["dev"])
+        after.append(train(folder, "rl", *budget, 1)["history"][-1]["dev"])
     keys = ["return", "las", "sem_lf"]
     rows = [
         [str(seed), *(f"{old[key]:.2f} → {new[key]:.2f}" for key in keys)]

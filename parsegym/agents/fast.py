@@ -1,25 +1,24 @@
 """The default network: a graph-encoder BiLSTM policy whose costly part runs once a sentence."""
 
-import os
-
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from parsegym.agents.layers import BiLSTM, EdgeList, OwnState, SentenceDropout
+from parsegym.agents.layers import BiLSTM, EdgeList, OwnState, SentenceDropout, embedding, zeroed
 from parsegym.agents.network import Network, PairScores, Scores, current_arcs
 from parsegym.agents.sizes import Sizes
 from parsegym.data.lexicon import Lexicon
 from parsegym.data.parse import Parse
 from parsegym.data.schema import Schema
 
-X = lambda k, d: type(d)(os.environ.get(k, d))
-
 _MAX_DISTANCE = 16
 _DISTANCES = 2 * _MAX_DISTANCE + 2
 # Adam moves a weight by about the learning rate a step, which is too slow for a lone weight that
 # has to shift a logit by several units. Such weights are multiplied by this.
 _SCALAR_GAIN = 8.0
+_ARC_SCALE = 0.3
+# Most pairs have no semantic edge, so their logits start low.
+_EDGE_BIAS = -3.0
 
 
 class FastNetwork(Network):
@@ -38,16 +37,14 @@ class FastNetwork(Network):
         self.step_encoder = BiLSTM(sizes.state, sizes.state // 2, 1, dropout=False)
         self.step_norm = nn.LayerNorm(sizes.state)
         self.update = nn.Linear(sizes.state, sum(self.head_sizes))
+        self.update.weight.data *= 0.3
         self.dropout = SentenceDropout()
 
         self.simple = nn.Linear(sizes.state, 2 + len(schema.tags))
         self.gates = nn.Linear(sizes.state, 3)
         self.done = nn.Parameter(-torch.ones(3))
         self.pairs = nn.ModuleDict({k: _PairScorer(n, sizes) for k, n in counts.items()})
-        self.value = nn.Linear(sizes.state, 1)
-        nn.init.zeros_(self.value.weight)
-        nn.init.zeros_(self.value.bias)
-        self.update.weight.data *= 0.3
+        self.value = zeroed(nn.Linear(sizes.state, 1))
 
     def read(self, features: Tensor, lengths: Tensor) -> Tensor:
         return self.project(self.encoder(self.base(features), lengths))
@@ -77,7 +74,7 @@ class FastNetwork(Network):
             syn = syn._replace(heads=syn.heads + syn_gate)
         if "sem" in ends:
             sem = self.pairs["sem"](ends["sem"], parse.graph > 0)
-            sem = sem._replace(heads=sem.heads - 3)
+            sem = sem._replace(heads=sem.heads + _EDGE_BIAS)
         simple = torch.cat([nothing, top + top_gate, tags + tag_gate], -1)
         return Scores(simple, syn, sem, self.value(x[:, 1:])[..., 0])
 
@@ -87,10 +84,8 @@ class _Messages(nn.Module):
 
     def __init__(self, labels: int, size: int) -> None:
         super().__init__()
-        self.from_parent = nn.Embedding(labels + 1, size)
-        self.from_child = nn.Embedding(labels + 1, size)
-        for table in (self.from_parent, self.from_child):
-            nn.init.normal_(table.weight, std=0.3)
+        self.from_parent = embedding(labels + 1, size)
+        self.from_child = embedding(labels + 1, size)
 
     def forward(self, x: Tensor, as_parent: Tensor, edges: EdgeList) -> Tensor:
         """Add the messages to ``x``. It and ``as_parent`` are [B, N + 1, size]."""
@@ -106,16 +101,11 @@ class _PairScorer(nn.Module):
     def __init__(self, labels: int, sizes: Sizes) -> None:
         super().__init__()
         self.widths = [sizes.arc, sizes.arc, sizes.label, sizes.label]
-        self.query = nn.Linear(sizes.arc, sizes.arc)
-        nn.init.zeros_(self.query.weight)
-        nn.init.zeros_(self.query.bias)
-        self.distance = nn.Linear(sizes.arc, _DISTANCES)
-        nn.init.zeros_(self.distance.weight)
-        nn.init.zeros_(self.distance.bias)
+        self.query = zeroed(nn.Linear(sizes.arc, sizes.arc))
+        self.distance = zeroed(nn.Linear(sizes.arc, _DISTANCES))
         self.delta = nn.Parameter(-torch.ones(()))
         self.label_hidden = nn.Linear(3 * sizes.label, 2 * sizes.label)
-        self.label_distance = nn.Embedding(_DISTANCES, 2 * sizes.label)
-        nn.init.normal_(self.label_distance.weight, std=0.1)
+        self.label_distance = embedding(_DISTANCES, 2 * sizes.label, 0.1)
         self.label = nn.Linear(2 * sizes.label, labels)
 
     def forward(self, ends: Tensor, delta: Tensor, label_bias: Tensor | None = None) -> PairScores:
@@ -126,7 +116,7 @@ class _PairScorer(nn.Module):
         distances = (places - places[1:, None]).clamp(-_MAX_DISTANCE, _MAX_DISTANCE)
         distances = (distances + _MAX_DISTANCE + 1).masked_fill(places == 0, 0)
         dependent = dependent[:, 1:].contiguous()
-        heads = self.query(dependent) @ head.transpose(1, 2) * X("ARCSCALE", 0.3)
+        heads = self.query(dependent) @ head.transpose(1, 2) * _ARC_SCALE
         heads = heads + self.distance(dependent).gather(2, distances.expand(size, -1, -1))
         heads = heads + _SCALAR_GAIN * self.delta * delta
 

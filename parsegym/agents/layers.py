@@ -11,6 +11,17 @@ from parsegym.data.lexicon import SPELLING, VECTOR, WORD, Lexicon
 from parsegym.data.parse import Parse
 
 
+def embedding(rows: int, size: int, scale: float = 0.3) -> nn.Embedding:
+    return nn.Embedding.from_pretrained(scale * torch.randn(rows, size), freeze=False)
+
+
+def zeroed(layer: nn.Module) -> nn.Module:
+    """``layer``, made to give 0 until it is trained."""
+    for parameter in layer.parameters():
+        nn.init.zeros_(parameter)
+    return layer
+
+
 class SentenceDropout(nn.Module):
     """Drops the same features at every position, which suits a BiLSTM and draws few numbers."""
 
@@ -64,11 +75,11 @@ class BaseEncoder(nn.Module):
         self.size = sizes.word + sizes.spelling
         table = torch.zeros(len(lexicon.vector_words) + 1, sizes.word, dtype=torch.half)
         self.register_buffer("vectors", table)
-        self.words = nn.Embedding(len(lexicon.words) + 1, sizes.word)
-        self.spellings = nn.Embedding(len(lexicon.spellings) + 1, sizes.spelling)
+        self.words = embedding(
+            len(lexicon.words) + 1, sizes.word, 0.01 if lexicon.vector_words else 0.5
+        )
+        self.spellings = embedding(len(lexicon.spellings) + 1, sizes.spelling, 0.2)
         self.root = nn.Parameter(torch.randn(self.size))
-        nn.init.normal_(self.words.weight, std=0.01 if lexicon.vector_words else 0.5)
-        nn.init.normal_(self.spellings.weight, std=0.2)
         self.dropout = SentenceDropout()
 
     def set_vectors(self, table: Tensor) -> None:
@@ -114,10 +125,8 @@ class OwnState(nn.Module):
 
     def __init__(self, tags: int, size: int) -> None:
         super().__init__()
-        self.tags = nn.Embedding(tags + 1, size)
-        self.tops = nn.Embedding(2, size)
-        for table in (self.tags, self.tops):
-            nn.init.normal_(table.weight, std=0.3)
+        self.tags = embedding(tags + 1, size)
+        self.tops = embedding(2, size)
 
     def forward(self, parse: Parse) -> Tensor:
         """[B, N + 1, size]"""

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
-from parsegym.agents.layers import BiLSTM, EdgeList, OwnState
+from parsegym.agents.layers import BiLSTM, EdgeList, OwnState, zeroed
 from parsegym.agents.network import Network, PairScores, Scores, current_arcs
 from parsegym.agents.sizes import Sizes
 from parsegym.data.lexicon import Lexicon
@@ -27,8 +27,7 @@ class PaperNetwork(Network):
         self.value = _mlp(token, sizes.arc, 1)
         self.syn = _PairMLP(token, sizes.arc, syn_labels) if syn_labels else None
         self.sem = _PairMLP(token, sizes.arc, sem_labels) if sem_labels else None
-        for parameter in self.value[-1].parameters():
-            nn.init.zeros_(parameter)
+        zeroed(self.value[-1])
 
     def read(self, features: Tensor, lengths: Tensor) -> Tensor:
         base = self.base(features)

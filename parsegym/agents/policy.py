@@ -56,7 +56,8 @@ class Policy:
         targets = torch.zeros_like(moves)
         for kind, pairs in self._pairs.items():
             if pairs:
-                where = (kinds == kind).nonzero().unbind(1)
+                rows, tokens = (kinds == kind).nonzero().unbind(1)
+                where = rows, tokens
                 targets[where] = heads = moves[where] - self._first[kind]
                 label, log_prob, entropy = _pick(_label_log_probs(pairs, *where, heads), sample)
                 labels[where] = label + 1

@@ -81,7 +81,7 @@ def repair(
         return parse, faults
     broken, lengths, words = parse.select(rows), lengths[rows], words[rows]
     # The network gives no useful score to what is already built, so it is shown the tags alone.
-    bare = Parse.empty(*words.shape, words.device)._replace(tags=broken.tags)
+    bare = Parse.empty(len(rows), words.shape[1], words.device)._replace(tags=broken.tags)
     scores = network(memory[rows], lengths, bare)
     tags, heads, labels, graph = broken
     if schema.tags:

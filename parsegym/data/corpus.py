@@ -1,15 +1,15 @@
 """A corpus turned into tensors once, from which batches are cut without visiting a sentence."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import chain, repeat
-from operator import attrgetter, methodcaller
+from operator import attrgetter
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from parsegym.data.parse import NO_HEAD, UNSEEN, Parse, token_mask
+from parsegym.data.parse import NO_HEAD, SEM, SYN, TAG, UNSEEN, Parse, token_mask
 from parsegym.data.schema import Schema
 from parsegym.data.sentence import Sentence
 from parsegym.errors import InputError
@@ -55,26 +55,26 @@ class Corpus:
         self.words = numbered(words, self.forms)
         self._starts = self.lengths.cumsum(0) - self.lengths
 
-        getters = methodcaller("tags", schema.tag_column), attrgetter("heads"), attrgetter("edges")
-        tags, heads, edges = (
-            list(map(get, sentences)) if wanted else [None] * len(sentences)
-            for get, wanted in zip(getters, schema.layers, strict=True)
-        )
+        def layer(index: int, get: Callable[[Sentence], T | None]) -> list[T | None]:
+            return list(map(get, sentences)) if schema.layers[index] else [None] * len(sentences)
+
+        tags = layer(TAG, lambda sentence: sentence.tags(schema.tag_column))
+        heads = layer(SYN, lambda sentence: sentence.heads)
+        deprels = layer(SYN, lambda sentence: sentence.deprels)
+        graphs = layer(SEM, lambda s: None if s.edges is None else s.labels_by_pair())
         self.known = torch.stack(
-            [tensor(item is not None for item in layer) for layer in (tags, heads, edges)], 1
+            [tensor(item is not None for item in items) for items in (tags, heads, graphs)], 1
         ).bool()
         has_tag, has_head, _ = self.known.repeat_interleave(self.lengths, 0).unbind(1)
-        deprels = (s.deprels or () for s, tree in zip(sentences, heads, strict=True) if tree)
         zeros = torch.zeros_like(self.words)
         self._tags = zeros.masked_scatter(has_tag, numbered(_joined(tags), schema.tags))
         self._heads = (zeros + NO_HEAD).masked_scatter(has_head, tensor(_joined(heads)))
         self._labels = zeros.masked_scatter(has_head, numbered(_joined(deprels), schema.syn_labels))
 
-        graphs = [s.labels_by_pair() if e else {} for s, e in zip(sentences, edges, strict=True)]
-        self._edge_counts = tensor(map(len, graphs))
+        self._edge_counts = tensor(len(graph or ()) for graph in graphs)
         self._edge_starts = self._edge_counts.cumsum(0) - self._edge_counts
         parent, child = tensor(chain.from_iterable(_joined(graphs))).view(-1, 2).unbind(1)
-        label = numbered(_joined(map(dict.values, graphs)), schema.sem_labels)
+        label = numbered(_joined(map(dict.values, filter(None, graphs))), schema.sem_labels)
         # A top has no label, and no action makes a word its own parent.
         label = label.masked_fill(parent == 0, 1).masked_fill(parent == child, UNSEEN)
         self._edges = torch.stack([child - 1, parent, label], 1)

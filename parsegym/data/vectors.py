@@ -82,7 +82,7 @@ def _download_lines(name: str) -> Iterator[Line]:
             f"({type(error).__name__}). Fetch it, unzip it, and pass --vectors {name}.txt"
         ) from error
     with zipfile.ZipFile(path) as packed, packed.open(f"{name}.txt") as member:
-        yield from decode_lines(io.BufferedReader(member), name)  # type: ignore[type-var]
+        yield from decode_lines(io.BufferedReader(member), name)  # type: ignore[arg-type]
 
 
 def _from_torchtext_cache(path: Path, wanted: Container[str]) -> Vectors:

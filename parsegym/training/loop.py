@@ -6,7 +6,6 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import asdict
-from itertools import count
 from typing import Any
 
 import torch
@@ -92,7 +91,7 @@ class Loop:
         return self.metrics
 
     def _batches(self) -> Iterator[Batch]:
-        for _ in count():
+        while True:
             yield from map(
                 self.train.batch, self.train.plan_batches(self.options.batch_tokens, True)
             )
@@ -115,7 +114,11 @@ class Loop:
         started = time.monotonic()
         result = evaluate(self.model, self.dev, self.reward)
         score = next(result.scores[k] for k in _CRITERIA[self.options.phase] if k in result.scores)
-        point = {"update": self.optimiser.steps, "epoch": self.epoch, "seconds": self.seconds}
+        point: dict[str, Any] = {
+            "update": self.optimiser.steps,
+            "epoch": self.epoch,
+            "seconds": self.seconds,
+        }
         point |= {"dev": result.scores, "mean_step": result.order.mean_steps()}
         self.metrics["history"].append(point)
         is_best = score >= self.best

@@ -1,18 +1,15 @@
 """Adam, with each weight matrix stepped in the eigenbasis of its inputs."""
 
-import os
-
 import torch
 from torch import Tensor, nn
 
-X = lambda k, d: type(d)(os.environ.get(k, d))
-
-_WARMUP = X("WARM", 0.03)
-_BETAS = (X("B1", 0.9), X("B2", 0.98))
-_CLIP = X("CLIP", 1.0)
-_DECAY = X("WD", 0.04)
-_EMBEDDING_GAIN = X("EMB", 3.0)
-_OBSERVE_EVERY, _TURN_EVERY = 4, X("TURN", 40)
+_WARMUP = 0.03
+_BETAS = (0.9, 0.98)
+_CLIP = 1.0
+_DECAY, _EMBEDDING_DECAY = 0.04, 0.01
+# A row of an embedding is seldom used, so it has to move further each time.
+_EMBEDDING_GAIN = 3.0
+_OBSERVE_EVERY, _TURN_EVERY = 4, 40
 
 
 class Optimiser:
@@ -28,10 +25,10 @@ class Optimiser:
         self.parameters = list(network.parameters())
         tables = [module.weight for module in network.modules() if isinstance(module, nn.Embedding)]
         others = [p for p in self.parameters if not any(p is table for table in tables)]
-        self.matrices = [_TurnedMatrix(p) for p in others if p.dim() == 2 and X("SOAP", 1)]
+        self.matrices = [_TurnedMatrix(p) for p in others if p.dim() == 2]
         groups = [
-            {"params": tables, "gain": _EMBEDDING_GAIN, "weight_decay": X("EWD", 0.01)},
-            {"params": [p for p in others if p.dim() != 2 or not X("SOAP", 1)], "gain": 1.0},
+            {"params": tables, "gain": _EMBEDDING_GAIN, "weight_decay": _EMBEDDING_DECAY},
+            {"params": [p for p in others if p.dim() != 2], "gain": 1.0},
             {"params": [matrix.step for matrix in self.matrices], "gain": 1.0},
         ]
         self.adam = torch.optim.AdamW(groups, rate, _BETAS, weight_decay=0.0, fused=True)
@@ -51,7 +48,7 @@ class Optimiser:
         rate = self.rate_at(progress)
         for group in self.adam.param_groups:
             group["lr"] = rate * group["gain"]
-        # The basis settles quickly at first, and then hardly moves.
+        # The basis changes quickly at first, and then hardly moves.
         turn = self.steps % (_TURN_EVERY if self.steps > _TURN_EVERY else _OBSERVE_EVERY) == 0
         with torch.no_grad():
             for matrix in self.matrices:

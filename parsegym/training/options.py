@@ -73,7 +73,7 @@ class Options:
     """Words in a batch."""
     learning_rate: float = 8e-3
     """The peak rate of pretraining."""
-    rl_learning_rate: float = 2e-4
+    rl_learning_rate: float = 5e-4
     """The peak rate of RL."""
     dropout: float = 0.2
     """The share of features that are dropped, reached gradually over the first epochs."""

@@ -28,19 +28,19 @@ def plot_order(order: BuildOrder) -> dict[str, bytes]:
 
 def _plot_lengths(order: BuildOrder, steps: np.ndarray) -> Figure:
     layers = [layer for layer in _DEPENDENCIES if order.layers[layer]]
-    figure = Figure(figsize=(5 * len(layers), 3.4), layout="constrained")
+    figure = Figure(figsize=(5.5 * len(layers), 3.4), layout="constrained")
     colours = colormaps["viridis"](np.linspace(0, 0.9, len(LENGTHS)))
     for axes, layer in zip(figure.subplots(1, len(layers), squeeze=False)[0], layers, strict=True):
         for length, counts, colour in zip(LENGTHS, order.by_length[layer].T, colours, strict=True):
             mean = np.average(range(len(counts)), weights=counts) if counts.any() else None
             label = length if mean is None else f"{length} ({mean:.2f})"
             axes.plot(steps, counts[steps], "o-", color=colour, markersize=4, label=label)
-        _finish(axes, steps, _DEPENDENCIES[layer], "length (mean step)")
+        _finish(axes, steps, _DEPENDENCIES[layer], "length\n(mean step)")
     return figure
 
 
 def _plot_layers(order: BuildOrder, steps: np.ndarray) -> Figure:
-    figure = Figure(figsize=(5, 3.4), layout="constrained")
+    figure = Figure(figsize=(5.5, 3.4), layout="constrained")
     axes, below = figure.subplots(), np.zeros(len(steps))
     for layer, name in enumerate(_LAYER_NAMES):
         if order.layers[layer]:
@@ -56,7 +56,7 @@ def _finish(axes: Axes, steps: np.ndarray, title: str, legend: str | None) -> No
     axes.set(title=title, xlabel="step", ylabel="created on the dev set", xticks=steps)
     axes.set_ylim(bottom=0)
     axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(title=legend, frameon=False, loc="upper right")
+    axes.legend(title=legend, frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
 
 
 def _to_png(figure: Figure) -> bytes:

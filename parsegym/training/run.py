@@ -127,8 +127,8 @@ def _check_corpora(options: Options, corpus: Corpus, dev: Corpus) -> None:
 def _torch_settings(options: Options, device: torch.device) -> Iterator[None]:
     """Seed and configure torch for the run, and give the caller's settings back afterwards."""
     threads, was_exact = torch.get_num_threads(), torch.are_deterministic_algorithms_enabled()
-    # A run against the clock cannot repeat anyway, and exact GPU kernels are slower.
-    is_exact = was_exact or device.type == "cpu" or not options.minutes
+    # A run against the clock cannot repeat anyway, and exact kernels are slower.
+    is_exact = was_exact or not options.minutes
     os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
     try:
         torch.set_num_threads(options.threads or threads)
