@@ -98,7 +98,9 @@ class Loop:
 
     def _update(self, batch: Batch, features: Tensor) -> Mapping[str, Tensor]:
         network, progress = self.model.network.train(), self.progress
-        network.set_dropout(self.options.dropout * min(1.0, self.model.epochs / _DROPOUT_EPOCHS))
+        # RL has none: it would tune the policy's caution to a noise that parsing does not have.
+        if self.options.phase == "pretrain":
+            network.set_dropout(self.options.dropout * min(1, self.model.epochs / _DROPOUT_EPOCHS))
         loss = self.objective(batch, network.read(features[batch.words], batch.lengths))
         try:
             norm = self.optimiser.step(loss.value, progress)

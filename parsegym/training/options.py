@@ -76,7 +76,7 @@ class Options:
     rl_learning_rate: float = 5e-4
     """The peak rate of RL."""
     dropout: float = 0.2
-    """The share of features that are dropped, reached gradually over the first epochs."""
+    """The share of features that pretraining drops, reached gradually over ten epochs."""
     gold_loss: GoldLoss = "averaged"
     """averaged: all of a token's remaining gold actions, at the first step and one other.
     sampled: the paper's one action at every step."""
