@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 import tyro
+
 from runs import GLOVE, data_folder, table, train
 
 
@@ -36,9 +37,10 @@ def main(options: Options) -> None:
     for phase, minutes, own in phases:
         if minutes:
             run = train(out, phase, "--minutes", minutes, "--threads", options.threads, *own)
-            costs = run["history"][-1]["epoch"], run["peak_gb"]
+            # RL may keep the model that it began with, so say which was kept.
+            costs = run["epoch"], run["history"][-1]["epoch"], run["peak_gb"]
             rows.append([phase, *(f"{x:.2f}" for x in (*map(run["dev"].get, keys), *costs))])
-    print(table(["phase", *keys, "epochs", "peak GB"], rows))
+    print(table(["phase", *keys, "kept at epoch", "epochs", "peak GB"], rows))
 
 
 if __name__ == "__main__":

@@ -4,9 +4,9 @@ import sys
 from pathlib import Path
 
 import tyro
-from runs import GLOVE, data_folder, table, train
 
 import parsegym
+from runs import GLOVE, data_folder, table, train
 
 
 def fits_fifty_graphs(out: Path) -> bool:
@@ -15,7 +15,9 @@ def fits_fifty_graphs(out: Path) -> bool:
     parsegym.write_corpus(parsegym.read_corpus(data_folder() / "sdp/trial.dm.sdp")[:50], fifty)
     flags = "--train", fifty, "--dev", fifty, "--epochs", 200, "--dropout", 0, "--threads", 1
     pretrained = train(out / "fifty", "pretrain", *flags)["dev"]["sem_lf"]
-    final = train(out / "fifty", "rl", "--epochs", 10, "--threads", 1)["dev"]["sem_lf"]
+    final = train(out / "fifty", "rl", "--epochs", 10, "--threads", 1)["history"][-1]["dev"][
+        "sem_lf"
+    ]
     print(f"LF on the 50 training graphs: {pretrained:.2f} pretrained, {final:.2f} after RL\n")
     return min(pretrained, final) >= 99
 

@@ -61,14 +61,14 @@ def read_description(folder: PathLike) -> dict[str, Any]:
     return description
 
 
-def load_model(folder: PathLike, device: torch.device, rules: Rules | None = None) -> Model:
+def load_model(folder: PathLike, device: torch.device) -> Model:
     description = read_description(folder)
     try:
         model = Model(
             Schema(**description["schema"]),
             Lexicon(**description["lexicon"]),
             Sizes(**description["sizes"]),
-            rules or Rules(**description["rules"]),
+            Rules(**description["rules"]),
             device,
             float(description["epochs"]),
         )

@@ -1,5 +1,6 @@
 """A network together with all that it needs to read sentences and play."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
@@ -11,6 +12,7 @@ from parsegym.agents.sizes import Sizes
 from parsegym.data.corpus import Corpus
 from parsegym.data.lexicon import Lexicon
 from parsegym.data.schema import Schema
+from parsegym.data.sentence import Sentence
 from parsegym.envs.game import STEP_LIMIT, Game
 from parsegym.errors import InputError
 
@@ -41,6 +43,13 @@ class Model:
         """How often it has been through its training corpus, over all phases."""
         self.game = Game(schema, rules.step_limit, sequential=rules.sequential, device=device)
         self.network = _NETWORKS[sizes.preset](schema, lexicon, sizes).to(device)
+
+    def carried_to(self, sentences: Sequence[Sentence], rules: Rules) -> "Model":
+        """A model with these weights, to be trained further on ``sentences`` under ``rules``."""
+        schema = self.schema.carried_to(sentences)
+        model = Model(schema, self.lexicon, self.sizes, rules, self.device, self.epochs)
+        model.network.load_state_dict(self.network.state_dict())
+        return model
 
     def features(self, corpus: Corpus) -> Tensor:
         """[1 + forms, F]: indexed by a batch's words, it gives what the network reads."""

@@ -1,5 +1,6 @@
 """Parsing with a trained model."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from parsegym.data.decode import annotate
 from parsegym.data.sentence import Sentence
 from parsegym.errors import InputError
 
+_WORD = re.compile(r" *[^\t\n\r ][^\t\n\r]*")
 _BATCH_TOKENS = {"cpu": 1_500, "other": 20_000}
 
 
@@ -70,6 +72,8 @@ class Parser:
 def _as_sentence(item: Sequence[str] | Sentence) -> Sentence:
     if isinstance(item, Sentence):
         return item
-    if isinstance(item, str) or not all(isinstance(word, str) and word for word in item):
+    if isinstance(item, str) or not all(isinstance(word, str) for word in item):
         raise InputError('expected a list of words for each sentence, as in [["Dogs", "bark"]]')
+    if bad := [word for word in item if not _WORD.fullmatch(word)]:
+        raise InputError(f"words cannot be blank, or hold a tab or a line break: {bad[0]!r}")
     return Sentence(tuple(item))

@@ -34,6 +34,8 @@ def best_tree(scores: Tensor, chosen: Tensor, lengths: Tensor) -> Tensor:
     ``scores`` and ``chosen`` are [B, N, N + 1].
     """
     width = scores.shape[1]
+    device = scores.device
+    scores, chosen, lengths = scores.cpu(), chosen.cpu(), lengths.cpu()
     legal = head_mask(lengths, width)
     scores = scores.double().masked_fill(~legal, 0).nan_to_num(0.0, 0.0, 0.0)
     # Each term outweighs all that come before it, over a whole tree.
@@ -41,9 +43,9 @@ def best_tree(scores: Tensor, chosen: Tensor, lengths: Tensor) -> Tensor:
     scores[..., 0] -= width + 2
     matrices = torch.nn.functional.pad(scores.masked_fill(~legal, torch.nan), (0, 0, 1, 0))
     heads = np.full((len(scores), width), NO_HEAD)
-    for row, (matrix, n) in enumerate(zip(matrices.cpu().numpy(), lengths.tolist(), strict=True)):
+    for row, (matrix, n) in enumerate(zip(matrices.numpy(), lengths.tolist(), strict=True)):
         heads[row, :n] = chu_liu_edmonds(np.ascontiguousarray(matrix[: n + 1, : n + 1]))[0][1:]
-    return torch.from_numpy(heads).to(scores.device)
+    return torch.from_numpy(heads).to(device)
 
 
 def break_cycles(graph: Tensor, scores: Tensor) -> Tensor:

@@ -46,6 +46,6 @@ def main(args: list[str]) -> None:
         raise InputError("has none of the layers that this model predicts", options.files[0])
     weights = read_description(options.model)["options"].get("reward_weights", (1, 1, 1))
     result = evaluate(model, gold, TaskReward(model.schema, weights, model.device))
+    print_scores(result.scores, options.json)
     if options.output:
         write_corpus(result.sentences, options.output)
-    print_scores(result.scores, options.json)

@@ -82,9 +82,13 @@ class Corpus:
     def __len__(self) -> int:
         return len(self.sentences)
 
-    def count_unseen(self) -> int:
-        """How many gold annotations no action can produce."""
-        return int((torch.cat([self._tags, self._labels, self._edges[:, 2]]) == UNSEEN).sum())
+    def unreachable(self) -> Tensor:
+        """[sentences]: how many gold annotations of each no action can produce."""
+        tokens = (self._tags == UNSEEN).long() + (self._labels == UNSEEN)
+        counts = torch.zeros_like(self.lengths)
+        counts.index_add_(0, torch.repeat_interleave(self.lengths), tokens)
+        edges = (self._edges[:, 2] == UNSEEN).long()
+        return counts.index_add_(0, torch.repeat_interleave(self._edge_counts), edges)
 
     def batch(self, rows: Tensor, width: int | None = None) -> Batch:
         """The sentences ``rows`` [B], padded to ``width`` or else to the longest."""

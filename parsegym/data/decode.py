@@ -9,7 +9,7 @@ import numpy as np
 from parsegym.data.formats.blocks import BLANK
 from parsegym.data.parse import Parse
 from parsegym.data.schema import Schema
-from parsegym.data.sentence import LABEL_JOINER, TOP_LABEL, Edge, Sentence
+from parsegym.data.sentence import LABEL_JOINER, TOP_LABEL, Edge, Origin, Sentence
 
 
 def annotate(sentences: Sequence[Sentence], parse: Parse, schema: Schema) -> list[Sentence]:
@@ -38,6 +38,7 @@ def annotate(sentences: Sequence[Sentence], parse: Parse, schema: Schema) -> lis
                 frames=None,
                 idle_predicates=(),
                 empty_edges=(),
+                origin=Origin(),
             )
         )
     return annotated

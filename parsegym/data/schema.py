@@ -1,11 +1,13 @@
 """What a training corpus says about its annotation: layers, labels, and their sizes."""
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
+from itertools import compress
 
-from parsegym.data.parse import LAYERS, Layer
+from parsegym.data.formats.blocks import BLANK
+from parsegym.data.parse import LAYERS, TAG, Layer
 from parsegym.data.sentence import Sentence, TagColumn, default_tag_column
 from parsegym.errors import InputError
 
@@ -40,6 +42,10 @@ class Schema:
         edges = [edge for sentence in graphs for edge in sentence.labels_by_pair().items()]
         if tag_column and tagged and not tags:
             raise InputError(f"the corpus has no {tag_column.upper()} tags")
+        if BLANK in tags:
+            partial = next(s for s in sentences if BLANK in (s.tags(column) or ()))
+            message = f"only some words of this sentence have {column.upper()} tags"
+            raise InputError(f"{message}: tag all of them, or none", *partial.origin)
         if not (tags or arcs or edges):
             raise InputError(f"the corpus has no annotation of these layers: {', '.join(layers)}")
         return Schema(
@@ -51,6 +57,19 @@ class Schema:
             inner_labels=_distinct(label for head, label in arcs if head),
             units=[len(sentences) / len(items) if items else 0.0 for items in (tags, arcs, edges)],
             acyclic=all(map(_is_acyclic, graphs)),
+        )
+
+    def carried_to(self, sentences: Sequence[Sentence]) -> "Schema":
+        """These layers and labels, with what a further training corpus says about them."""
+        is_tagged = self.layers[TAG] and any(s.tags(self.tag_column) for s in sentences)
+        layers = [*compress(LAYERS, (is_tagged, *self.layers[TAG + 1 :]))]
+        new = Schema.of(sentences, self.tag_column, layers)
+        return replace(
+            self,
+            root_labels=_distinct([*self.root_labels, *new.root_labels]),
+            inner_labels=_distinct([*self.inner_labels, *new.inner_labels]),
+            units=[unit or old for unit, old in zip(new.units, self.units, strict=True)],
+            acyclic=self.acyclic and new.acyclic,
         )
 
     @cached_property

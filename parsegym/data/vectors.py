@@ -31,7 +31,8 @@ _TORCH_MAGIC = (b"PK\x03\x04", b"\x80\x02")
 _WORD2VEC_HEADER = re.compile(r"([0-9]+) ([0-9]+)")
 _PEEK = 4096
 _BINARY_WORD2VEC = re.compile(rb"[0-9]+ [0-9]+\n.*[\x00-\x08]", re.DOTALL)
-_ENDS_IN_DECIMAL = re.compile(r".* -?[0-9]*\.[0-9]+(e-?[0-9]+)?")
+# What is left of a line with a number too many or a stray space.
+_NOT_A_WORD = re.compile(r"|.* (-?[0-9]*\.?[0-9]+(e[-+]?[0-9]+)?)?")
 
 
 class VectorTable(Protocol):
@@ -119,7 +120,7 @@ def _from_text(lines: Iterable[Line], path: PathLike, wanted: Container[str]) ->
         # Split from the right, because some of GloVe's words hold spaces.
         word, *numbers = text.rsplit(" ", size)
         vector = _to_vector(numbers)
-        if vector is None or len(vector) != size or _ENDS_IN_DECIMAL.fullmatch(word):
+        if vector is None or len(vector) != size or _NOT_A_WORD.fullmatch(word):
             raise InputError(f"expected a word and {size} finite numbers", path, number)
         found.setdefault(word, vector)
     if not count or (header and count != int(header[1])):

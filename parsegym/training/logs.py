@@ -17,9 +17,13 @@ from parsegym.data.files import atomic_file
 from parsegym.training.evaluation import Evaluation
 from parsegym.training.plots import plot_order
 
-PLOTS = "plots"
+_PLOTS = "plots"
 _UPDATES_A_POINT = 10
 _HEADLINES = {"tag_acc": "tags", "las": "LAS", "sem_lf": "LF", "return": "return", "steps": "steps"}
+
+
+def log_files(folder: Path) -> list[Path]:
+    return [*folder.glob("events.out.tfevents.*"), *folder.glob(f"{_PLOTS}/*_by_step*.png")]
 
 
 class Logs:
@@ -67,7 +71,7 @@ class Logs:
             pixels = imread(io.BytesIO(png))[..., :3]
             self._writer.add_image(f"order/{name}", pixels, number, dataformats="HWC")
             for file_name in [f"{name}_{number:06}.png", *([f"{name}.png"] if is_best else [])]:
-                with atomic_file(self._folder / PLOTS / file_name) as file:
+                with atomic_file(self._folder / _PLOTS / file_name) as file:
                     file.write(png)
         self._writer.flush()
         shown = (f"{_HEADLINES[k]} {v:.2f}" for k, v in result.scores.items() if k in _HEADLINES)

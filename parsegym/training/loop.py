@@ -18,12 +18,13 @@ from parsegym.data.files import write_text
 from parsegym.errors import InputError
 from parsegym.rewards import TaskReward
 from parsegym.training.evaluation import evaluate
-from parsegym.training.logs import Logs
+from parsegym.training.logs import Logs, log_files
 from parsegym.training.objectives import Imitation, Loss, Reinforce
 from parsegym.training.optimiser import Optimiser
 from parsegym.training.options import Options
 
 METRICS = "metrics.json"
+_DEFAULT_RATES = {"pretrain": 8e-3, "rl": 5e-4}
 _DEFAULT_EPOCHS = {"pretrain": 20, "rl": 2}
 # The best model is the one with the highest of these; the first that the dev set has counts.
 _CRITERIA = {"pretrain": ("sem_lf", "las", "tag_acc"), "rl": ("return",)}
@@ -42,15 +43,16 @@ class Loop:
         self.objective: Callable[[Batch, Tensor], Loss]
         if options.phase == "pretrain":
             self.objective = Imitation(model, averaged=options.gold_loss == "averaged")
-            self.optimiser = Optimiser(model.network, options.learning_rate)
         else:
             self.objective = Reinforce(model, self.reward, options.gamma)
-            self.optimiser = Optimiser(model.network, options.rl_learning_rate)
+        rate = options.learning_rate or _DEFAULT_RATES[options.phase]
+        self.optimiser = Optimiser(model.network, rate)
         has_budget = options.epochs or options.minutes
         self.epochs = options.epochs if has_budget else _DEFAULT_EPOCHS[options.phase]
         self.sentences_seen, self.seconds, self.evaluation_seconds = 0, 0.0, 0.0
         self.best, self.stale = -math.inf, 0
         self.metrics: dict[str, Any] = {"finished": False, "history": []}
+        self._old_logs = log_files(options.folder) if options.overwrite else []
 
     @property
     def epoch(self) -> float:
@@ -130,6 +132,9 @@ class Loop:
             self.best = score
             self.metrics |= point
             save_model(self.model, self.options.folder, asdict(self.options))
+        # A run that is overwritten stays whole until there is a model to take its place.
+        while self._old_logs:
+            self._old_logs.pop().unlink(missing_ok=True)
         self._write_metrics()
         logs.evaluation(self.optimiser.steps, self.epoch, result, is_best)
         self.evaluation_seconds += time.monotonic() - started

@@ -1,19 +1,24 @@
 """The options of a run. The command line is made from them."""
 
+import logging
 import math
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
+from itertools import compress
 from pathlib import Path
 from typing import Any, Literal, get_args
 
 from parsegym.agents.folder import DESCRIPTION, read_description
 from parsegym.agents.sizes import Preset
 from parsegym.data.corpora import CorpusName
+from parsegym.data.files import PathLike
 from parsegym.data.parse import LAYERS, Layer
 from parsegym.data.sentence import TagColumn
 from parsegym.envs.game import STEP_LIMIT
 from parsegym.errors import InputError
+
+_log = logging.getLogger(__name__)
 
 Phase = Literal["pretrain", "rl"]
 GoldLoss = Literal["averaged", "sampled"]
@@ -71,10 +76,8 @@ class Options:
 
     batch_tokens: int = 1000
     """Words in a batch."""
-    learning_rate: float = 8e-3
-    """The peak rate of pretraining."""
-    rl_learning_rate: float = 5e-4
-    """The peak rate of RL."""
+    learning_rate: float | None = None
+    """The peak rate of this phase: by default 8e-3 to pretrain, and 5e-4 in RL."""
     dropout: float = 0.2
     """The share of features that pretraining drops, reached gradually over ten epochs."""
     gold_loss: GoldLoss = "averaged"
@@ -133,11 +136,11 @@ _CHOICES = {
 }
 _POSITIVE = (
     *("epochs", "minutes", "evaluations", "patience", "step_limit", "threads"),
-    *("hidden_size", "batch_tokens", "learning_rate", "rl_learning_rate"),
+    *("hidden_size", "batch_tokens", "learning_rate"),
 )
 # A model may move to another machine, so its place and its hardware do not pass on.
 _NEVER_INHERITED = {"phase", "out", "overwrite", "init_from", "device", "threads"}
-_BUILT_IN = ("preset", "vectors", "hidden_size", "layers", "tags")
+_PRETRAINING_ONLY = {"dropout", "patience", "gold_loss"}
 _BUDGET, _CORPUS = {"epochs", "minutes"}, {"data", "data_dir", "train", "dev"}
 
 
@@ -147,18 +150,19 @@ def resolve(given: Mapping[str, Any]) -> Options:
     if unknown := given.keys() - {field.name for field in fields(Options)}:
         raise InputError(f"there is no option {min(unknown)!r}")
     place = Options(**{name: given[name] for name in given.keys() & _NEVER_INHERITED})
+    if place.phase == "rl" and (idle := given.keys() & _PRETRAINING_ONLY):
+        _log.warning("Only pretraining uses %s.", " and ".join(map(_flag, sorted(idle))))
     if place.source is None:
         return Options(**given)
     if not place.init_from and not (place.source / DESCRIPTION).exists():
         hint = "run --phase pretrain with the same --out first, or pass --init-from"
         raise InputError(f"there is no pretrained model here: {hint}", place.source)
-    stored = read_description(place.source)["options"]
-    stored = {name: tuple(v) if isinstance(v, list) else v for name, v in stored.items()}
-    for name in _BUILT_IN:
-        if name in given and given[name] != stored.get(name):
-            message = f"was built with {_flag(name)} {stored.get(name)}, which cannot change"
-            raise InputError(message, place.source)
+    description = read_description(place.source)
+    _check_built_in(given, description, place.source)
+    stored = {name: _normalise(name, value) for name, value in description["options"].items()}
     dropped = set(_NEVER_INHERITED)
+    if stored.get("phase") != place.phase:
+        dropped.add("learning_rate")
     if given.keys() & _BUDGET:
         dropped |= _BUDGET
     if "train" in given or given.get("data", stored.get("data")) != stored.get("data"):
@@ -167,16 +171,41 @@ def resolve(given: Mapping[str, Any]) -> Options:
     return Options(**{name: stored[name] for name in names & stored.keys()} | given)
 
 
+def _check_built_in(given: Mapping[str, Any], description: Mapping[str, Any], folder: Path) -> None:
+    stored, sizes, schema = (description.get(key, {}) for key in ("options", "sizes", "schema"))
+    built = {
+        "preset": sizes.get("preset"),
+        "hidden_size": sizes.get("hidden"),
+        "vectors": stored.get("vectors"),
+        "tags": schema.get("tag_column"),
+        "layers": tuple(compress(LAYERS, schema.get("units", ()))),
+    }
+    for name, value in built.items():
+        if name in given and given[name] not in (value, _normalise(name, stored.get(name))):
+            shown = " ".join(value) if name == "layers" else value
+            was = f"with {_flag(name)} {shown}" if value else f"without {_flag(name)}"
+            raise InputError(f"was built {was}, which cannot change", folder)
+
+
 def _normalise(name: str, value: Any) -> Any:
     """Paths become absolute, so that a later phase finds the files from any folder."""
     is_single = isinstance(value, str | os.PathLike)
+    items = (value,) if is_single else value or ()
     if name in ("train", "dev"):
-        return tuple(str(Path(path).absolute()) for path in ([value] if is_single else value))
-    if name in ("layers", "reward_weights"):
-        return (value,) if is_single else tuple(value)
-    if is_single and (name == "data_dir" or (name == "vectors" and Path(value).exists())):
-        return str(Path(value).absolute())
+        return tuple(map(_absolute, items))
+    if name == "layers":
+        return (*(layer for layer in LAYERS if layer in items), *({*items} - {*LAYERS}))
+    if name == "reward_weights":
+        return tuple(items)
+    if is_single and (
+        name == "data_dir" or (name == "vectors" and Path(_absolute(value)).exists())
+    ):
+        return _absolute(value)
     return os.fspath(value) if is_single else value
+
+
+def _absolute(path: PathLike) -> str:
+    return str(Path(path).expanduser().absolute())
 
 
 def _flag(name: str) -> str:

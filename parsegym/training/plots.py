@@ -28,9 +28,9 @@ def plot_order(order: BuildOrder) -> dict[str, bytes]:
 
 def _plot_lengths(order: BuildOrder, steps: np.ndarray) -> Figure:
     layers = [layer for layer in _DEPENDENCIES if order.layers[layer]]
-    figure = Figure(figsize=(5.5 * len(layers), 3.4), layout="constrained")
+    figure = Figure(figsize=(5.5, 2.6 * len(layers)), layout="constrained")
     colours = colormaps["viridis"](np.linspace(0, 0.9, len(LENGTHS)))
-    for axes, layer in zip(figure.subplots(1, len(layers), squeeze=False)[0], layers, strict=True):
+    for axes, layer in zip(figure.subplots(len(layers), squeeze=False).flat, layers, strict=True):
         for length, counts, colour in zip(LENGTHS, order.by_length[layer].T, colours, strict=True):
             mean = np.average(range(len(counts)), weights=counts) if counts.any() else None
             label = length if mean is None else f"{length} ({mean:.2f})"

@@ -17,18 +17,16 @@ from parsegym.agents.sizes import PRESETS
 from parsegym.data.corpora import load_corpus
 from parsegym.data.corpus import Corpus
 from parsegym.data.formats import read_corpus
-from parsegym.data.lexicon import Lexicon
+from parsegym.data.lexicon import VECTOR, Lexicon
 from parsegym.data.schema import Schema
 from parsegym.data.sentence import Sentence
 from parsegym.data.vectors import VectorTable, load_vectors
 from parsegym.errors import InputError
-from parsegym.training.logs import PLOTS
 from parsegym.training.loop import METRICS, Loop
 from parsegym.training.options import Options, resolve
 
 _log = logging.getLogger(__name__)
 _HELD_OUT = 10
-_RUN_FILES = (DESCRIPTION, WEIGHTS, METRICS, "events.out.tfevents.*", f"{PLOTS}/*_by_step*.png")
 
 
 def train(**given: Any) -> dict[str, Any]:
@@ -45,22 +43,20 @@ def train(**given: Any) -> dict[str, Any]:
     with _torch_settings(options, device):
         rules = Rules(options.step_limit, options.sequential)
         if options.source:
-            model = load_model(options.source, device, rules)
+            model = load_model(options.source, device).carried_to(train_sentences, rules)
         else:
             model = _new_model(options, train_sentences, table, rules, device)
         corpus, dev = (Corpus(s, model.schema, device) for s in (train_sentences, dev_sentences))
         _check_corpora(options, corpus, dev)
-        # Only now that nothing else can be refused does the old run go.
-        for path in chain.from_iterable(map(options.folder.glob, _RUN_FILES)):
-            path.unlink()
         return Loop(options, model, corpus, dev).run()
 
 
 def _check_folder(options: Options) -> None:
     if options.source and options.source.resolve() == options.folder.resolve():
         raise InputError("a run cannot replace the model that it starts from: change --out")
-    if (options.folder / WEIGHTS).exists() and not options.overwrite:
-        message = "already holds a model: choose another --out, or pass --overwrite"
+    is_used = any((options.folder / name).exists() for name in (WEIGHTS, DESCRIPTION, METRICS))
+    if is_used and not options.overwrite:
+        message = "already holds a run: choose another --out, or pass --overwrite"
         raise InputError(message, options.folder)
 
 
@@ -102,12 +98,14 @@ def _new_model(
     sizes = replace(sizes, word=vectors.table.shape[1])
     model = Model(schema, Lexicon.of(tokens, vectors.words), sizes, rules, device)
     model.network.base.set_vectors(vectors.table)
+    covered = int(model.lexicon.features(list(forms))[:, VECTOR].count_nonzero())
+    if not covered:
+        raise InputError("has no vector for any word of the training set", options.vectors)
+    _log.info(f"The vectors cover {covered:,} of the training set's {len(forms):,} distinct words.")
     return model
 
 
 def _check_corpora(options: Options, corpus: Corpus, dev: Corpus) -> None:
-    if not corpus.known.any():
-        raise InputError("the training set has none of the model's layers")
     if not dev.known.any():
         raise InputError("the dev set has none of the layers that are trained")
     tags, trees, graphs = corpus.known.sum(0).tolist()
@@ -116,11 +114,16 @@ def _check_corpora(options: Options, corpus: Corpus, dev: Corpus) -> None:
         f"{graphs:,} with graphs) on {corpus.words.device}; {len(dev):,} for dev. "
         f"Watch it with: tensorboard --logdir {options.out}"
     )
-    if unseen := corpus.count_unseen():
-        _log.warning(
-            f"{unseen:,} training annotations cannot be learned: the model lacks their label, "
-            "or they link a word to itself."
+    if (unreachable := corpus.unreachable()).any():
+        first = corpus.sentences[int(unreachable.nonzero()[0])]
+        problem = (
+            f"{int(unreachable.sum()):,} training annotations, the first in this sentence, have a "
+            "label that the model lacks, or link a word to itself"
         )
+        # RL only misses their reward. Pretraining would teach the policy to stop short.
+        if options.phase == "pretrain":
+            raise InputError(problem, *first.origin)
+        _log.warning("%s:%d: %s", *first.origin, problem)
 
 
 @contextmanager

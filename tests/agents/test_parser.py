@@ -57,7 +57,9 @@ def test_no_sentences_give_no_parses(parser):
     assert parser([]) == []
 
 
-@pytest.mark.parametrize("bad", ["Dogs bark", ["Dogs", "bark"], [[]], [["a", ""]], [Sentence(())]])
+@pytest.mark.parametrize(
+    "bad", ["Dogs bark", ["Dogs", "bark"], [[]], [["a", ""]], [["a\tb"]], [Sentence(())]]
+)
 def test_anything_but_lists_of_words_is_refused(parser, bad):
     with pytest.raises(InputError, match="words"):
         parser(bad)

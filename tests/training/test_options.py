@@ -2,14 +2,15 @@ from pathlib import Path
 
 import pytest
 
+import parsegym
 from parsegym import InputError
 from parsegym.training.options import resolve
 
 
 def test_rl_inherits_all_but_what_is_given(trained, small_files):
-    options = resolve({"phase": "rl", "out": trained, "dropout": 0.4})
+    options = resolve({"phase": "rl", "out": trained, "gamma": 0.4})
     assert options.train == (str(small_files["train"]),)
-    assert (options.epochs, options.batch_tokens, options.dropout) == (3, 100, 0.4)
+    assert (options.epochs, options.batch_tokens, options.gamma) == (3, 100, 0.4)
 
 
 def test_a_new_budget_or_corpus_replaces_the_whole_old_one(trained):
@@ -19,8 +20,16 @@ def test_a_new_budget_or_corpus_replaces_the_whole_old_one(trained):
     assert (options.train, options.dev) == ((str(Path.cwd() / "other.conllu"),), ())
 
 
+def test_a_learning_rate_passes_on_within_its_phase_only(small_files, tmp_path):
+    quick = {"hidden_size": 8, "epochs": 1, "evaluations": 1}
+    parsegym.train(train=small_files["dev"], dev=None, out=tmp_path, learning_rate=0.1, **quick)
+    assert resolve({"phase": "rl", "out": tmp_path}).learning_rate is None
+    assert resolve({"init_from": tmp_path / "pretrain"}).learning_rate == 0.1
+
+
 def test_the_network_cannot_change_between_phases(trained):
-    assert resolve({"phase": "rl", "out": trained, "hidden_size": 32}).hidden_size == 32
+    same = {"hidden_size": 32, "tags": "upos", "layers": ("sem", "syn", "tag")}
+    assert resolve({"phase": "rl", "out": trained, **same}).hidden_size == 32
     with pytest.raises(InputError, match="--preset fast, which cannot change"):
         resolve({"phase": "rl", "out": trained, "preset": "paper"})
 

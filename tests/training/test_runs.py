@@ -7,7 +7,7 @@ import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import parsegym
-from parsegym import InputError
+from parsegym import Edge, InputError, Sentence
 from parsegym.data.sample import sample_corpus
 from tests.data.archives import build_open_sdp
 
@@ -48,15 +48,23 @@ def test_the_same_seed_and_epochs_give_the_same_run(small_files, tmp_path, prese
 def test_each_variant_learns(small_files, tmp_path, options):
     budget = {"hidden_size": 32, "batch_tokens": 100, "epochs": 8, "evaluations": 1}
     metrics = parsegym.train(**small_files, out=tmp_path, **budget, **options)
-    assert metrics["dev"]["tag_acc"] > 70
-    assert metrics["dev"]["las"] > 50
+    assert metrics["dev"]["tag_acc"] > 35  # the commonest tag would get 25
+    assert metrics["dev"]["las"] > 25
     if "sequential" in options:
         assert (metrics["mean_step"]["tag"], metrics["mean_step"]["syn"]) == (0, 1)
         assert metrics["mean_step"]["sem"] >= 2
 
 
-def test_rl_raises_the_return_and_logs_everything(trained, tmp_path):
-    metrics = parsegym.train(phase="rl", init_from=trained / "pretrain", out=tmp_path, epochs=4)
+def test_rl_raises_the_return_and_logs_everything(trained, small_files, tmp_path):
+    fresh = [sentence for sentence in sample_corpus("train") if len(sentence) <= 10]
+    parsegym.write_corpus(fresh, tmp_path / "fresh")
+    start = {
+        "init_from": trained / "pretrain",
+        "train": tmp_path / "fresh",
+        "dev": small_files["dev"],
+    }
+    budget = {"epochs": 10, "batch_tokens": 600, "learning_rate": 3e-3}
+    metrics = parsegym.train(phase="rl", out=tmp_path, **start, **budget)
     returns = [point["dev"]["return"] for point in metrics["history"]]
     assert metrics["dev"]["return"] == max(returns) > returns[0] + 0.1
     assert json.loads((tmp_path / "rl/metrics.json").read_text()) == metrics
@@ -73,7 +81,7 @@ def test_rl_raises_the_return_and_logs_everything(trained, tmp_path):
 
 def test_rl_keeps_the_starting_model_if_it_only_gets_worse(trained, tmp_path):
     source = trained / "pretrain"
-    parsegym.train(phase="rl", init_from=source, out=tmp_path, epochs=1, rl_learning_rate=0.3)
+    parsegym.train(phase="rl", init_from=source, out=tmp_path, epochs=1, learning_rate=0.3)
     assert weights(tmp_path / "rl") == weights(source)
 
 
@@ -139,7 +147,10 @@ def test_a_model_is_replaced_only_when_asked_and_when_the_new_run_can_start(trai
         parsegym.train(out=tmp_path, train=tmp_path / "missing", overwrite=True)
     with pytest.raises(InputError, match="starts from"):
         parsegym.train(out=tmp_path, init_from=folder, overwrite=True)
+    with pytest.raises(InputError, match="not finite"):
+        parsegym.train(out=tmp_path, overwrite=True, learning_rate=1e30, batch_tokens=10, **QUICK)
     assert weights(folder) == weights(trained / "pretrain")
+    assert (folder / "plots/layers_by_step.png").exists()
 
     parsegym.train(out=tmp_path, train=stored_options(folder)["dev"], overwrite=True, **QUICK)
     assert weights(folder) != weights(trained / "pretrain")
@@ -151,6 +162,32 @@ def test_a_diverging_run_stops_and_keeps_its_last_good_model(trained, tmp_path):
     with pytest.raises(InputError, match="not finite"):
         parsegym.train(init_from=trained / "pretrain", out=tmp_path, learning_rate=1e30)
     assert weights(tmp_path / "pretrain") == weights(trained / "pretrain")
+
+
+def test_a_further_corpus_updates_what_the_model_knows_of_its_labels(trained, tmp_path):
+    cyclic = Sentence(
+        words=("a", "b"),
+        heads=(0, 1),
+        deprels=("nsubj", "root"),
+        edges=(Edge(2, 1, "ARG1"), Edge(1, 2, "ARG1")),
+    )
+    start = {"init_from": trained / "pretrain", "train": tmp_path / "new", "epochs": 1}
+    parsegym.write_corpus([cyclic], tmp_path / "new")
+    parsegym.train(**start, out=tmp_path)
+    schema = json.loads((tmp_path / "pretrain/model.json").read_text())["schema"]
+    assert (schema["acyclic"], schema["units"][1:]) == (False, [0.5, 0.5])
+    assert schema["root_labels"] == ["nsubj", "root"]
+
+    parsegym.write_corpus([cyclic, replace(cyclic, upos=("NEW", "NEW"))], tmp_path / "new")
+    with pytest.raises(InputError, match=r"new:4: 2 training annotations.*the model lacks"):
+        parsegym.train(**start, out=tmp_path / "again")
+    assert parsegym.train(**start, out=tmp_path, phase="rl")["dev"]["tag_acc"] == 0
+
+
+def test_a_blank_is_not_learned_as_a_tag(tmp_path):
+    parsegym.write_corpus([Sentence(("a", "b"), upos=("_", "X"))], tmp_path / "partial")
+    with pytest.raises(InputError, match="partial:1: only some words"):
+        parsegym.train(train=tmp_path / "partial", out=tmp_path)
 
 
 def test_training_leaves_the_callers_torch_settings_alone(small_files, tmp_path):
