@@ -17,6 +17,7 @@ class Options:
     """0 leaves RL out."""
     preset: Literal["fast", "paper"] = "fast"
     hidden_size: int | None = None
+    batch_tokens: int | None = None
     threads: int = 1
     out: Path = Path("runs/accuracy")
 
@@ -26,6 +27,8 @@ def main(options: Options) -> None:
     flags: list[object] = ["--vectors", data / GLOVE, "--preset", options.preset]
     if options.hidden_size:
         flags += ["--hidden-size", options.hidden_size]
+    if options.batch_tokens:
+        flags += ["--batch-tokens", options.batch_tokens]
     if options.corpus == "ewt":
         train_file, dev_file = (data / f"ewt/en_ewt-ud-{s}.conllu.gz" for s in ("train", "dev"))
         flags += ["--train", train_file, "--dev", dev_file]

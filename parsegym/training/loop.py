@@ -30,8 +30,9 @@ _DEFAULT_EPOCHS = {"pretrain": 20, "rl": 2}
 _CRITERIA = {"pretrain": ("sem_lf", "las", "tag_acc"), "rl": ("return",)}
 # Against the clock, evaluations are skipped while they have taken more of the time than this.
 _EVALUATION_SHARE = 0.08
-# Dropout only slows a network that has yet to see any sentence twice, so it starts from 0.
-_DROPOUT_EPOCHS = 10
+# Dropout only slows a network that is not yet overfitting. So it starts from 0, and it stays
+# lower on a large corpus.
+_DROPOUT_AN_EPOCH, _DROPOUT, _SMALL_CORPUS = 0.02, 0.2, 300_000
 
 
 class Loop:
@@ -47,6 +48,8 @@ class Loop:
             self.objective = Reinforce(model, self.reward, options.gamma)
         rate = options.learning_rate or _DEFAULT_RATES[options.phase]
         self.optimiser = Optimiser(model.network, rate)
+        by_size = _DROPOUT * min(1, _SMALL_CORPUS / len(train.words))
+        self.dropout = by_size if options.dropout is None else options.dropout
         has_budget = options.epochs or options.minutes
         self.epochs = options.epochs if has_budget else _DEFAULT_EPOCHS[options.phase]
         self.sentences_seen, self.seconds, self.evaluation_seconds = 0, 0.0, 0.0
@@ -102,7 +105,7 @@ class Loop:
         network, progress = self.model.network.train(), self.progress
         # RL has none: it would tune the policy's caution to a noise that parsing does not have.
         if self.options.phase == "pretrain":
-            network.set_dropout(self.options.dropout * min(1, self.model.epochs / _DROPOUT_EPOCHS))
+            network.set_dropout(min(self.dropout, _DROPOUT_AN_EPOCH * self.model.epochs))
         loss = self.objective(batch, network.read(features[batch.words], batch.lengths))
         try:
             norm = self.optimiser.step(loss.value, progress)

@@ -78,8 +78,9 @@ class Options:
     """Words in a batch."""
     learning_rate: float | None = None
     """The peak rate of this phase: by default 8e-3 to pretrain, and 5e-4 in RL."""
-    dropout: float = 0.2
-    """The share of features that pretraining drops, reached gradually over ten epochs."""
+    dropout: float | None = None
+    """Pretraining's dropout rises by 0.02 an epoch up to this: by default 0.2, or less on a corpus
+    of over 300,000 words."""
     gold_loss: GoldLoss = "averaged"
     """averaged: all of a token's remaining gold actions, at the first step and one other.
     sampled: the paper's one action at every step."""
@@ -103,7 +104,7 @@ class Options:
         are_weights = len(weights) == 3 and all(0 <= weight < math.inf for weight in weights)
         self._require("reward_weights", are_weights, "three numbers, none below 0")
         self._require("layers", bool(self.layers) and {*self.layers} <= {*LAYERS}, f"in {LAYERS}")
-        self._require("dropout", 0 <= self.dropout < 1, "at least 0 and below 1")
+        self._require("dropout", 0 <= (self.dropout or 0) < 1, "at least 0 and below 1")
         self._require("gamma", 0 <= self.gamma <= 1, "from 0 to 1")
         self._require("seed", 0 <= self.seed < 2**63, "from 0 to 2^63 - 1")
         if self.data and self.train:
