@@ -5,7 +5,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c c
 .PHONY: demo test lint
 
 demo: .venv/installed
-	$(BIN)/python train.py --phase pretrain --out runs/demo --overwrite --epochs 5 --evaluations 5
+	$(BIN)/python train.py --phase pretrain --out runs/demo --overwrite --epochs 6 --evaluations 6
 	$(BIN)/python train.py --phase rl --out runs/demo --overwrite --epochs 1 --evaluations 2
 	$(BIN)/python examples/parse.py runs/demo/rl
 

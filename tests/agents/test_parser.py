@@ -1,6 +1,7 @@
 import json
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from udtools import udeval
@@ -89,3 +90,11 @@ def test_a_damaged_or_newer_folder_is_named(trained, tmp_path, name, damage, mes
 def test_the_folder_above_a_model_gets_a_hint(trained):
     with pytest.raises(InputError, match=r"try .*pretrain"):
         parsegym.load(trained)
+
+
+@pytest.mark.parametrize("preset", ["fast", "paper"])
+def test_a_folder_of_format_1_still_parses_as_it_did(preset):
+    # Tiny models of the sample corpus. They stand for users' folders: never regenerate them.
+    folder = Path(__file__).parent / "format-1" / preset
+    expected = parsegym.read_corpus(folder / "expected.conllu")
+    assert parsegym.load(folder, "cpu")(sentence.words for sentence in expected) == expected
