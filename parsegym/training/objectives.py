@@ -29,7 +29,8 @@ class Imitation:
 
     In a shuffled sequence, a token's next action is uniform over those that remain. So
     ``averaged`` scores them all, which has the same optimum as scoring the drawn one and less
-    noise, and it visits only the first step and one other.
+    noise, and it visits only the first step and one other. In sequential play each layer has a
+    first step of its own, and all of those are visited.
     """
 
     model: Model
@@ -40,8 +41,11 @@ class Imitation:
         plan = GoldPlan(game, batch.gold)
         rows = torch.arange(len(memory), device=memory.device)
         if self.averaged:
-            later = 1 + (torch.rand(len(rows), device=rows.device) * plan.steps).long()
-            rows, steps = rows.repeat(2), torch.cat([torch.zeros_like(later), later])
+            firsts = sum(game.schema.layers) if game.sequential else 1
+            choices = (plan.steps + 1 - firsts).clamp(min=1)
+            later = firsts + (torch.rand(len(rows), device=rows.device) * choices).long()
+            early = torch.arange(firsts, device=rows.device).repeat_interleave(len(rows))
+            rows, steps = rows.repeat(firsts + 1), torch.cat([early, later])
         else:
             rows, steps = token_mask(plan.steps + 1, int(plan.steps.max()) + 1).nonzero().unbind(1)
         state = game.start(batch.lengths[rows], width, batch.known[rows])
