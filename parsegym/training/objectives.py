@@ -11,6 +11,7 @@ from parsegym.agents.model import Model
 from parsegym.agents.policy import Policy
 from parsegym.data.corpus import Batch
 from parsegym.data.parse import LAYERS, token_mask
+from parsegym.envs.game import Actions, State
 from parsegym.envs.oracle import GoldPlan
 from parsegym.rewards import TaskReward, token_returns
 
@@ -50,7 +51,9 @@ class Imitation:
             rows, steps = token_mask(plan.steps + 1, int(plan.steps.max()) + 1).nonzero().unbind(1)
         state = game.start(batch.lengths[rows], width, batch.known[rows])
         state = state._replace(parse=plan.parse_at(rows, steps), steps=steps)
-        scores = self.model.network(memory.index_select(0, rows), state.lengths, state.parse)
+        memory = memory.index_select(0, rows)
+        state = self._guess_missing_layers(state, memory)
+        scores = self.model.network(memory, state.lengths, state.parse)
         policy = Policy(game, state, scores)
         slots = plan.possible(rows, steps) if self.averaged else plan.due(rows, steps)
         # Padding can only choose NOTHING, so it adds 0.
@@ -61,6 +64,28 @@ class Imitation:
             "episode/length": plan.steps.float().mean() + 1,
         }
         return Loss(loss, logs)
+
+    @torch.no_grad()
+    def _guess_missing_layers(self, state: State, memory: Tensor) -> State:
+        """Let the policy itself build some of the layers that a sentence has no gold for.
+
+        If trees and graphs came only in separate sentences, it would never see both in one
+        state, and would learn that a token with a head is finished.
+        """
+        game = self.model.game
+        others = game.start(state.lengths, state.width, ~state.layers)._replace(parse=state.parse)
+        rows = (others.layers.any(1) & (state.steps > 0)).nonzero()[:, 0]
+        if not len(rows):
+            return state
+        others = others.select(rows)
+        scores = self.model.network(memory[rows], others.lengths, others.parse)
+        operations, targets = Policy(game, others, scores).choose(sample=False).actions
+        # Anything from no token to all acts, whatever the step, so that how far one layer has
+        # got says nothing about another.
+        shares = 2 * torch.rand(len(rows), 1, device=rows.device)
+        acts = torch.rand(targets.shape, device=rows.device) < shares
+        guessed = game.step(others, Actions(operations * acts, targets))
+        return state._replace(parse=state.parse.put(rows, guessed.parse))
 
 
 @dataclass(frozen=True)
