@@ -5,8 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 import tyro
-
-from runs import GLOVE, data_folder, table, train
+from harness import GLOVE, data_folder, table, train
 
 
 @dataclass(frozen=True)

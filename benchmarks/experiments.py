@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import tyro
+from harness import GLOVE, Metrics, data_folder, spread, table, train
 
 import parsegym
 from parsegym.data.corpora import load_corpus
-from runs import GLOVE, Metrics, data_folder, spread, table, train
 
 # For each way to pretrain, the second stages that start from it: their phase and their flags.
 SECOND_STAGES: dict[str, dict[str, tuple[str, ...]]] = {

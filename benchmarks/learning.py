@@ -4,9 +4,9 @@ import sys
 from pathlib import Path
 
 import tyro
+from harness import GLOVE, data_folder, table, train
 
 import parsegym
-from runs import GLOVE, data_folder, table, train
 
 
 def fits_fifty_graphs(out: Path) -> bool:
