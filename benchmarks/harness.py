@@ -8,6 +8,8 @@ from pathlib import Path
 from statistics import mean, stdev
 from typing import Any
 
+from parsegym.data.files import write_text
+
 Metrics = dict[str, Any]
 GLOVE = "glove/glove.6B.100d.subset.txt.gz"
 
@@ -39,16 +41,14 @@ def train(out: Path, phase: str, *flags: object) -> Metrics:
     record = json.loads((out / phase / "metrics.json").read_text())
     gigabyte = 1e9 if sys.platform == "darwin" else 1e9 / 1024
     record |= {"flags": wanted, "peak_gb": usage.ru_maxrss / gigabyte}
-    partial = record_path.with_suffix(".partial")
-    partial.write_text(json.dumps(record))
-    partial.replace(record_path)
+    write_text(record_path, [json.dumps(record)])
     return record
 
 
-def spread(values: list[float], digits: int = 2) -> str:
+def spread(values: list[float]) -> str:
     """The mean, and the standard deviation if there are several."""
-    deviation = f" ± {stdev(values):.{digits}f}" if len(values) > 1 else ""
-    return f"{mean(values):.{digits}f}{deviation}"
+    deviation = f" ± {stdev(values):.2f}" if len(values) > 1 else ""
+    return f"{mean(values):.2f}{deviation}"
 
 
 def table(header: list[str], rows: list[list[str]]) -> str:

@@ -6,7 +6,7 @@ from torch import Tensor
 from ufal.chu_liu_edmonds import chu_liu_edmonds
 
 from parsegym.agents.network import Network, current_arcs
-from parsegym.data.parse import NO_HEAD, Parse, head_mask, token_mask
+from parsegym.data.parse import LAYERS, NO_HEAD, SEM, SYN, TAG, Parse, head_mask, token_mask
 from parsegym.data.schema import Schema
 
 
@@ -70,14 +70,13 @@ def repair(
     Returns the parse, and which layers needed it [B, 3].
     """
     words = token_mask(lengths, parse.tags.shape[1])
-    faults = torch.stack(
-        [
-            ((parse.tags == 0) & words).any(1),
-            ~is_tree(parse.heads, lengths),
-            _mutually_reachable(parse.graph).any(2).any(1) & schema.acyclic,
-        ],
-        1,
-    ) & torch.tensor(schema.layers, device=lengths.device)
+    faults = words.new_zeros(len(words), len(LAYERS))
+    if schema.layers[TAG]:
+        faults[:, TAG] = ((parse.tags == 0) & words).any(1)
+    if schema.layers[SYN]:
+        faults[:, SYN] = ~is_tree(parse.heads, lengths)
+    if schema.layers[SEM] and schema.acyclic:
+        faults[:, SEM] = _mutually_reachable(parse.graph).any(2).any(1)
     rows = faults.any(1).nonzero()[:, 0]
     if not len(rows):
         return parse, faults

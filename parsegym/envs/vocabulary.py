@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
 
+from parsegym.data.formats.blocks import BLANK
 from parsegym.data.schema import Schema
 from parsegym.data.sentence import Sentence
 from parsegym.envs.game import Kind
 
 PADDING, UNKNOWN = range(2)
 _RESERVED_WORDS = ("<pad>", "<unk>")
-_NO_LABEL = "_"
 _TARGETED = re.compile(r"(SYN|SEM|ERASE)-([0-9]+)(-.+)?")
 
 
@@ -29,15 +29,15 @@ class Vocabulary:
 
     @cached_property
     def tags(self) -> tuple[str, ...]:
-        return (_NO_LABEL, *self._schema.tags)
+        return (BLANK, *self._schema.tags)
 
     @cached_property
     def syn_labels(self) -> tuple[str, ...]:
-        return (_NO_LABEL, *self._schema.syn_labels)
+        return (BLANK, *self._schema.syn_labels)
 
     @cached_property
     def sem_labels(self) -> tuple[str, ...]:
-        return (_NO_LABEL, *self._schema.sem_labels)
+        return (BLANK, *self._schema.sem_labels)
 
     @cached_property
     def operations(self) -> tuple[str, ...]:
