@@ -31,6 +31,20 @@ class Bracket(NamedTuple):
     label: str
 
 
+class Move(NamedTuple):
+    """One action that took effect. It replaces the word's tag, its head, or one pair's label."""
+
+    step: int
+    """Counted from 0."""
+    layer: str
+    """``tag``, ``syn`` or ``sem``."""
+    word: int
+    """The token that acted, counted from 1."""
+    head: int
+    """0 for a tag, the root or a top."""
+    label: str
+
+
 class Origin(NamedTuple):
     """Where a sentence was read, for error messages."""
 
@@ -67,6 +81,8 @@ class Sentence:
     empty_edges: tuple[tuple[str, int, str], ...] = ()
     """Edges from an empty node to a word: the node's id, the word, the label."""
     origin: Origin = field(default=Origin(), compare=False)
+    moves: tuple[Move, ...] = field(default=(), compare=False, repr=False)
+    """The episode that built the parse. Whatever it leaves unexplained was done by repair."""
 
     def __len__(self) -> int:
         return len(self.words)
