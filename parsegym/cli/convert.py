@@ -3,12 +3,14 @@
 import logging
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import tyro
 
+from parsegym.data.characters import is_by_character, to_characters, to_words
 from parsegym.data.files import check_not_input
 from parsegym.data.formats import Format, can_write, format_of, read_corpus, write_corpus
+from parsegym.data.sentence import Sentence
 from parsegym.errors import InputError
 
 __all__ = ["main"]
@@ -28,6 +30,8 @@ class Options:
     """By default the format that the output's extension names, and else CoNLL-U."""
     skip_missing: bool = False
     """Leave out, and count, the sentences that lack the layer that the format needs."""
+    to: Literal["characters", "words"] | None = None
+    """Make each character a token, with the words kept in the tree and brackets; or undo that."""
 
 
 def main(args: list[str]) -> None:
@@ -49,5 +53,27 @@ def main(args: list[str]) -> None:
             problem = f"{count}, starting with this one, lack the layer that {format} needs"
             raise InputError(f"{problem}; --skip-missing leaves them out", *first.origin)
         logger.warning("left out %s, which lack the layer that %s needs", count, format)
+    if options.to == "characters":
+        if is_by_character(kept):
+            raise InputError("is by character already", options.files[0])
+        kept = [_to_characters(sentence, format) for sentence in kept]
+    elif options.to == "words":
+        kept = list(map(_to_words, kept))
     write_corpus(kept, options.output, format)
     logger.info("wrote %s sentences to %s as %s", f"{len(kept):,}", options.output, format)
+
+
+def _to_characters(sentence: Sentence, format: Format) -> Sentence:
+    characters = to_characters(sentence)
+    if format != "ptb" and (format != "conllu" or sentence.heads is None):
+        message = f"{format} would keep no record of where words end"
+        raise InputError(f"{message}: write a tree as conllu, or brackets as ptb", *sentence.origin)
+    return characters
+
+
+def _to_words(sentence: Sentence) -> Sentence:
+    # A tree over words would lose its innermost brackets.
+    if token := next((token for token in sentence.words if len(token) > 1), None):
+        message = f"--to words needs a token for each character, but found {token!r}"
+        raise InputError(message, *sentence.origin)
+    return to_words(sentence)

@@ -35,7 +35,7 @@ def main(args: list[str]) -> None:
     gold, system = read_corpus(options.gold), read_corpus(options.system)
     scores = score(gold, system, options.tags)
     if not scores:
-        message = f"no tags, trees or graphs here that {options.gold} has too: nothing to score"
+        message = f"no layer here that {options.gold} has too: nothing to score"
         raise InputError(message, options.system)
     if "sem_lf" in scores and not options.json:
         scores |= edge_counts(gold, system)

@@ -2,8 +2,11 @@
 
 from collections.abc import Callable, Sequence
 
+from parsegym.data.characters import is_by_character, marks_words, to_words
 from parsegym.data.sentence import Sentence, TagColumn, check_same_words, default_tag_column
 from parsegym.scoring.attachment import attachment_scores, tag_scores
+from parsegym.scoring.brackets import bracket_scores
+from parsegym.scoring.counts import percent
 from parsegym.scoring.semantic import edges_of, semantic_scores
 
 __all__ = ["edge_counts", "score"]
@@ -15,11 +18,33 @@ def score(
     """Percentages for each layer that both sides have, over the gold sentences that have it.
 
     ``tags`` is the column to score: by default UPOS where both sides have it, and else XPOS.
+    Gold by character adds ``segmented`` and, on the sentences that it counts, ``word_`` scores.
     """
     check_same_words(gold, system)
     both_upos = default_tag_column(gold) == default_tag_column(system) == "upos"
     column: TagColumn = tags or ("upos" if both_upos else "xpos")
+    scores = _layer_scores(gold, system, column)
+    if is_by_character(gold) and any(map(marks_words, system)):
+        segmented, by_word = _word_scores(gold, system, column)
+        # The keys stay the same even if no sentence is segmented rightly.
+        scores |= {"segmented": segmented} | {f"word_{k}": by_word.get(k, 0.0) for k in scores}
+    return scores
 
+
+def _word_scores(
+    gold: Sequence[Sentence], system: Sequence[Sentence], column: TagColumn
+) -> tuple[float, dict[str, float]]:
+    """The percentage of sentences whose words are all right, and those sentences' scores."""
+    both = (pair for pair in zip(gold, system, strict=True) if all(map(marks_words, pair)))
+    pairs = ((to_words(wanted), to_words(found)) for wanted, found in both)
+    right = [(wanted, found) for wanted, found in pairs if wanted.words == found.words]
+    scores = _layer_scores([pair[0] for pair in right], [pair[1] for pair in right], column)
+    return percent(len(right), sum(map(marks_words, gold))), scores
+
+
+def _layer_scores(
+    gold: Sequence[Sentence], system: Sequence[Sentence], column: TagColumn
+) -> dict[str, float]:
     def pairs_with(layer: Callable[[Sentence], object]) -> list[tuple[Sentence, Sentence]]:
         if all(layer(sentence) is None for sentence in system):
             return []
@@ -32,6 +57,8 @@ def score(
         scores |= attachment_scores(pairs)
     if pairs := pairs_with(lambda sentence: sentence.edges):
         scores |= semantic_scores(pairs)
+    if pairs := pairs_with(lambda sentence: sentence.brackets):
+        scores |= bracket_scores(pairs)
     return scores
 
 

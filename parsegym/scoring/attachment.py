@@ -5,8 +5,9 @@ from collections.abc import Iterable, Sequence
 from parsegym.data.sentence import Sentence, TagColumn
 from parsegym.scoring.counts import Counts
 
-# Universal Dependencies' tag, the Penn Treebank's five, and the Chinese Treebank's.
-PUNCTUATION_TAGS = frozenset({"PUNCT", "``", "''", ",", ".", ":", "PU"})
+PENN_PUNCTUATION = frozenset({"``", "''", ",", ".", ":"})
+# With Universal Dependencies' tag and the Chinese Treebank's.
+PUNCTUATION_TAGS = PENN_PUNCTUATION | {"PUNCT", "PU"}
 
 
 def tag_scores(pairs: Iterable[tuple[Sentence, Sentence]], column: TagColumn) -> dict[str, float]:

@@ -1,0 +1,35 @@
+"""Bracket scores, as EVALB has them with COLLINS.prm."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import accumulate
+
+from parsegym.data.sentence import Bracket, Sentence
+from parsegym.scoring.attachment import PENN_PUNCTUATION
+from parsegym.scoring.counts import Counts
+
+CONVENTION = "brackets as in EVALB with COLLINS.prm; punctuation goes by gold tags; no TOP or ROOT"
+
+_DELETED = PENN_PUNCTUATION | {"TOP", "-NONE-"}
+_SAME_AS = {"PRT": "ADVP"}
+
+
+def bracket_scores(pairs: Iterable[tuple[Sentence, Sentence]]) -> dict[str, float]:
+    counts = Counts()
+    for gold, system in pairs:
+        # EVALB goes by each side's own tags, and skips a sentence where that leaves other words.
+        tags = gold.xpos or gold.upos or ("",) * len(gold)
+        kept_before = [0, *accumulate(tag not in _DELETED for tag in tags)]
+        counts.add(_items(gold, kept_before), _items(system, kept_before))
+    return {"bracket_p": counts.precision, "bracket_r": counts.recall, "bracket_f": counts.f1}
+
+
+def _items(sentence: Sentence, kept_before: Sequence[int]) -> set[tuple[Bracket, int]]:
+    """The brackets that count, with repeats numbered, so that they match as a multiset."""
+    found: Counter[Bracket] = Counter()
+    for start, end, full_label in sentence.brackets or ():
+        label = re.sub(r"^([^-=]+)[-=].*", r"\1", full_label)
+        if kept_before[start] < kept_before[end] and label not in _DELETED:
+            found[Bracket(kept_before[start], kept_before[end], _SAME_AS.get(label, label))] += 1
+    return {(bracket, repeat) for bracket, count in found.items() for repeat in range(count)}
