@@ -1,0 +1,70 @@
+"""What punctuation does, wherever a corpus says nothing else."""
+
+import unicodedata
+from collections.abc import Mapping
+
+import regex
+
+QUOTES = frozenset([*"\"'`“”‘’«»‹›", "``", "''"])
+_TERMINAL = regex.compile(r"\p{Sentence_Terminal}")
+_LINKS = frozenset(
+    {f"{left}{link}{right}" for left in "a9" for link in [*"-‐‑/_'", ".-"] for right in "a9"}
+    | {"a.a", "9.9", "9,9", "9:9", "A&A", "a·a", "9\xa09", "9\u202f9", "9\u20079"}
+) - {"a.A"}
+
+
+def straight(text: str) -> str:
+    return text.replace("’", "'")
+
+
+def shape(character: str) -> str:
+    """``9`` for a digit, ``A`` for a capital, and otherwise ``a``."""
+    return "9" if character.isdigit() else "A" if character.isupper() else "a"
+
+
+def link_key(left: str, link: str, right: str) -> str:
+    return shape(left[-1]) + straight(link) + shape(right[0])
+
+
+def is_linked(key: str, links: Mapping[str, bool]) -> bool:
+    """Whether the symbols of a ``link_key`` stay inside their word."""
+    # A capital after a full stop is more often a sentence that lacks its space.
+    caseless = key if key == "a.A" else key.lower()
+    return links.get(key, links.get(caseless, key in _LINKS or caseless in _LINKS))
+
+
+def is_opening(form: str) -> bool:
+    """Going by the form alone, which cannot tell for a straight quote."""
+    return form[0] == "`" or form[0] in "¿¡" or unicodedata.category(form[0]) in ("Ps", "Pi")
+
+
+def may_close(form: str) -> bool:
+    return form in QUOTES or (len(form) == 1 and unicodedata.category(form) == "Pe")
+
+
+def mark_of(form: str) -> str | None:
+    """One name for all the spellings of a mark that might end a sentence."""
+    if form.isalnum() or any(map(str.isalnum, form)) or may_close(form) or is_opening(form):
+        return None
+    if form.startswith(("..", "…")) and form[-1] in ".…":
+        return "…"
+    return form[-1] if _TERMINAL.match(form[-1]) else form
+
+
+def end_key(mark: str, closed: bool, following: str) -> str:
+    first = following[0]
+    if first.isalnum():
+        kind = "a" if first.islower() else "9" if first.isdigit() else "A"
+    else:
+        kind = (
+            "(" if following in QUOTES or is_opening(following) else "," if first in ",;:" else "-"
+        )
+    return f"{mark}{')' if closed else ' '}{kind}"
+
+
+def is_end(key: str, ends: Mapping[str, bool]) -> bool:
+    """Whether a sentence ends at an ``end_key``."""
+    if key in ends:
+        return ends[key]
+    mark, kind = key[:-2], key[-1]
+    return kind not in "a," and ends.get(f"{mark} A", bool(_TERMINAL.match(mark)))
