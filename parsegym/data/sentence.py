@@ -98,6 +98,17 @@ class Sentence:
             joined[head, dependent] = label if earlier is None else earlier + LABEL_JOINER + label
         return joined
 
+    # Notebooks look for these two. The drawing package imports this module, so it loads late.
+    def _repr_html_(self) -> str:
+        from parsegym.data.drawing import draw_html
+
+        return draw_html(self)
+
+    def _repr_svg_(self) -> str:
+        from parsegym.data.drawing import draw_svg
+
+        return draw_svg(self)
+
 
 def default_tag_column(sentences: Sequence[Sentence]) -> TagColumn:
     """UPOS, or XPOS where a corpus has no UPOS."""

@@ -1,5 +1,7 @@
 """What the Gymnasium and PettingZoo classes have in common."""
 
+from typing import Any
+
 import numpy as np
 
 from parsegym.data.sentence import Sentence
@@ -17,6 +19,7 @@ class View:
     def __init__(self, options: Options, size: int = 1) -> None:
         self._episodes = Episodes(options, size)
         self.render_mode = options.render_mode
+        self._longest = max(map(len, self.sentences))
 
     @property
     def vocabulary(self) -> Vocabulary:
@@ -28,8 +31,15 @@ class View:
         """The gold sentences that fit in ``max_length``, as ``info["sentence"]`` numbers them."""
         return self._episodes.sentences
 
-    def _frames(self) -> tuple[str, ...] | None:
-        """Each episode as text in ``ansi`` mode. In ``human`` mode it is printed instead."""
+    def _frames(self) -> tuple[Any, ...] | None:
+        """Each episode as text or as pixels. In ``human`` mode the text is printed instead."""
+        if self.render_mode == "rgb_array":
+            # Only this mode needs matplotlib, which is slow to import.
+            from parsegym.data.drawing.pixels import draw_pixels, frame_size
+
+            size = frame_size(self._longest)
+            parses = zip(self._episodes.parses(), self._titles(), strict=True)
+            return tuple(draw_pixels(parse, title, size) for parse, title in parses)
         if self.render_mode == "ansi":
             return self._draw()
         self._show()
@@ -40,8 +50,10 @@ class View:
             print(*self._draw(), sep="\n")
 
     def _draw(self) -> tuple[str, ...]:
+        return tuple(map(draw, self._episodes.parses(), self._titles()))
+
+    def _titles(self) -> list[str]:
         episodes = self._episodes
         endings = np.select(episodes.endings(), [", terminated", ", truncated"], "")
         places = zip(episodes.rows(), episodes.observe()["step"][:, 0], endings, strict=True)
-        titles = (f"sentence {row}, step {step}{ending}" for row, step, ending in places)
-        return tuple(map(draw, episodes.parses(), titles))
+        return [f"sentence {row}, step {step}{ending}" for row, step, ending in places]

@@ -1,13 +1,6 @@
-"""Pictures of parses."""
+"""Pictures of parses. One layout serves the page, the notebook and ``pixels``."""
 
-from collections.abc import Iterable, Iterator
-from html import escape
+from parsegym.data.drawing.page import format_page
+from parsegym.data.drawing.svg import draw_html, draw_svg
 
-from parsegym.data.sentence import Sentence
-
-
-def format_page(sentences: Iterable[Sentence]) -> Iterator[str]:
-    """One self-contained HTML page, piece by piece."""
-    yield '<!DOCTYPE html>\n<meta charset="utf-8">\n<title>parsegym</title>\n'
-    for sentence in sentences:
-        yield f"<p>{escape(' '.join(sentence.words))}</p>\n"
+__all__ = ["draw_html", "draw_svg", "format_page"]

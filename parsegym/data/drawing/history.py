@@ -1,0 +1,94 @@
+"""What there is to draw, and in which frames of the replay."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from parsegym.data.sentence import TOP_LABEL, Column, Sentence
+from parsegym.errors import InputError
+
+# A layer, a word and, in the graph alone, a head: a place that holds one annotation at a time.
+_Slot = tuple[str, int, int]
+
+
+class Mark(NamedTuple):
+    """One thing in the picture, shown from frame ``first`` to frame ``last``."""
+
+    layer: str
+    """``word``, ``tag``, ``syn``, ``sem``, or ``bracket`` for the words ``word`` to ``head``."""
+    word: int
+    head: int
+    label: str
+    first: int
+    last: int
+
+
+class History(NamedTuple):
+    """Frame 0 has bare words, and frame k follows k steps. Repair, if any, adds one more."""
+
+    marks: list[Mark]
+    steps: int
+    last: int
+    """The frame of the finished parse, which is 0 if there is nothing to replay."""
+
+
+def trace(sentence: Sentence, replay: bool = True) -> History:
+    """The sentence's marks, with those that its moves made and later replaced."""
+    moves = sorted(sentence.moves, key=lambda move: move.step) if replay else []
+    steps = moves[-1].step + 1 if moves else 0
+    shown: dict[_Slot, tuple[int, str, int]] = {}
+    marks = []
+
+    def put(frame: int, slot: _Slot, value: tuple[int, str] | None) -> bool:
+        old = shown.get(slot)
+        if value == (old and old[:2]):
+            return False
+        if old and old[2] < frame:
+            marks.append(Mark(*slot[:2], *old, frame - 1))
+        if value:
+            shown[slot] = (*value, frame)
+        else:
+            del shown[slot]
+        return True
+
+    for step, layer, word, head, label in moves:
+        put(step + 1, *_place(layer, word, head, label))
+    finished = dict(_place(*annotation) for annotation in _annotations(sentence))
+    repair = steps + 1 if moves else 0
+    changes = [put(repair, slot, finished.get(slot)) for slot in shown | finished]
+    last = repair if any(changes) else steps
+
+    marks += (Mark(*slot[:2], *value, last) for slot, value in shown.items())
+    marks += (Mark("word", n, 0, word, 0, last) for n, word in enumerate(sentence.words, 1))
+    for start, end, label in sentence.brackets or ():
+        marks.append(Mark("bracket", start + 1, end, label, 0, last))
+    for mark in marks:
+        lowest = mark.word if mark.layer == "bracket" else 0
+        if not (1 <= mark.word <= len(sentence) and lowest <= mark.head <= len(sentence)):
+            message = f"cannot draw {mark.label!r}: it lies outside the {len(sentence)} words"
+            raise InputError(message, *sentence.origin)
+    return History(marks, steps, last)
+
+
+def _place(layer: str, word: int, head: int, label: str) -> tuple[_Slot, tuple[int, str]]:
+    if layer == "sem":
+        return (layer, word, head), (head, label if head else TOP_LABEL)
+    return (layer, word, 0), (head, label)
+
+
+def _annotations(sentence: Sentence) -> Iterator[tuple[str, int, int, str]]:
+    # An unfinished parse has "_" for a missing tag, and -1 for a missing head.
+    for word, tag in enumerate(_tags(sentence), 1):
+        if tag != "_":
+            yield "tag", word, 0, tag
+    for word, head in enumerate(sentence.heads or (), 1):
+        if head >= 0:
+            yield "syn", word, head, sentence.deprels[word - 1] if sentence.deprels else "_"
+    for (head, word), label in sentence.labels_by_pair().items():
+        yield "sem", word, head, label
+
+
+def _tags(sentence: Sentence) -> Column:
+    """The column that the episode played, and otherwise UPOS before XPOS."""
+    played = {(move.word, move.label) for move in sentence.moves if move.layer == "tag"}
+    columns = [column for column in (sentence.upos, sentence.xpos) if column]
+    return max(columns, key=lambda column: len(played & {*enumerate(column, 1)}), default=())
