@@ -43,7 +43,7 @@ def trace(sentence: Sentence, replay: bool = True) -> History:
         if value == (old and old[:2]):
             return False
         if old and old[2] < frame:
-            marks.append(Mark(*slot[:2], *old, frame - 1))
+            marks.append(Mark(slot[0], slot[1], *old, frame - 1))
         if value:
             shown[slot] = (*value, frame)
         else:
@@ -57,7 +57,7 @@ def trace(sentence: Sentence, replay: bool = True) -> History:
     changes = [put(repair, slot, finished.get(slot)) for slot in shown | finished]
     last = repair if any(changes) else steps
 
-    marks += (Mark(*slot[:2], *value, last) for slot, value in shown.items())
+    marks += (Mark(slot[0], slot[1], *value, last) for slot, value in shown.items())
     marks += (Mark("word", n, 0, word, 0, last) for n, word in enumerate(sentence.words, 1))
     for start, end, label in sentence.brackets or ():
         marks.append(Mark("bracket", start + 1, end, label, 0, last))
