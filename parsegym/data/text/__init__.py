@@ -20,6 +20,12 @@ __all__ = ["Tokeniser"]
 class Tokeniser(Conventions):
     """A corpus's conventions, which ``dataclasses.asdict`` turns into JSON."""
 
+    def __post_init__(self) -> None:
+        # Damaged JSON should fail here, and not halfway through a text.
+        for name, default in vars(Conventions()).items():
+            if not isinstance(getattr(self, name), type(default)):
+                raise TypeError(f"the tokeniser's {name} must be a {type(default).__name__}")
+
     @classmethod
     def of(cls, sentences: Sequence[Sentence]) -> Self:
         """Learn from a corpus. Where it gives no evidence, the defaults hold."""

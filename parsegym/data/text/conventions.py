@@ -1,13 +1,13 @@
 """What differs between corpora in how text is split, and the defaults."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Literal
 
 FinalStop = Literal["kept", "split", "doubled"]
-
-
-def _listed(words: str) -> Any:
-    return field(default_factory=words.split)
+# For a corpus too small to show its own. They touch no text that lacks them.
+_ABBREVIATIONS = "Dr. Mr. Mrs. Ms. Prof. St. Co. Corp. Inc. Ltd. etc. vs."
+_ENCLITICS = "n't 's 'm 're 've 'll 'd"
+_STARTERS = "A But He However I If In It She That The There They This We"
 
 
 @dataclass(frozen=True)
@@ -16,15 +16,15 @@ class Conventions:
 
     links: dict[str, bool] = field(default_factory=dict)
     """Whether symbols stay inside a word, by the shapes beside them: ``a-A``, ``9,9``."""
-    prefixes: list[str] = _listed("")
+    prefixes: list[str] = field(default_factory=list)
     """Keep their hyphen although other words are split at it: ``non``."""
-    units: list[str] = _listed("")
+    units: list[str] = field(default_factory=list)
     """Split from the number before them: ``km``."""
-    whole: list[str] = _listed("Dr. Mr. Mrs. Ms. Prof. St. Co. Corp. Inc. Ltd. etc. vs.")
+    whole: list[str] = field(default_factory=_ABBREVIATIONS.split)
     """Words that would be split otherwise, abbreviations above all."""
-    enclitics: list[str] = _listed("n't 's 'm 're 've 'll 'd")
-    proclitics: list[str] = _listed("")
-    multiword_clitics: list[str] = _listed("")
+    enclitics: list[str] = field(default_factory=_ENCLITICS.split)
+    proclitics: list[str] = field(default_factory=list)
+    multiword_clitics: list[str] = field(default_factory=list)
     """The clitics that form a multiword token with their host."""
     multiwords: dict[str, list[str]] = field(default_factory=dict)
     """Other multiword tokens, in lower case, with their words."""
@@ -33,8 +33,8 @@ class Conventions:
     apostrophe: str = ""
     """The corpus's apostrophe, if it has only one kind."""
     ends: dict[str, bool] = field(default_factory=dict)
-    """Whether a sentence ends, by the mark, any closing quote or bracket, and the next shape."""
-    starters: list[str] = _listed("A But He However I If In It She That The There They This We")
+    """Whether a sentence ends, by the mark or abbreviation and what follows: see ``end_key``."""
+    starters: list[str] = field(default_factory=_STARTERS.split)
     """Words whose capital shows that the abbreviation before them ends a sentence."""
     final_stop: FinalStop = "kept"
     """What becomes of an abbreviation's full stop when it also ends the sentence."""

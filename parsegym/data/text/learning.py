@@ -1,7 +1,7 @@
 """A corpus's conventions, each decided by a vote between the two ways of doing it."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import accumulate, chain
 
@@ -11,6 +11,7 @@ from parsegym.data.sentence import Sentence
 from parsegym.data.text.conventions import Conventions, FinalStop
 from parsegym.data.text.marks import (
     end_key,
+    is_abbreviation,
     is_end,
     is_linked,
     is_opening,
@@ -19,7 +20,7 @@ from parsegym.data.text.marks import (
     may_close,
     straight,
 )
-from parsegym.data.text.sentences import NO_SPACE, is_abbreviation
+from parsegym.data.text.sentences import NO_SPACE
 from parsegym.data.text.spelling import BRACKET_OF, learn_apostrophe, learn_spellings
 from parsegym.data.text.tokens import LINK, MEASURE, Scanner
 from parsegym.data.text.unspaced import UNSPACED
@@ -28,6 +29,7 @@ _DEFAULTS = Conventions()
 _IS_UNSPACED = regex.compile(rf"(?:{UNSPACED}\p{{M}}*+)++", regex.V1).fullmatch
 _ENCLITIC = regex.compile(r"\p{L}?'\p{L}{1,2}|'\p{L}{3}|-(?:\p{L}-)?\p{L}{1,5}")
 _PROCLITIC = regex.compile(r"\p{L}{1,7}'")
+_SPAN = regex.compile(r"([0-9]{1,9})-([0-9]{1,9})")
 _MOST_WHOLE, _MOST_MULTIWORDS, _MOST_STARTERS, _LONGEST_WHOLE = 1500, 2000, 200, 20
 
 
@@ -46,7 +48,17 @@ class _Text:
         self.glued = list(chain.from_iterable(map(_glued, sentences)))
         marks = {word for word in self.counts if not any(map(str.isalnum, word))}
         self.marks = [place for place, word in enumerate(self.words) if word in marks]
-        self.multiwords = Counter(chain.from_iterable(map(_multiwords, sentences)))
+        self.multiwords = Counter[tuple[str, tuple[str, ...]]]()
+        for offset, sentence in zip(self.starts, sentences, strict=False):
+            for start, end, cells in _multiwords(sentence):
+                start, end = offset + start, offset + end
+                self.glued[start:end] = [True] * (end - start - 1) + [NO_SPACE in cells[-1]]
+                words = tuple(word.lower() for word in self.words[start:end])
+                self.multiwords[straight(cells[1]).lower(), words] += 1
+
+    def rare(self) -> int:
+        """So few cases, in a corpus of this size, are slips."""
+        return len(self.words) // 100_000
 
 
 def _pooled(counts: Iterable[tuple[str, int]]) -> Counter[str]:
@@ -64,14 +76,13 @@ def _glued(sentence: Sentence) -> list[bool | None]:
     return [False if has_text else None] * len(sentence)
 
 
-def _multiwords(sentence: Sentence) -> Iterable[tuple[str, tuple[str, ...]]]:
+def _multiwords(sentence: Sentence) -> Iterable[tuple[int, int, list[str]]]:
     for _, row in sentence.extra_rows:
-        span, form = row.split("\t")[:2]
-        if "-" in span:
-            first, last = map(int, span.split("-"))
-            words = sentence.words[max(first - 1, 0) : last]
-            if len(words) > 1:
-                yield straight(form).lower(), tuple(straight(word).lower() for word in words)
+        cells = row.split("\t")
+        if span := _SPAN.fullmatch(cells[0]):
+            first, last = map(int, span.groups())
+            if 0 < first < last <= len(sentence):
+                yield first - 1, last, cells
 
 
 def learn(sentences: Sequence[Sentence]) -> Conventions:
@@ -87,19 +98,19 @@ def learn(sentences: Sequence[Sentence]) -> Conventions:
         proclitics=_clitics(text, _PROCLITIC, _DEFAULTS.proclitics, at_end=False),
         spellings=learn_spellings(text.spelt),
         apostrophe=learn_apostrophe(text.spelt),
-        ends=_ends(text),
         starters=_starters(text),
         characters=bool(unspaced) and all(len(word) == 1 for word in text.counts),
     )
     if rules.characters:
-        return rules
+        return replace(rules, ends=_ends(text, []))
     rules = replace(rules, multiword_clitics=_multiword_clitics(text, rules))
     scanner = Scanner(rules)
-    whole = _whole(text, scanner)
+    whole, multiwords = _whole(text, scanner), _other_multiwords(text, scanner)
     return replace(
         rules,
-        whole=whole,
-        multiwords=_other_multiwords(text, scanner),
+        whole=whole + [form for form in multiwords if len([*scanner.split(form)]) > 1],
+        ends=_ends(text, whole),
+        multiwords=multiwords,
         final_stop=_final_stop(text, whole),
         unspaced=unspaced,
     )
@@ -108,12 +119,13 @@ def learn(sentences: Sequence[Sentence]) -> Conventions:
 def _links(text: _Text) -> tuple[dict[str, bool], list[str]]:
     votes, prefixes, words = Counter[str](), Counter[str](), text.words
     for word, count in text.counts.items():
-        if not word.isalnum() and word[0].isalnum() and "://" not in word and "@" not in word:
+        is_special = word.endswith(".") or "://" in word or "@" in word
+        if word[0].isalnum() and not word.isalnum() and not is_special:
             for match in LINK.finditer(word):
                 votes[link_key(word[: match.start()], match["link"], match["run"])] += count
             if "-" in word[:-1]:
                 prefixes[word.partition("-")[0].lower()] += count
-    kept, starts = Counter(votes), {*text.starts}
+    starts = {*text.starts}
     for place in text.marks:
         link = words[place]
         if len(link) > 2 or place in starts or place + 1 == len(words):
@@ -128,22 +140,24 @@ def _links(text: _Text) -> tuple[dict[str, bool], list[str]]:
                 is_split = bool(text.glued[place - 1] and text.glued[place])
             votes[key] -= is_split
             prefixes[left.lower()] -= is_split and link == "-"
-    links = {key: vote > 0 for key, vote in sorted(votes.items()) if vote}
-    # A stray word must not teach that a comma or a bracket joins words.
-    rare = len(words) // 100_000
-    links = {key: on for key, on in links.items() if kept[key] > rare or not on}
-    links = {
-        key: on
-        for key, on in links.items()
-        if on or is_linked(key, links | {key: True}) and _needs(key, links)
-    }
+    links = _decided(votes, text.rare(), is_linked, lambda key: key == key.lower())
     if is_linked("a-a", links):
         return links, []
     return links, sorted(word for word, vote in prefixes.items() if vote > 1 and word.isalpha())
 
 
-def _needs(key: str, links: dict[str, bool]) -> bool:
-    return is_linked(key, {}) or links.get(key.lower(), False)
+def _decided(
+    votes: Counter[str],
+    rare: int,
+    ask: Callable[[str, Mapping[str, bool]], bool],
+    is_general: Callable[[str], bool],
+) -> dict[str, bool]:
+    """The outcomes that ``ask`` would not give anyway, by default or from a more general key."""
+    outcomes: dict[str, bool] = {}
+    for key in sorted(votes, key=lambda key: (not is_general(key), key)):
+        if abs(votes[key]) > rare and (votes[key] > 0) != ask(key, outcomes):
+            outcomes[key] = votes[key] > 0
+    return outcomes
 
 
 def _units(text: _Text) -> list[str]:
@@ -165,7 +179,7 @@ def _clitics(
     votes = Counter(
         {word: marked.get(word, 0) for word in [*defaults, *marked] if pattern.fullmatch(word)}
     )
-    rare = len(text.words) // 50_000
+    rare = 2 * text.rare()
     for word, count in marked.items():
         for cut in range(1, min(len(word), 9)):
             if (part := word[-cut:] if at_end else word[:cut]) in votes:
@@ -187,7 +201,7 @@ def _other_multiwords(text: _Text, scanner: Scanner) -> dict[str, list[str]]:
     found: dict[str, list[str]] = {}
     seen = set()
     for (form, words), count in text.multiwords.most_common():
-        is_usual = form not in seen and count > text.lowered[form]
+        is_usual = form not in seen and count > max(text.lowered[form], text.rare())
         seen.add(form)
         if is_usual and len(found) < _MOST_MULTIWORDS and scanner.words(form) != ([*words], True):
             found[form] = [*words]
@@ -212,21 +226,25 @@ def _whole(text: _Text, scanner: Scanner) -> list[str]:
     return sorted(word for word, _ in (+votes).most_common(_MOST_WHOLE))
 
 
-def _ends(text: _Text) -> dict[str, bool]:
-    votes, words, starts = Counter[str](), text.words, {*text.starts}
-    marks = {word: mark_of(word) for word in {words[place] for place in text.marks}}
-    for place in text.marks:
-        if mark := marks[words[place]]:
-            after = place + 1
-            while after not in starts and may_close(words[after]) and not is_opening(words[after]):
-                after += 1
-            # The corpus's last sentence ends as if a capital came next.
-            key = end_key(mark, after > place + 1, words[after] if after < len(words) else "A")
-            votes[key] += 1 if after in starts else -1
-    ends = {key: vote > 0 for key, vote in sorted(votes.items()) if vote}
-    ends = {key: on for key, on in ends.items() if not on or votes[key] > len(words) // 50_000}
-    plain = {key: on for key, on in ends.items() if key.endswith(" A") and on != is_end(key, {})}
-    return plain | {key: on for key, on in ends.items() if on != is_end(key, plain)}
+def _ends(text: _Text, whole: list[str]) -> dict[str, bool]:
+    votes, words, starts, listed = Counter[str](), text.words, {*text.starts}, {*whole}
+    marks = {word: mark for word in text.counts if not word.isalnum() and (mark := mark_of(word))}
+    for place, word in enumerate(words):
+        if word not in marks:
+            continue
+        mark, after = marks[word], place + 1
+        while after not in starts and may_close(words[after]) and not is_opening(words[after]):
+            after += 1
+        # The corpus's last sentence ends as if a capital came next.
+        following = words[after] if after < len(words) else "A"
+        if mark == "." and after in starts:
+            stem = words[place - 1].removesuffix(".") + "."
+            mark = stem if stem in listed and is_abbreviation(stem) else mark
+        elif is_abbreviation(word) and text.counts[word] == 1 and following.islower():
+            # It stands for the abbreviations that new text has and the corpus lacks.
+            mark = "."
+        votes[end_key(mark, after > place + 1, following)] += 1 if after in starts else -1
+    return _decided(votes, text.rare() // 2, is_end, lambda key: key.endswith(" A"))
 
 
 def _starters(text: _Text) -> list[str]:

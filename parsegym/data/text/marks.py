@@ -7,10 +7,13 @@ import regex
 
 QUOTES = frozenset([*"\"'`“”‘’«»‹›", "``", "''"])
 _TERMINAL = regex.compile(r"\p{Sentence_Terminal}")
+_EMOJI = regex.compile(r"\p{Emoji_Presentation}|.\ufe0f")
+NO_BREAK = "\xa0\u2007\u202f"
 _LINKS = frozenset(
-    {f"{left}{link}{right}" for left in "a9" for link in [*"-‐‑/_'", ".-"] for right in "a9"}
-    | {"a.a", "9.9", "9,9", "9:9", "A&A", "a·a", "9\xa09", "9\u202f9", "9\u20079"}
-) - {"a.A"}
+    {f"{left}{link}{right}" for left in "a9" for link in [*"-‐‑/_", ".-"] for right in "a9"}
+    | {f"9{link}9" for link in ".,:．" + NO_BREAK}
+    | {"a.a", "A&A", "a·a"}
+)
 
 
 def straight(text: str) -> str:
@@ -39,26 +42,34 @@ def is_opening(form: str) -> bool:
 
 
 def may_close(form: str) -> bool:
-    return form in QUOTES or (len(form) == 1 and unicodedata.category(form) == "Pe")
+    """Whether a form that follows a sentence's last mark can still belong to that sentence."""
+    return form in QUOTES or unicodedata.category(form[0]) == "Pe" or bool(_EMOJI.match(form))
+
+
+def is_abbreviation(form: str) -> bool:
+    return form[-1] == "." and form[-2:-1].isalpha()
 
 
 def mark_of(form: str) -> str | None:
     """One name for all the spellings of a mark that might end a sentence."""
-    if form.isalnum() or any(map(str.isalnum, form)) or may_close(form) or is_opening(form):
+    if is_abbreviation(form):
+        return form
+    if any(map(str.isalnum, form)) or may_close(form) or is_opening(form):
         return None
-    if form.startswith(("..", "…")) and form[-1] in ".…":
+    if form.startswith(("..", "…", ". .")) and form[-1] in ".…":
         return "…"
     return form[-1] if _TERMINAL.match(form[-1]) else form
 
 
 def end_key(mark: str, closed: bool, following: str) -> str:
+    """The mark, ``)`` if a quote or bracket closes after it, and the kind of the next token."""
     first = following[0]
     if first.isalnum():
         kind = "a" if first.islower() else "9" if first.isdigit() else "A"
+    elif following in QUOTES:
+        kind = '"'
     else:
-        kind = (
-            "(" if following in QUOTES or is_opening(following) else "," if first in ",;:" else "-"
-        )
+        kind = "(" if is_opening(following) else "," if first in ",;:" else "-"
     return f"{mark}{')' if closed else ' '}{kind}"
 
 
@@ -67,4 +78,6 @@ def is_end(key: str, ends: Mapping[str, bool]) -> bool:
     if key in ends:
         return ends[key]
     mark, kind = key[:-2], key[-1]
+    if is_abbreviation(mark):
+        return False
     return kind not in "a," and ends.get(f"{mark} A", bool(_TERMINAL.match(mark)))

@@ -7,16 +7,12 @@ from parsegym.data.formats.blocks import BLANK
 from parsegym.data.limits import MAX_WORDS
 from parsegym.data.sentence import Origin, Sentence
 from parsegym.data.text.conventions import Conventions
-from parsegym.data.text.marks import end_key, is_end, mark_of, straight
+from parsegym.data.text.marks import end_key, is_abbreviation, is_end, mark_of, straight
 from parsegym.data.text.spelling import respell
 from parsegym.data.text.tokens import Scanner, Token
 from parsegym.errors import InputError
 
 NO_SPACE = "SpaceAfter=No"
-
-
-def is_abbreviation(form: str) -> bool:
-    return form[-1] == "." and form[-2:-1].isalpha()
 
 
 def split_sentences(tokens: Iterable[Token], conventions: Conventions) -> Iterator[list[Token]]:
@@ -29,7 +25,8 @@ def split_sentences(tokens: Iterable[Token], conventions: Conventions) -> Iterat
         ):
             yield sentence
             sentence, last = [], -1
-        elif _follows_unknown_abbreviation(sentence, token.form):
+        elif token.form in (",", ";") and _has_loose_stop(sentence):
+            # The sentence goes on, so this was an abbreviation that the corpus lacks.
             stop = sentence.pop()
             sentence[-1] = stop._replace(form=sentence[-1].form + ".")
         last = last if token.closes else len(sentence)
@@ -39,27 +36,29 @@ def split_sentences(tokens: Iterable[Token], conventions: Conventions) -> Iterat
 
 
 def _ends(sentence: list[Token], last: int, following: str, conventions: Conventions) -> bool:
-    form = sentence[last].form
-    if is_abbreviation(form):
-        first_word = straight(following).partition("'")[0]
-        return last > 0 and sentence[-1].space_after and first_word in conventions.starters
-    mark = mark_of(form)
+    mark, first = mark_of(sentence[last].form), sentence[0].form
     # A mark needs a word before it, and "1." is the number of an item.
-    if not mark or not last or (last == 1 and mark == "." and sentence[0].form.isdigit()):
+    if not mark or not last or (last == 1 and mark == "." and first.isdigit()):
         return False
-    if not sentence[-1].space_after and (mark_of(following) or (mark + following[0]).isascii()):
+    next_mark = None if is_abbreviation(following) else mark_of(following)
+    # Only scripts with marks of their own do without a space.
+    needs_space = next_mark or (mark.isascii() and following[0].isascii())
+    if (needs_space and not sentence[-1].space_after) or next_mark in (mark, "…"):
         return False
-    if mark_of(following) == mark:
-        return False
-    return is_end(end_key(mark, last < len(sentence) - 1, following), conventions.ends)
+    closed = last < len(sentence) - 1
+    if is_abbreviation(mark):
+        if straight(following).partition("'")[0] in conventions.starters:
+            return True
+    elif first.islower() and following.islower() and not closed:
+        # Whoever starts one sentence without a capital starts the next so too.
+        following = "A"
+    return is_end(end_key(straight(mark), closed, following), conventions.ends)
 
 
-def _follows_unknown_abbreviation(sentence: list[Token], following: str) -> bool:
-    """A full stop after which the sentence goes on belongs to its word."""
-    if len(sentence) < 2 or sentence[-1].form != "." or sentence[-2].space_after:
+def _has_loose_stop(sentence: list[Token]) -> bool:
+    if len(sentence) < 2 or sentence[-1].form != "." or sentence[-1].space_after:
         return False
-    goes_on = following in (",", ";", ":") or (sentence[-1].space_after and following[0].islower())
-    return goes_on and sentence[-2].form.isalpha()
+    return sentence[-2].form.isalpha() and not sentence[-2].space_after
 
 
 def make_sentence(source: Iterable[Token], path: str, scanner: Scanner | None) -> Sentence:

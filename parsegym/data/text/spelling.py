@@ -7,7 +7,8 @@ from parsegym.data.text.marks import QUOTES, straight
 
 _OPENING = [("“", "``", '"'), ("‘", "`", "'")]
 _CLOSING = [("”", "''", '"'), ("’", "'")]
-_OTHERS = [("—", "–", "--", "---"), ("…", "...")]
+SPACED_DOTS = ". . ."
+_OTHERS = [("—", "–", "--", "---"), ("…", "...", SPACED_DOTS)]
 _ESCAPES = {"(": "-LRB-", ")": "-RRB-", "[": "-LSB-", "]": "-RSB-", "{": "-LCB-", "}": "-RCB-"}
 BRACKET_OF = {code: bracket for bracket, code in _ESCAPES.items()}
 
@@ -17,11 +18,12 @@ def learn_spellings(counts: Counter[str]) -> dict[str, str]:
     spellings = {}
     for family in [*_OPENING, *_CLOSING, *_OTHERS, *_ESCAPES.items()]:
         seen = [form for form in family if counts[form]]
-        # A straight single quote is also the closing one, and the possessive.
-        best = max(seen, key=lambda form: (form != "'", counts[form]), default=None)
-        for form in family:
-            if best and (form not in seen or (form, best) == ("'", "`")):
-                spellings[form + " " * (family in _CLOSING)] = best
+        # The Penn Treebank has the straight single quote, but never to open.
+        if "`" in seen and counts["``"] > counts['"']:
+            seen = ["`"]
+        for form in family if seen else ():
+            if form not in seen:
+                spellings[form + " " * (family in _CLOSING)] = max(seen, key=counts.__getitem__)
     return spellings
 
 

@@ -7,41 +7,54 @@ import regex
 
 from parsegym.data.files import Line
 from parsegym.data.text.conventions import Conventions
-from parsegym.data.text.marks import QUOTES, is_linked, is_opening, link_key, may_close, straight
-from parsegym.data.text.unspaced import UNSPACED, Segmenter
+from parsegym.data.text.marks import (
+    NO_BREAK,
+    QUOTES,
+    is_linked,
+    is_opening,
+    link_key,
+    may_close,
+    straight,
+)
+from parsegym.data.text.spelling import SPACED_DOTS
+from parsegym.data.text.unspaced import CHARACTER, UNSPACED, Segmenter
 
-# Every repeat below is possessive or bounded, which keeps scanning linear.
+# Possessive repeats keep scanning linear. Those of groups are bounded, as each turn takes memory.
 _ATTACHED = r"[\p{M}\p{Cf}]"
 _LETTER = rf"[[\p{{L}}\p{{N}}]--{UNSPACED}]"
 _RUN = rf"{_LETTER}[{_LETTER}{_ATTACHED}]*+"
 _IN_ADDRESS = rf"[{_LETTER}{_ATTACHED}/=#%&+~_@$*|\-]"
-_FIXED = "|".join(
-    [
-        rf"(?i:[a-z]{{2,10}}://|www\.|mailto:)"
-        rf"(?:[.,:;!?']{{0,3}}+(?:{_IN_ADDRESS}++|\({_IN_ADDRESS}{{0,200}}+\)))++",
-        rf"{_LETTER}[{_LETTER}._+\-]{{0,63}}+@{_RUN}(?:[.\-]{_RUN})*+",
-        rf"(?<!{_LETTER})[#@](?=\p{{L}}){_RUN}(?:_{_RUN})*+",
-        r"</?[A-Za-z][A-Za-z0-9]{0,20}+/?>",
-        r"\(\d{2,4}\)\d{3,4}-\d{3,4}\b",
-        r"\d{1,4}(?:-\d{1,4}){2,4}\b",
-        r"-[LR][RSC]B-",
-        r"(?:\p{L}{1,2}\.){2,8}+(?![\w\-])",
-    ]
-)
+# What is one token in every corpus.
+_FIXED = [
+    r"(?i:[a-z]{2,10}://|www\.|mailto:)"  # A web address, less the punctuation after it.
+    rf"(?:[.,:;!?']{{0,3}}+(?:{_IN_ADDRESS}++|\({_IN_ADDRESS}{{0,200}}+\))){{1,1000}}+",
+    rf"{_LETTER}[{_LETTER}._+\-]{{0,63}}+@{_RUN}(?:[.\-]{_RUN}){{0,50}}+",  # a@b.org
+    rf"(?<!{_LETTER})[#@](?=\p{{L}}){_RUN}(?:_{_RUN}){{0,50}}+",  # @name
+    r"</?[A-Za-z][A-Za-z0-9]{0,20}+/?>",  # <script>
+    r"\(\d{2,4}\)\d{3,4}-\d{3,4}\b",  # (713)853-7041
+    r"\d{1,4}(?:-\d{1,4}){2,4}\b",  # 2001-02-03
+    r"-[LR][RSC]B-",
+    r"(?:\p{L}\.|\p{Lu}\p{Ll}\.){2,8}+(?![\w\-])",  # Ph.D.
+]
+_REPEATED = "|".join(regex.escape(symbol) + "{2,}+" for symbol in ".-=*_~<>+#$/\\—…")
+_SYMBOLS = rf"\. \. \.|{_REPEATED}|[?!]++|``|''|\X"
 _START = regex.compile(
-    rf"(?P<unspaced>(?:{UNSPACED}{_ATTACHED}*+){{1,500}}+)|(?P<fixed>{_FIXED})"
-    rf"|(?P<run>{_RUN}|(?<![\w.])\.\d++)"
-    r"|\.{2,}+|[?!]++|``|''|(?P<symbol>[\-=*_~<>+#$/\\—…])(?P=symbol)++|\X",
+    rf"(?P<unspaced>(?:{UNSPACED}{_ATTACHED}*+){{1,500}}+)|{'|'.join(_FIXED)}"
+    rf"|(?P<run>{_RUN}|(?<![\w.])\.\d++)|{_SYMBOLS}",
     regex.V1,
 )
 LINK = regex.compile(rf"(?P<link>[^\p{{L}}\p{{N}}]{{1,2}}+)(?P<run>{_RUN})", regex.V1)
 """Symbols that a word might continue after."""
 MEASURE = regex.compile(r"(?P<number>\d[\d.,:]*+)(?P<unit>\p{L}++)")
-_IS_LETTER = regex.compile(_LETTER, regex.V1).match
-# Only inside a number is a no-break space part of a word.
-_CHUNK = regex.compile(r"(?:[^\s\x1c-\x1f]++|(?<=\d)[\xa0\u2007\u202f](?=\d{3}\b))++")
-_GIVEN = regex.compile(r"[^\s\x1c-\x1f]++(?:[\xa0\u2007\u202f]++[^\s\x1c-\x1f]++)*+")
-_CHARACTER = regex.compile(r"\X")
+_CONTINUES = regex.compile(f"{_LETTER}|{_ATTACHED}", regex.V1).match
+# Python counts these four control characters as white space.
+_SOLID = r"[^\s\x1c-\x1f]++"
+_IN_NUMBER = rf"(?<=\d)[{NO_BREAK}](?=\d{{3}}\b)"
+_IN_ELLIPSIS = r"(?<=(?<!\.)\.) \. (?=\.(?![.\w]))"
+_CHUNK, _DOTTED_CHUNK, _GIVEN = (
+    regex.compile(rf"{_SOLID}(?:(?:{inner_space}){_SOLID}){{0,1000}}+")
+    for inner_space in (_IN_NUMBER, f"{_IN_NUMBER}|{_IN_ELLIPSIS}", f"[{NO_BREAK}]++")
+)
 
 
 class Token(NamedTuple):
@@ -64,6 +77,7 @@ class Scanner:
     def __init__(self, conventions: Conventions) -> None:
         self.conventions = conventions
         self._segmenter = Segmenter(conventions.unspaced)
+        self._chunk = _DOTTED_CHUNK if SPACED_DOTS in conventions.spellings else _CHUNK
         self._whole = {*conventions.whole}
         self._lengths: dict[str, list[int]] = {}
         for start, length in sorted({(word[:2], len(word)) for word in self._whole}, reverse=True):
@@ -71,17 +85,19 @@ class Scanner:
 
     def scan(self, lines: Iterable[Line]) -> Iterator[Token]:
         for number, text in lines:
-            for match in _CHUNK.finditer(text):
+            for match in self._chunk.finditer(text):
                 chunk, end, opens = match[0], 0, True
                 for form in self.split(chunk):
                     start, end = end, end + len(form)
-                    opens = _opens(form, chunk[start - 1 : start], chunk[end : end + 1], opens)
-                    yield Token(form, number, end == len(chunk), not opens and may_close(form))
+                    after = chunk[end : end + 1].strip()
+                    opens = _opens(form, chunk[start - 1 : start], after, opens)
+                    if not form.isspace():
+                        yield Token(form, number, not after, not opens and may_close(form))
 
     def split(self, chunk: str) -> Iterator[str]:
         """The tokens of text without white space. Joined, they give it back."""
         if self.conventions.characters:
-            yield from (match[0] for match in _CHARACTER.finditer(chunk))
+            yield from (match[0] for match in CHARACTER.finditer(chunk))
             return
         if chunk.isascii() and chunk.isalpha():
             yield chunk
@@ -111,8 +127,8 @@ class Scanner:
                 is_linked(link_key(left, link, right), rules.links)
                 or (link == "-" and left.lower() in rules.prefixes)
                 # Clitics come off later, where they can form a multiword token.
-                or straight(link + right).lower() in rules.enclitics
-                or link in ("'", "’")
+                or (link + right).lower() in rules.enclitics
+                or straight(link) in ("'", ".'")
             ):
                 break
             left, end = right, more.end()
@@ -123,9 +139,10 @@ class Scanner:
         for length in self._lengths.get(straight(chunk[start : start + 2]), ()):
             stop = start + length
             if end < stop <= len(chunk) and straight(chunk[start:stop]) in self._whole:
-                if chunk[stop - 1] == "." and chunk.startswith("..", stop):
-                    return stop if chunk.startswith("...", stop) else end
-                if not _IS_LETTER(chunk, stop) or (chunk[stop - 1] == "$"):
+                last = chunk[stop - 1]
+                is_ellipsis = last == "." and chunk[stop : stop + 3].count(".") == 2
+                # "US$" stands right before its number.
+                if not is_ellipsis and (last == "$" or not _CONTINUES(chunk, stop)):
                     return stop
         return end
 
@@ -137,30 +154,23 @@ class Scanner:
             key = "".join(character.lower()[0] for character in straight(form))
         if words := rules.multiwords.get(key):
             return _cased(words, form, key), True
-        if key.isalnum() or straight(form) in self._whole or "://" in key:
+        if key.isalnum() or len(key) == 1 or straight(form) in self._whole or "://" in key:
             return [form], False
-        before: list[str] = []
-        after: list[str] = []
+        words, host = [key], 0
         # Bounded, so that an endless chain of clitics is not copied again for each.
         for _ in range(3):
-            host = key[sum(map(len, before)) : len(key) - sum(map(len, after))]
-            if clitic := _longest(
-                c for c in rules.enclitics if _is_host(host.removesuffix(c), host, -1)
-            ):
-                after.insert(0, clitic)
-            elif clitic := _longest(
-                c for c in rules.proclitics if _is_host(host.removeprefix(c), host, 0)
-            ):
-                before.append(clitic)
+            word = words[host]
+            ending = _longest(c for c in rules.enclitics if word[1:].endswith(c))
+            opening = _longest(c for c in rules.proclitics if word[:-1].startswith(c))
+            if ending and word[0].isalnum():
+                words[host : host + 1] = word.removesuffix(ending), ending
+            elif opening:
+                words[host : host + 1] = opening, word.removeprefix(opening)
+                host += 1
             else:
                 break
-        host = key[sum(map(len, before)) : len(key) - sum(map(len, after))]
-        is_multiword = any(clitic in rules.multiword_clitics for clitic in before + after)
-        return _cased([*before, host, *after], form, key), is_multiword
-
-
-def _is_host(rest: str, word: str, edge: int) -> bool:
-    return 0 < len(rest) < len(word) and (rest[edge].isalnum() or rest[edge] == ".")
+        clitics = words[:host] + words[host + 1 :]
+        return _cased(words, form, key), any(c in rules.multiword_clitics for c in clitics)
 
 
 def _longest(clitics: Iterable[str]) -> str:

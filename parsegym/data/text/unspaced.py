@@ -9,7 +9,8 @@ import regex
 _SCRIPTS = ("Han", "Hiragana", "Katakana", "Thai", "Lao", "Khmer", "Myanmar")
 UNSPACED = r"[[\p{L}\p{Nl}]&&[" + "".join(rf"\p{{sc={name}}}" for name in _SCRIPTS) + "ー]]"
 """A set of characters, for ``regex`` in its version 1."""
-_CHARACTER = regex.compile(r"\X")
+CHARACTER = regex.compile(r"\X")
+"""A character with its accents, or a whole emoji."""
 _LONGEST = 12
 
 
@@ -19,7 +20,7 @@ class Segmenter:
     def __init__(self, counts: Mapping[str, int]) -> None:
         total = sum(counts.values()) + 1
         self._known = {word: log(count / total) for word, count in counts.items()}
-        spelt = [_CHARACTER.findall(word) for word in counts]
+        spelt = [CHARACTER.findall(word) for word in counts]
         # Good-Turing: new words are about as frequent as those seen once. The floor keeps a
         # corpus of a few sentences, where every word is seen once, to the words that it has.
         novelty = (sum(count == 1 for count in counts.values()) + 1) / (total + 1000)
@@ -34,7 +35,7 @@ class Segmenter:
         self._places = [(place, place.total() + 2000) for place in places]
 
     def split(self, run: str) -> list[str]:
-        characters = _CHARACTER.findall(run)
+        characters = CHARACTER.findall(run)
         first, middle, last = (
             [log((place[character] + 0.5) / total) for character in characters]
             for place, total in self._places
