@@ -6,47 +6,60 @@ import io
 import os
 import sys
 import uuid
-import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
-from typing import IO
+from typing import IO, Any, AnyStr
 
+from parsegym.data.limits import MAX_LINE
+from parsegym.data.packing import CHUNK, ChunkStream, find_magic, unpack
 from parsegym.errors import InputError
 
 PathLike = str | os.PathLike[str]
 Line = tuple[int, str]
 """A line's number, from 1, and its text without the line break."""
 
-_GZIP_MAGIC = b"\x1f\x8b"
+
+def name_of(path: PathLike | None) -> str:
+    """What messages call an input."""
+    return "<stdin>" if path is None else os.fspath(path)
 
 
-def read_lines(path: PathLike) -> Iterator[Line]:
-    """Stream a plain or gzipped text file."""
+def read_chunks(path: PathLike | None) -> Iterator[bytes]:
+    """Stream the unpacked bytes of a file, or of standard input, as they arrive."""
+    if path is None and sys.stdin is None:
+        raise InputError("cannot be read: it is closed", name_of(path))
     try:
-        with Path(path).open("rb") as file:
-            if file.peek(2).startswith(_GZIP_MAGIC):
-                yield from decode_lines(io.BufferedReader(gzip.GzipFile(fileobj=file)), path)
-            else:
-                yield from decode_lines(file, path)
-    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-        raise InputError(f"the gzip data is damaged or cut short ({error})", path) from error
+        file: Any
+        with nullcontext(sys.stdin.buffer) if path is None else Path(path).open("rb") as file:
+            yield from unpack(iter(partial(file.read1, CHUNK), b""), name_of(path))
     except OSError as error:
-        raise InputError(f"cannot be read: {error.strerror}", path) from error
+        raise InputError(f"cannot be read: {error.strerror or error}", name_of(path)) from error
 
 
-def decode_lines(stream: io.BufferedReader, name: PathLike) -> Iterator[Line]:
+def read_lines(path: PathLike | None) -> Iterator[Line]:
+    """Stream a plain or packed text file, or standard input."""
+    return decode_lines(read_chunks(path), name_of(path))
+
+
+def decode_lines(chunks: Iterator[bytes], name: PathLike) -> Iterator[Line]:
     """Decode UTF-8, or UTF-16 after its byte order mark, with any kind of line break."""
-    is_utf16 = stream.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    number = 0
+    mark, chunks = find_magic(chunks, (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     # Bad bytes are let through the decoder, which reads ahead, so that the line can be named.
+    codec = ("utf-16", "surrogatepass") if mark else ("utf-8", "surrogateescape")
+    number = 0
     try:
-        with io.TextIOWrapper(stream, "utf-16" if is_utf16 else "utf-8", "surrogateescape") as text:
-            for number, line in enumerate(text, 1):
+        with io.TextIOWrapper(io.BufferedReader(ChunkStream(chunks)), *codec) as text:
+            for number, ended in enumerate(iter(partial(text.readline, MAX_LINE + 1), ""), 1):
+                line = ended.rstrip("\n")
                 if "\0" in line or not (line.isascii() or _is_text(line)):
                     raise InputError("this line is not text; save the file as UTF-8", name, number)
+                if len(line) > MAX_LINE:
+                    message = f"this line has more than {MAX_LINE:,} characters, which is the limit"
+                    raise InputError(message, name, number)
                 # Files joined with cat have a byte order mark at each joint.
-                yield number, line.rstrip("\n").removeprefix("\ufeff")
+                yield number, line.lstrip("\ufeff")
     except UnicodeError as error:
         raise InputError("the UTF-16 text is damaged here or below", name, number + 1) from error
 
@@ -68,16 +81,16 @@ def atomic_file(path: PathLike) -> Iterator[IO[bytes]]:
         with target.open("wb") as file:
             yield file
         return
-    partial = target.with_name(f".{target.name}.{uuid.uuid4().hex[:8]}.partial")
+    draft = target.with_name(f".{target.name}.{uuid.uuid4().hex[:8]}.partial")
     target.parent.mkdir(parents=True, exist_ok=True)
     try:
-        with partial.open("wb") as file:
+        with draft.open("wb") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(target)
+        draft.replace(target)
     finally:
-        partial.unlink(missing_ok=True)
+        draft.unlink(missing_ok=True)
 
 
 def write_text(path: PathLike | None, chunks: Iterable[str]) -> None:
@@ -85,14 +98,26 @@ def write_text(path: PathLike | None, chunks: Iterable[str]) -> None:
     encoded = (chunk.encode() for chunk in chunks)
     if path is None:
         sys.stdout.flush()
-        sys.stdout.buffer.writelines(encoded)
+        if hasattr(sys.stdout, "buffer"):
+            _write_at_once(sys.stdout.buffer, encoded)
+        else:  # as in a notebook
+            _write_at_once(sys.stdout, chunks)
         return
     with atomic_file(path) as file:
-        if Path(path).suffix == ".gz":
+        if Path(path).suffix.lower() == ".gz":
             with gzip.GzipFile("", "wb", fileobj=file, mtime=0) as packed:
                 packed.writelines(encoded)
-        else:
+        elif file.seekable():
             file.writelines(encoded)
+        else:
+            _write_at_once(file, encoded)
+
+
+def _write_at_once(stream: IO[AnyStr], chunks: Iterable[AnyStr]) -> None:
+    """The other end of a pipe may be waiting for one result before it sends more."""
+    for chunk in chunks:
+        stream.write(chunk)
+        stream.flush()
 
 
 def check_not_input(output: PathLike, inputs: Iterable[PathLike]) -> None:

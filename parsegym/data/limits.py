@@ -2,3 +2,21 @@
 
 MAX_WORDS = 2_000
 """In one sentence. Work and memory grow with the square of this."""
+
+MAX_LINE = 10_000_000
+"""Characters in one line, which in raw text may be a whole document."""
+
+MAX_COMMENTS = 1_000_000
+"""Characters in the comments above one sentence."""
+
+MAX_DEPTH = 5_000
+"""Brackets open at once. The longest sentence may branch to one side all the way."""
+
+MAX_BRACKETS = 50_000
+"""In one tree, those of words and traces included."""
+
+MAX_EXPANSION = 100
+"""How many times its size packed data may unpack to. Treebanks and vectors reach 3 to 20."""
+
+FREE_EXPANSION = 16_000_000
+"""Bytes that any packed file may unpack to, since a small one can be very regular."""

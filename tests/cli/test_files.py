@@ -1,6 +1,7 @@
 """The commands that need no model: score, convert and prepare."""
 
 import json
+import os
 import subprocess
 import sys
 from dataclasses import replace
@@ -13,6 +14,7 @@ from parsegym.cli.report import print_scores
 from parsegym.data.formats import read_corpus, write_corpus
 from parsegym.data.sample import sample_corpus
 from parsegym.data.sentence import Sentence
+from tests.data.corpus_files import COMPANION, CONLLU, CONLLX, JSON, MALT, SDP_2015, TREES
 
 
 @pytest.fixture(autouse=True)
@@ -75,6 +77,50 @@ def test_mistakes_exit_with_2_and_change_nothing(sentences, capsys, command, mes
     assert message in output.err
     assert not output.out
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (CONLLU.replace("\tRB", ""), "bad:5: found 9 tab-separated columns"),
+        (CONLLX.replace("\tNNS", ""), "bad:2: found 9 tab-separated columns"),
+        (SDP_2015.replace("\tARG2", ""), "bad:5: found 8 tab-separated columns"),
+        (JSON.replace("[2, 0]", "[0]"), 'bad:1: "heads" has 1 items'),
+        (CONLLU.replace("3\tadvmod", "9\tadvmod"), "bad:5: the head '9'"),
+        (MALT.replace("3\tSUB", "4\tSUB"), "bad:2: the head '4'"),
+        (COMPANION.replace("2\txcomp", "4\txcomp"), "bad:4: the head '4'"),
+        (JSON.replace("[2, 0]", "[3, 0]"), 'bad:1: item 1 of "heads"'),
+        (CONLLX.replace("_\t0", "_\t2"), "bad:3: word 3 is its own ancestor"),
+        (MALT.replace("0", "2"), "bad:3: word 3 is its own ancestor"),
+        (COMPANION.replace("VBP\t0", "VBP\t1"), "bad:2: word 1 is its own ancestor"),
+        (JSON.replace("[2, 0]", "[2, 1]"), "bad:1: word 1 is its own ancestor"),
+        (TREES + TREES[:-2], "bad:4: unbalanced brackets"),
+        (TREES + ")", "bad:4: found ')' outside any tree"),
+        (COMPANION.replace("VB\t2\txcomp\n", ""), "bad:1: sentence #20001001 has 2 words here"),
+        (TREES, "bad:1: sentence 1 differs"),
+        (JSON.encode("latin-1"), "bad:2: this line is not text"),
+        (" \n", "bad: there is no sentence"),
+        ("Owls hoot.\n", "bad:1: this is in no corpus format"),
+    ],
+    ids=lambda value: value[:12],
+)
+def test_a_faulty_file_gets_one_message(capsys, content, message):
+    Path("a.sdp").write_text(SDP_2015)
+    Path("bad").write_bytes(content.encode() if isinstance(content, str) else content)
+    assert run("convert a.sdp bad -o out") == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert line.startswith(f"parsegym convert: {message}")
+    assert not Path("out").exists()
+
+
+def test_pipes_carry_utf8_in_an_ascii_locale():
+    code = "import sys, parsegym.cli as cli; sys.exit(cli.main(sys.argv[1:]))"
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    Path("语料").write_bytes('["雨"]'.encode())
+    command = [sys.executable, "-c", code, "convert", "-", "语料", "-o", "-", "--format", "json"]
+    given = '["é"]'.encode()
+    done = subprocess.run(command, input=given, capture_output=True, env=os.environ | ascii_only)
+    assert done.stdout.decode() == '{"words": ["é"]}\n{"words": ["雨"]}\n'
 
 
 def test_convert_there_and_back(sentences):

@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from parsegym.data.formats import format_corpus, ptb, read_corpus, write_corpus
+from parsegym.data.limits import MAX_DEPTH
 from parsegym.data.sample import sample_corpus
 from parsegym.data.sentence import Sentence
 from parsegym.errors import InputError
@@ -73,8 +74,8 @@ def test_spellings_of_a_word(spelling, word):
     assert read(f"(S (X {spelling}) (Y {spelling}))")[0].words == (word, word)
 
 
-def test_any_depth():
-    text = "(TOP " + "(S " * 20_000 + "(X a)" + ")" * 20_001 + "\n"
+def test_the_deepest_tree():
+    text = "(TOP " + "(S " * (MAX_DEPTH - 2) + "(X a)" + ")" * (MAX_DEPTH - 1) + "\n"
     assert rewrite(read(text)) == text
 
 

@@ -1,60 +1,29 @@
+import bz2
 import gzip
+import lzma
 import os
+import re
 from dataclasses import replace
 
 import pytest
 
-from parsegym.data.formats import read_corpus, write_corpus
+from parsegym.data.formats import format_corpus, read_corpus, write_corpus
 from parsegym.data.sample import sample_corpus
 from parsegym.data.sentence import Bracket, Edge, Sentence
 from parsegym.errors import InputError
+from tests.data.corpus_files import (
+    COMPANION,
+    CONLLU,
+    CONLLX,
+    MALT,
+    SDP_2014,
+    SDP_2015,
+    TREES,
+    every_format,
+    table,
+)
 
-
-def table(text):
-    """Rows are typed with spaces."""
-    lines = text.split("\n")
-    return "\n".join(line if line.startswith("#") else line.replace(" ", "\t") for line in lines)
-
-
-SDP_2015 = table("""#SDP 2015
-#20001001
-1 Dogs dog NNS - - n:x ARG1 ARG1
-2 want want VBP + + v:e-i-h _ _
-3 sleep sleep VB - + v:e-i ARG2 _
-
-#20001002
-1 # _ # - - _
-2 5 5 CD - - _
-
-""")
-SDP_2014 = table("""#20001001
-1 Dogs dog NNS - - ARG1 ARG1
-2 want want VBP + + _ _
-3 sleep sleep VB - + ARG2 _
-
-""")
-COMPANION = table("#20001001\nNNS 2 nsubj\nVBP 0 root\nVB 2 xcomp\n\n")
-COMPANION += "#20001002\n#\t0\troot\nCD\t1\tnum\n\n"
-CONLLU = table("""# sent_id = a-1
-# text = don't go
-1-2 don't _ _ _ _ _ _ _ _
-1 do do AUX VBP Mood=Imp 3 aux 3:aux|3:dep _
-2 n't not PART RB _ 3 advmod 2.1:advmod|3:nmod:near _
-2.1 go go VERB VB _ _ _ 3:conj _
-3 go go VERB VB _ 0 root 0:root SpaceAfter=No
-
-""")
 GRAPH = (Edge(2, 1, "ARG1"), Edge(3, 1, "ARG1"), Edge(0, 2, "root"), Edge(2, 3, "ARG2"))
-
-
-@pytest.fixture
-def file(tmp_path):
-    def write(content, name="in"):
-        path = tmp_path / name
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return path
-
-    return write
 
 
 def test_sdp_2015(file):
@@ -138,7 +107,7 @@ def test_a_missing_layer_is_not_written_as_annotation(tmp_path, format):
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("format", ["conllu", "sdp", "sdp2014", "ptb"])
+@pytest.mark.parametrize("format", ["conllu", "sdp", "sdp2014", "ptb", "json"])
 def test_awkward_words_survive(tmp_path, format):
     words = ("#", "_", "(713)853-7041", "t(est)", "10 000", "10\xa0000", "(", ")", "\u3000", "é")
     sentence = Sentence(words, xpos=("X",) * 10, edges=(), brackets=(Bracket(0, 10, "S"),))
@@ -146,7 +115,7 @@ def test_awkward_words_survive(tmp_path, format):
     assert read_corpus(tmp_path / "out")[0].words == words
 
 
-@pytest.mark.parametrize("text", [SDP_2015, SDP_2014, CONLLU, "(S\n (A b)\n (C d))\n"])
+@every_format
 @pytest.mark.parametrize(
     "change",
     [
@@ -156,13 +125,32 @@ def test_awkward_words_survive(tmp_path, format):
         lambda text: (text.rstrip() + "\n").encode(),
         lambda text: ("\n" + text.replace("\n\n", "\n \t\n\n")).encode(),
         lambda text: text.replace("\t", " \t ").encode(),
+        lambda text: ("\ufeff" + text).encode("utf-16-be"),
+        lambda text: text.replace("\n", "\r").encode(),
+        lambda text: gzip.compress(text.encode()) + bytes(3),
+        lambda text: lzma.compress(text.encode(), preset=0),
+        lambda text: bz2.compress(text.encode()),
     ],
-    ids=["bom", "utf-16", "crlf", "no last blank", "more blanks", "padded cells"],
+    ids=[
+        "bom",
+        "utf-16",
+        "crlf",
+        "no last blank",
+        "more blanks",
+        "padded cells",
+        "big-endian",
+        "cr",
+        "gzip",
+        "xz",
+        "bzip2",
+    ],
 )
 def test_untidy_files_read_like_clean_ones(file, text, change):
     clean = read_corpus(file(text))
-    assert read_corpus(file(change(text))) == clean
-    assert read_corpus(file(change(text) * 2)) == clean * 2
+    assert read_corpus(file(change(text), "语料 é.mrg")) == clean
+    # These two have no comment to end a sentence, so only a blank line does.
+    if text not in (CONLLX, MALT) or change(text) != text[:-1].encode():
+        assert read_corpus(file(change(text) * 2)) == clean * 2
 
 
 @pytest.mark.parametrize(
@@ -180,6 +168,16 @@ def test_untidy_files_read_like_clean_ones(file, text, change):
         (SDP_2015.replace("\tARG2", ""), "in:5: found 8 .* with 2 predicates SDP has 9"),
         (SDP_2015.replace("+\t+", "+\t?"), r"in:4: expected \+ or -"),
         (SDP_2015.replace("ARG2", "ARG2|"), "in:5: .* holds an empty label"),
+        (SDP_2015 + "#20001003\n", "in:11: the sentence that starts here has no words"),
+        (CONLLU + "# text = cut sh", "in:9: the sentence that starts here has no words"),
+        ("#20001000\n\n" + SDP_2014, "in:1: the sentence that starts here has no words"),
+        (TREES + "<S ID=2>\n", "in:4: the sentence that starts here has no words"),
+        (CONLLX.replace("ROOT\t0", "ROOT\t_"), "in:1: expected HEAD:LABEL"),
+        (MALT.replace("\tSUB", ""), "in:2: found 3 .* Malt-TAB"),
+        (table("1 Owls 2 SUB\n2 hoot 0 ROOT\n"), "in:1: found 4 .* CoNLL-U has 10"),
+        ("\nOwls hoot.\n", "in:2: this is in no corpus format"),
+        ("(Aside) Owls hoot.\n", "in:1: this is in no corpus format"),
+        (CONLLU.replace("not", "\ud800").encode("utf-16", "surrogatepass"), "in:5: .* not text"),
         (COMPANION, "in:2: three columns mean companion syntax"),
         (CONLLU.replace("not", "né").encode("latin-1"), "in:5: this line is not text"),
         (gzip.compress(CONLLU.encode())[:-20], "in: the gzip data is damaged"),
@@ -201,6 +199,69 @@ def test_bad_input_names_file_and_line(file, content, message):
 def test_companion_out_of_step(file, companion, message):
     with pytest.raises(InputError, match=message):
         read_corpus([file(SDP_2015), file(companion, "cpn")])
+
+
+def test_a_remark_at_the_end_is_reported(file, caplog):
+    assert len(read_corpus(file(CONLLU + "# sen"))) == 1
+    assert "in:9: no sentence follows" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CONLLX,
+        *(re.sub(r"(\t\w+){2}\n", end, CONLLX) for end in ("\t_\t_\n", "\t\t\n", "\n")),
+        CONLLX.replace("NN\t", "NNS\t").replace("VB\t", "VBP\t"),
+        re.sub(r"\t_\t\S+(\t\S+\t_)", r"\t_\t_\1", CONLLX),
+        re.sub(r"\t_\t\S+(\t\S+\t_)", r"\t_\1\t_", CONLLX),
+        CONLLX.replace("1\t-LRB-", "1\t("),
+        MALT,
+    ],
+)
+def test_a_penn_treebank_beside_its_dependencies(file, text):
+    (sentence,) = read_corpus([file(text), file(TREES, "wsj.mrg")])
+    assert (sentence.words[1:], sentence.xpos) == (("Owls", "hoot"), ("-LRB-", "NNS", "VBP"))
+    assert (sentence.heads, sentence.deprels) == ((3, 3, 0), ("P", "SUB", "ROOT"))
+    assert sentence.brackets == ((0, 3, "S"), (1, 2, "NP-SBJ"), (2, 3, "VP"))
+    assert sentence.edges is sentence.misc is None
+
+
+@pytest.mark.parametrize("gap", ["\n", " "])
+def test_a_chinese_treebank_beside_its_dependencies(file, gap):
+    tree = f"<S ID=1>{gap}( (IP-HLN (NP-SBJ (-NONE- *pro*))\n\t(VP (VV 下雨)) (PU 。)) ){gap}</S>\n"
+    sgml = f"<DOC>\n<DATE>一月 (二)</DATE>\n<P>\n{tree}{tree}</P>\n</DOC>\n"
+    rows = table("1 下雨 _ VV VV _ 0 root _ _\n2 。 _ PU PU _ 1 punct _ _\n\n")
+    sentences = read_corpus([file(rows * 2), file(sgml, "chtb.nw")])
+    assert [(s.heads, s.brackets) for s in sentences] == [
+        ((0, 1), ((0, 2, "IP-HLN"), (0, 1, "VP")))
+    ] * 2
+
+
+@pytest.mark.parametrize("word", ["#", "#1", "(", "<", "{", "[", "1", "*x*", "10 000"])
+def test_any_word_can_start_a_malt_row(file, word):
+    (sentence,) = read_corpus(file(f"{word}\tX\t0\tROOT\n{word}\tX\t1\tP\n"))
+    assert sentence.words == (word, word)
+
+
+def test_sdp_ids_are_official_and_unique(caplog):
+    given = ["20000002", "a", None, "20000002", "22100001", "20000003", "1"]
+    text = "".join(format_corpus((Sentence(("a",), edges=(), id=id) for id in given), "sdp"))
+    assert re.findall("#2(.*)", text) == [f"{n:07}" for n in (2, 3, 4, 5, 2100001, 6, 7)]
+    assert "#20000002 is taken" in caplog.text
+
+
+@pytest.mark.parametrize("words", [(), ("",), ("a\tb",), ("a\nb",), ("\ud800",)])
+def test_words_that_no_file_can_hold_are_refused(tmp_path, words):
+    with pytest.raises(InputError, match="sentence 1 needs words"):
+        write_corpus([Sentence(words)], tmp_path / "out")
+
+
+@pytest.mark.parametrize(
+    ("name", "start"), [("a.json", '{"words"'), ("a.JSONL", '{"words"'), ("a.html", "<!doctype")]
+)
+def test_an_extension_chooses_the_format(tmp_path, name, start):
+    write_corpus([Sentence(("a",))], tmp_path / name)
+    assert (tmp_path / name).read_text("utf-8").lower().startswith(start)
 
 
 def test_a_pipe_is_written_to_and_not_replaced(file, tmp_path):

@@ -29,8 +29,10 @@ def loaded(source, wanted=()):
         gzip.compress(GLOVE.encode()),
         GLOVE.replace("\n", "\r\n").encode("utf-16"),
         ("3 2\n" + GLOVE.replace("\n", " \n")).encode(),
+        ("\ufeff3 2\n" + GLOVE + " \n").encode() * 2,
+        (". . . 2 3\n" + GLOVE).rstrip().encode(),
     ],
-    ids=["glove", "gzip", "utf-16", "word2vec"],
+    ids=["glove", "gzip", "utf-16", "word2vec", "cat", "spaces in the first word"],
 )
 def test_text_formats(tmp_path, content):
     (tmp_path / "vectors").write_bytes(content)
@@ -50,6 +52,10 @@ def test_text_formats(tmp_path, content):
         (b"a 1 2\nb 1 nan\n", ":2: expected a word and 2 finite"),
         (b"3 2\na 1 2\n", ":1: has 1 vectors"),
         (b"1 2\na \x00\x00\x80\x3f\x00\x00\x80\xbf\n", ":2: .*binary"),
+        (gzip.compress(b"1 2\na \x00\x00\x80\x3f\x00\x00\x80\xbf\n"), ":2: .*binary"),
+        (b"1 1\na \xcd\xcc\xcc\x3d\n", ":2: .*binary"),
+        (b"a 1 2\nb 1 1e50\n", ":2: expected a word and 2 finite"),
+        (b"a 1 2\n\xe9 1 2\n", ":2: this line is not text"),
         (b"PK\x03\x04 and so on", "unzip"),
     ],
 )
@@ -63,6 +69,7 @@ def test_rare_rows_are_kept_only_if_wanted(tmp_path, monkeypatch):
     monkeypatch.setattr(vectors, "KEPT_ROWS", 1)
     (tmp_path / "vectors").write_text(GLOVE, encoding="utf-8")
     assert loaded(tmp_path / "vectors", {"café"}).keys() == {"the", "café"}
+    assert loaded(tmp_path / "vectors", {". . ."}).keys() == {"the", ". . ."}
 
 
 def test_a_name_is_fetched_from_the_hub(tmp_path, monkeypatch):
@@ -118,5 +125,5 @@ def test_a_pickle_that_would_run_code_is_refused(tmp_path):
 
 
 def test_a_word_takes_its_own_vector_and_else_its_lower_cases():
-    features = Lexicon.of([], ["us", "US", "the"]).features(["US", "Us", "The", "new"])
+    features = Lexicon([], ["us", "US", "the"], []).features(["US", "Us", "The", "new"])
     assert features[:, VECTOR].tolist() == [0, 2, 1, 3, 0]

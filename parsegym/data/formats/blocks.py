@@ -1,16 +1,26 @@
 """What the tabular formats share: a block of comments and tab-separated rows for each sentence."""
 
+import logging
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from parsegym.data.files import Line
+from parsegym.data.limits import MAX_COMMENTS, MAX_WORDS
 from parsegym.data.sentence import Column, Origin
 from parsegym.errors import InputError
 
+logger = logging.getLogger(__name__)
+
 BLANK = "_"
-# "#" is also a Penn tag, and the tag comes first in a row of companion syntax.
-_COMMENT = re.compile(r"#(?! *\t *(?:[0-9]+|_) *\t[^\t]+$)")
+SDP_HEADER = "#SDP 2015"
+# "#" is also a Penn tag and a word, which come first in companion syntax and in Malt-TAB.
+COMMENT = re.compile(r"#(?! *\t *(?:[0-9]+|_) *\t[^\t]+$|\S* *\t[^\t]+\t *[0-9]+ *\t[^\t]+$)")
+SENTENCE_START = re.compile(r"#\s*sent_id\s*=|#2[0-9]{7}\s*$|<S\s+ID\s*=")
+CYCLE = "word {} is its own ancestor: the tree has a cycle"
+_TEXT_COMMENT = re.compile(r"#\s*text\s*=")
+# Multiword tokens and empty nodes take rows too.
+_MAX_ROWS = 3 * MAX_WORDS
 
 
 @dataclass
@@ -29,7 +39,8 @@ class Block:
         for row, cells in enumerate(self.rows):
             if len(cells) != width:
                 found = f"found {len(cells)} tab-separated columns"
-                raise self.error(row, f"{found}, but {reason} {width}")
+                hint = "; are there spaces in place of tabs?" if len(cells) == 1 else ""
+                raise self.error(row, f"{found}, but {reason} {width}{hint}")
             if "" in cells:
                 raise self.error(row, f"column {cells.index('') + 1} is empty; write _ for nothing")
 
@@ -57,12 +68,12 @@ class Block:
         if self.column(index) is None:
             return None, None
         heads = tuple(self.word_number(row, cells[index]) for row, cells in enumerate(self.rows))
-        if word := _word_on_cycle(heads):
-            raise self.error(word - 1, f"word {word} is its own ancestor: the tree has a cycle")
+        if word := word_on_cycle(heads):
+            raise self.error(word - 1, CYCLE.format(word))
         return heads, tuple(cells[index + 1] for cells in self.rows)
 
 
-def _word_on_cycle(heads: Sequence[int]) -> int | None:
+def word_on_cycle(heads: Sequence[int]) -> int | None:
     reached_from = [-1] + [0] * len(heads)
     for start in range(1, len(heads) + 1):
         word = start
@@ -74,26 +85,49 @@ def _word_on_cycle(heads: Sequence[int]) -> int | None:
     return None
 
 
+def too_long(origin: Origin, hint: str = "") -> InputError:
+    message = f"this sentence has more than {MAX_WORDS:,} words, which is the limit"
+    return InputError(message + hint, *origin)
+
+
+def no_words_after(origin: Origin) -> InputError:
+    return InputError("the sentence that starts here has no words; is the file cut short?", *origin)
+
+
 def read_blocks(lines: Iterable[Line], path: str) -> Iterator[Block]:
     """Group lines into sentences. Comments belong to the sentence after them."""
-    block = None
+    block, size, id_line = None, 0, 0
     for number, raw in lines:
         line = raw.strip()
-        is_comment = _COMMENT.match(line)
+        is_comment = COMMENT.match(line)
         # A comment ends a sentence too: files joined with cat may lack the blank line.
         if block and block.rows and (not line or is_comment):
             yield block
-            block = None
+            block, size, id_line = None, 0, 0
         if not line:
             continue
         block = block or Block(Origin(path, number))
         if is_comment:
             block.comments.append(raw.lstrip())
+            if (size := size + len(raw)) > MAX_COMMENTS:
+                problem = f"these comments have more than {MAX_COMMENTS:,} characters"
+                raise InputError(f"{problem}, which is the limit", *block.origin)
+            if SENTENCE_START.match(line):
+                # On adjacent lines, two ids can only be two names of one sentence.
+                if id_line and number - block.origin.line >= len(block.comments):
+                    raise no_words_after(Origin(path, id_line))
+                id_line = number
+        elif len(block.rows) == _MAX_ROWS:
+            raise too_long(block.origin, "; are the blank lines between sentences missing?")
         else:
             block.rows.append(_split_cells(line))
             block.lines.append(number)
     if block and block.rows:
         yield block
+    elif block and (id_line or any(map(_TEXT_COMMENT.match, block.comments))):
+        raise no_words_after(block.origin)
+    elif block and block.comments != [SDP_HEADER]:
+        logger.warning("%s:%d: no sentence follows these comments, so they go", *block.origin)
 
 
 def _split_cells(line: str) -> list[str]:

@@ -1,14 +1,15 @@
-"""CoNLL-U, with the semantic graph in DEPS."""
+"""CoNLL-U, with the semantic graph in DEPS, and its forerunners CoNLL-X and Malt-TAB."""
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from parsegym.data.formats.blocks import BLANK, Block, cells_of, format_block
 from parsegym.data.sentence import Edge, Sentence
 
-_EMPTY_NODE = re.compile(r"[0-9]{1,9}\.[0-9]{1,9}")
-_MULTIWORD = re.compile(r"[0-9]+-[0-9]+")
-_ID_COMMENT = re.compile(r"#\s*sent_id\s*=\s*(.*\S)\s*|#([0-9]+)\s*")
+EMPTY_NODE = re.compile(r"[0-9]{1,9}\.[0-9]{1,9}")
+EXTRA_ROW_ID = re.compile(rf"{EMPTY_NODE.pattern}|[0-9]+-[0-9]+")
+_ID_COMMENT = re.compile(r"#\s*sent_id\s*=\s*+(.*\S)\s*|#([0-9]+)\s*")
 # Blank DEPS cells mean "not annotated", so a graph that is known to be empty has to say so.
 _EMPTY_GRAPH = "# graph = empty"
 
@@ -17,6 +18,9 @@ def read_sentence(block: Block) -> Sentence:
     block.check_width(10, "CoNLL-U has")
     words, extra_rows = _split_rows(block)
     words.check_numbering()
+    if all(row[8].isdigit() for row in words.rows):
+        # CoNLL-X: not a graph and MISC, but a projective copy of the tree.
+        words.rows = [[*row[:8], BLANK, BLANK] for row in words.rows]
     heads, deprels = words.tree(6)
     edges, empty_edges = _read_graph(words)
     comments = tuple(line for line in block.comments if line.rstrip() != _EMPTY_GRAPH)
@@ -39,10 +43,40 @@ def read_sentence(block: Block) -> Sentence:
     )
 
 
+def is_short(block: Block) -> bool:
+    """Whether this is CoNLL-X without its last two columns."""
+    return all(len(row) == 8 and row[6].isdigit() for row in block.rows)
+
+
+def read_short_sentence(block: Block) -> Sentence:
+    block.check_width(8, "this CoNLL-X file starts with")
+    return read_sentence(replace(block, rows=[[*row, BLANK, BLANK] for row in block.rows]))
+
+
+def is_malt(block: Block) -> bool:
+    """Whether the rows are FORM, POS, HEAD and DEPREL, and not numbered words that lack columns."""
+    is_numbered = all(row[0] == str(number) for number, row in enumerate(block.rows, 1))
+    return len(block.rows[0]) == 4 and block.rows[0][2].isdigit() and not is_numbered
+
+
+def read_malt_sentence(block: Block) -> Sentence:
+    block.check_width(4, "Malt-TAB (FORM, POS, HEAD, DEPREL) has")
+    heads, deprels = block.tree(2)
+    return Sentence(
+        words=tuple(row[0] for row in block.rows),
+        xpos=block.column(1),
+        heads=heads,
+        deprels=deprels,
+        id=_find_id(block.comments),
+        comments=tuple(block.comments),
+        origin=block.origin,
+    )
+
+
 def _split_rows(block: Block) -> tuple[Block, tuple[tuple[int, str], ...]]:
     words, extra_rows = Block(block.origin), []
     for cells, line in zip(block.rows, block.lines, strict=True):
-        if _EMPTY_NODE.fullmatch(cells[0]) or _MULTIWORD.fullmatch(cells[0]):
+        if EXTRA_ROW_ID.fullmatch(cells[0]):
             extra_rows.append((len(words.rows), "\t".join(cells)))
         else:
             words.rows.append(cells)
@@ -59,7 +93,7 @@ def _read_graph(words: Block) -> tuple[tuple[Edge, ...], tuple[tuple[str, int, s
             head, _, label = item.partition(":")
             if not label:
                 raise words.error(row, f"expected HEAD:LABEL in DEPS, found {item!r}")
-            if _EMPTY_NODE.fullmatch(head):
+            if EMPTY_NODE.fullmatch(head):
                 empty_edges.append((head, row + 1, label))
             else:
                 edges.append(Edge(words.word_number(row, head), row + 1, label))

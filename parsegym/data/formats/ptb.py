@@ -5,15 +5,19 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from parsegym.data.files import Line
-from parsegym.data.formats.blocks import BLANK, cells_of
+from parsegym.data.formats.blocks import BLANK, SENTENCE_START, cells_of, no_words_after, too_long
+from parsegym.data.limits import MAX_BRACKETS, MAX_DEPTH, MAX_WORDS
 from parsegym.data.sentence import Bracket, Origin, Sentence, check_same_words
 from parsegym.errors import InputError
 
 _ROOTS = ("", "TOP", "ROOT")
+_UNBALANCED = "; are the brackets unbalanced?"
 _TRACE = "-NONE-"
 _COINDEX = re.compile(r"(?<=.)(?:[-=][0-9]+){1,3}$")
 # Between trees: comments, the Chinese Treebank's SGML, and the Penn Treebank's copyright notice.
 _MARKUP = ("#", "<", "*x*")
+_SGML = re.compile(r"\s*+(?:<[^<>]*+>\s*+)*+")
+NESTING = re.compile(r"\(\s*+[^\s()]*+\s*+\(")
 
 # No constituent is empty, or has a label and nothing else, so "(-LRB- ()" and "(NN t(est))" can
 # only hold words. Only ASCII white space separates: a no-break space is part of its word.
@@ -28,7 +32,14 @@ _CODE = re.compile("|".join(_UNESCAPES))
 
 
 def is_between_trees(line: str) -> bool:
-    return not line.strip() or line.lstrip().startswith(_MARKUP)
+    text = line.lstrip()
+    # A tree may share its line with SGML tags.
+    return not text or (text.startswith(_MARKUP) and not (text[0] == "<" and NESTING.search(text)))
+
+
+def skip_sgml(line: str, start: int = 0) -> int:
+    tags = _SGML.match(line, start)
+    return tags.end() if tags else start
 
 
 def _unescape(word: str) -> str:
@@ -47,7 +58,7 @@ class _Node:
 
 
 class _Tree:
-    """One tree as far as it has been read. The stack is explicit, so any depth will do."""
+    """One tree as far as it has been read."""
 
     def __init__(self, origin: Origin) -> None:
         self.origin = origin
@@ -71,12 +82,18 @@ class _Tree:
             parent.has_children = True
         self.open_nodes.append(_Node(len(self.words), len(self.slots)))
         self.slots.append(None)
+        if len(self.open_nodes) > MAX_DEPTH:
+            raise self._past_limit(f"is more than {MAX_DEPTH:,} brackets deep")
+        if len(self.slots) > MAX_BRACKETS:
+            raise self._past_limit(f"has more than {MAX_BRACKETS:,} brackets")
 
     def add_text(self, text: str, line: int) -> None:
         node = self.open_nodes[-1]
         if node.has_children:
             raise self._loose_word(text, line)
         node.text.append(text)
+        if len(node.text) > MAX_WORDS:
+            raise self.unclosed(f"at line {line}, after {MAX_WORDS:,} words with no bracket")
 
     def lacks_word(self) -> bool:
         return len(self.open_nodes[-1].text) == 1 and not self.open_nodes[-1].has_children
@@ -95,6 +112,8 @@ class _Tree:
         elif label != _TRACE:
             self.tags.append(label)
             self.words.append(_unescape(" ".join(parts)))
+            if len(self.words) > MAX_WORDS:
+                raise too_long(self.origin, _UNBALANCED)
 
     def sentence(self) -> Sentence:
         if not self.words:
@@ -106,6 +125,9 @@ class _Tree:
             origin=self.origin,
         )
 
+    def _past_limit(self, problem: str) -> InputError:
+        return InputError(f"this tree {problem}, which is the limit{_UNBALANCED}", *self.origin)
+
     def _loose_word(self, word: str, line: int) -> InputError:
         message = f"expected (TAG word), found {word!r} beside a bracket; is a bracket missing?"
         return InputError(message, self.origin.path, line)
@@ -113,19 +135,24 @@ class _Tree:
 
 def read_sentences(lines: Iterable[Line], path: str) -> Iterator[Sentence]:
     """Traces go, with the constituents that held nothing else. Function tags stay."""
-    tree = None
+    tree, id_line = None, 0
     for number, line in lines:
         if tree is None and is_between_trees(line):
+            if SENTENCE_START.match(line.lstrip()):
+                id_line = number
             continue
         # Caught here, a missing bracket cannot be cancelled by a spare one in a later tree.
         if tree and len(tree.slots) > 1 and line.startswith(("(TOP ", "(ROOT ")):
             raise tree.unclosed(f"at line {number}, where the next one starts")
-        for token in _TOKEN.finditer(line):
+        id_line = 0
+        for token in _TOKEN.finditer(line, 0 if tree else skip_sgml(line)):
             if token["open"]:
                 tree = tree or _Tree(Origin(path, number))
                 tree.open(number)
             elif tree is None:
-                message = f"found {token[0][:40]!r} outside any tree; are the brackets unbalanced?"
+                if skip_sgml(line, token.start()) == len(line):
+                    break
+                message = f"found {token[0][:40]!r} outside any tree{_UNBALANCED}"
                 raise InputError(message, path, number)
             elif token["text"] or (tree.lacks_word() and line.startswith(" ))", token.start() - 1)):
                 tree.add_text(token[0], number)
@@ -136,6 +163,8 @@ def read_sentences(lines: Iterable[Line], path: str) -> Iterator[Sentence]:
                     tree = None
     if tree:
         raise tree.unclosed("at the end of the file")
+    if id_line:
+        raise no_words_after(Origin(path, id_line))
 
 
 def add_brackets(sentences: Sequence[Sentence], trees: Sequence[Sentence]) -> list[Sentence]:

@@ -1,27 +1,35 @@
 """The SemEval 2014 and 2015 semantic dependency formats, and their companion syntax."""
 
+import logging
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from parsegym.data.formats.blocks import BLANK, Block, cells_of, format_block
+from parsegym.data.formats.blocks import BLANK, SDP_HEADER, Block, cells_of, format_block
 from parsegym.data.sentence import LABEL_JOINER, TOP_LABEL, Edge, Sentence
 from parsegym.errors import InputError
 
-HEADER = "#SDP 2015"
-FLAGS = ("+", "-")
+logger = logging.getLogger(__name__)
+
+_FLAGS = ("+", "-")
 _TOP, _PRED, _FRAME = 4, 5, 6
 _OFFICIAL_ID = re.compile(r"2[0-9]{7}")
+_FIRST_ID, _ID_COUNT = 20_000_000, 10_000_000
 
 
-def has_header(block: Block) -> bool:
-    return HEADER in map(str.strip, block.comments)
+def _has_header(block: Block) -> bool:
+    return SDP_HEADER in map(str.strip, block.comments)
+
+
+def is_sdp(block: Block) -> bool:
+    flags = block.rows[0][_TOP : _PRED + 1]
+    return _has_header(block) or (len(flags) == 2 and {*flags} <= {*_FLAGS})
 
 
 def has_frames(block: Block) -> bool:
     """Whether a file that starts with ``block`` has the FRAME column of 2015."""
     predicates = sum(cells[_PRED : _PRED + 1] == ["+"] for cells in block.rows)
-    return has_header(block) or len(block.rows[0]) == _FRAME + 1 + predicates
+    return _has_header(block) or len(block.rows[0]) == _FRAME + 1 + predicates
 
 
 def is_companion(block: Block) -> bool:
@@ -37,7 +45,7 @@ def _read_id(block: Block) -> str | None:
 
 def read_sentence(block: Block, frames: bool) -> Sentence:
     for row, cells in enumerate(block.rows):
-        if len(cells) <= _PRED or cells[_TOP] not in FLAGS or cells[_PRED] not in FLAGS:
+        if len(cells) <= _PRED or cells[_TOP] not in _FLAGS or cells[_PRED] not in _FLAGS:
             raise block.error(row, "expected + or - in the tab-separated columns 5 and 6 of SDP")
     block.check_numbering()
     predicates = [word for word, cells in enumerate(block.rows, 1) if cells[_PRED] == "+"]
@@ -89,10 +97,26 @@ def add_companion(sentences: Sequence[Sentence], blocks: Iterable[Block]) -> lis
 
 
 def _with_id_lines(sentences: Iterable[Sentence]) -> Iterator[tuple[Sentence, list[str]]]:
-    # The official scorer refuses any other shape of id.
-    for number, sentence in enumerate(sentences, 20_000_001):
-        is_official = _OFFICIAL_ID.fullmatch(sentence.id or "")
-        yield sentence, [f"#{sentence.id if is_official else number}"]
+    """Official ids, each once: the official scorer refuses any other shape."""
+    taken = bytearray(_ID_COUNT // 8)  # a bit for each id, since a set would grow with the input
+    spare, has_warned = 0, False
+
+    def is_taken(index: int) -> int:
+        return taken[index // 8] & 1 << index % 8
+
+    for position, sentence in enumerate(sentences, 1):
+        own = _OFFICIAL_ID.fullmatch(sentence.id or "")
+        index = int(own[0]) - _FIRST_ID if own else None
+        if index is None or is_taken(index):
+            if own and not has_warned:
+                logger.warning("#%s is taken: sentences that repeat an id get a new one", own[0])
+                has_warned = True
+            frees = (free for free in range(max(position, spare), _ID_COUNT) if not is_taken(free))
+            index = spare = next(frees, 0)
+            if not index:
+                raise InputError("SDP has no more ids; split the input", *sentence.origin)
+        taken[index // 8] |= 1 << index % 8
+        yield sentence, [f"#{_FIRST_ID + index}"]
 
 
 def _format_rows(columns: Iterable[Sequence[object] | None], length: int) -> Iterator[str]:
@@ -102,7 +126,7 @@ def _format_rows(columns: Iterable[Sequence[object] | None], length: int) -> Ite
 def format_sentences(sentences: Iterable[Sentence], frames: bool = True) -> Iterator[str]:
     """The 2015 format, or without ``frames`` that of 2014."""
     if frames:
-        yield HEADER + "\n"
+        yield SDP_HEADER + "\n"
     for sentence, id_lines in _with_id_lines(sentences):
         words = range(1, len(sentence) + 1)
         labels = sentence.labels_by_pair()

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from parsegym.data.files import read_lines
+from parsegym.data.sentence import Origin
 from parsegym.errors import InputError
 
 PROFILE_FILES = ("item.gz", "parse.gz", "relations", "result.gz")
@@ -29,41 +30,42 @@ def profile_folder(section: int) -> str:
 
 def read_item_ids(profile: Path) -> list[str]:
     """Every item, whether or not it has an analysis."""
-    return [item_id for (item_id,) in _read_table(profile, "item", "i-id")]
+    return [item_id for _, (item_id,) in _read_table(profile, "item", "i-id")]
 
 
 def read_analyses(profile: Path) -> Iterator[Analysis]:
     """Stream the first analysis of each item that has one."""
-    parses = {
-        parse_id: (item_id, tokens)
-        for parse_id, item_id, tokens in _read_table(
-            profile, "parse", "parse-id", "i-id", "p-input"
-        )
-    }
+    parses: dict[str, tuple[str, str]] = {}
+    for origin, (parse_id, item_id, tokens) in _read_table(
+        profile, "parse", "parse-id", "i-id", "p-input"
+    ):
+        # Otherwise one item's words would silently get another's analysis.
+        if parses.setdefault(parse_id, (item_id, tokens)) != (item_id, tokens):
+            raise InputError(f"an earlier parse has the id {parse_id!r} too", *origin)
     seen = set()
-    for parse_id, derivation, mrs in _read_table(
+    for origin, (parse_id, derivation, mrs) in _read_table(
         profile, "result", "parse-id", "derivation", "mrs"
     ):
         if parse_id not in parses:
-            raise InputError(f"the parse table lacks parse {parse_id}, which has a result", profile)
+            raise InputError(f"the parse table lacks this result's parse, {parse_id!r}", *origin)
         item_id, tokens = parses[parse_id]
         if item_id not in seen:
             seen.add(item_id)
             yield Analysis(item_id, tokens, derivation, mrs)
 
 
-def _read_table(profile: Path, table: str, *columns: str) -> Iterator[list[str]]:
+def _read_table(profile: Path, table: str, *columns: str) -> Iterator[tuple[Origin, list[str]]]:
     schema = _read_schema(profile / "relations", table, columns)
     wanted = [schema.index(column) for column in columns]
     path = profile / f"{table}.gz"
     if not path.exists() and (profile / table).exists():
         path = profile / table
     number = 0
-    for number, line in read_lines(path):
+    for number, line in (line for line in read_lines(path) if line[1].strip()):
         fields = line.split("@")
         if len(fields) != len(schema):
             raise InputError(f"expected {len(schema)} fields, found {len(fields)}", path, number)
-        yield [_unescape(fields[index]) for index in wanted]
+        yield Origin(str(path), number), [_unescape(fields[index]) for index in wanted]
     if not number:
         raise InputError("this table is empty", path)
 

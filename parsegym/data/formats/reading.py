@@ -1,0 +1,115 @@
+"""From a file to sentences, through whichever reader its content calls for."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import chain, islice
+from typing import Literal
+
+from parsegym.data.files import Line, PathLike, name_of, read_lines
+from parsegym.data.formats import conllu, jsonl, ptb, sdp
+from parsegym.data.formats.blocks import Block, read_blocks, too_long
+from parsegym.data.formats.guess import Guess, guess, watch_prose
+from parsegym.data.limits import MAX_WORDS
+from parsegym.data.sentence import Sentence
+from parsegym.errors import InputError
+
+InputFormat = Literal["auto", "corpus", "text"]
+
+_NO_FORMAT = (
+    "this is in no corpus format (CoNLL-U, CoNLL-X, Malt-TAB, SDP, brackets or JSON Lines); "
+    "raw text can only be parsed"
+)
+
+
+def unless_dash(path: PathLike | None) -> PathLike | None:
+    """None, for a standard stream, if the path is ``-``."""
+    return None if path is None or os.fspath(path) == "-" else path
+
+
+def stream_corpus(
+    path: PathLike | None,
+    read_text: Callable[[Iterator[Line], str], Iterator[Sentence]],
+    input_format: InputFormat = "auto",
+) -> Iterator[Sentence]:
+    """The sentences of one file, or of standard input, each as soon as its last line has come.
+
+    The lines of raw text go to ``read_text``, with the file's name.
+    """
+    path = unless_dash(path)
+    lines, name = read_lines(path), name_of(path)
+    if input_format == "text":
+        yield from _within_limit(read_text(lines, name))
+        return
+    found = guess(lines, may_be_prose=input_format == "auto")
+    if found.is_corpus or input_format == "corpus":
+        yield from _read(found, name)
+    elif found.line:
+        yield from _within_limit(read_text(watch_prose(found.lines, name), name))
+
+
+def read_corpus(paths: PathLike | Iterable[PathLike]) -> list[Sentence]:
+    """The sentences of one file or several.
+
+    A companion file adds trees to the file before it. So does a bracket file with its brackets,
+    unless it comes first or after other brackets: then it is a corpus of its own.
+    """
+    corpora: list[list[Sentence]] = []
+    for path in map(unless_dash, [paths] if isinstance(paths, str | os.PathLike) else paths):
+        found, name = guess(read_lines(path)), name_of(path)
+        sentences = list(_read(found, name, corpora))
+        if not sentences:
+            raise InputError("there is no sentence in this file", name)
+        if found.family == "tree" and corpora and corpora[-1][0].brackets is None:
+            sentences = ptb.add_brackets(corpora.pop(), sentences)
+        corpora.append(sentences)
+    return list(chain.from_iterable(corpora))
+
+
+def _read(
+    found: Guess, name: str, corpora: list[list[Sentence]] | None = None
+) -> Iterator[Sentence]:
+    """A companion file takes the last of ``corpora`` away, and gives it back with trees."""
+    if found.family == "tree":
+        sentences = ptb.read_sentences(found.lines, name)
+    elif found.family == "json":
+        sentences = jsonl.read_sentences(found.lines, name)
+    else:
+        sentences = _within_limit(_read_table(read_blocks(found.lines, name), corpora))
+    try:
+        yield from islice(sentences, 1)
+    except InputError as error:
+        if found.is_corpus:
+            raise
+        raise InputError(_NO_FORMAT, name, found.line) from error
+    yield from sentences
+
+
+def _read_table(
+    blocks: Iterator[Block], corpora: list[list[Sentence]] | None
+) -> Iterator[Sentence]:
+    if (first := next(blocks, None)) is None:
+        return
+    blocks = chain([first], blocks)
+    if not sdp.is_companion(first):
+        yield from map(_sentence_reader(first), blocks)
+    elif corpora:
+        yield from sdp.add_companion(corpora.pop(), blocks)
+    else:
+        message = "three columns mean companion syntax: name the file with its words first"
+        raise first.error(0, message)
+
+
+def _sentence_reader(first: Block) -> Callable[[Block], Sentence]:
+    if sdp.is_sdp(first):
+        return partial(sdp.read_sentence, frames=sdp.has_frames(first))
+    if conllu.is_malt(first):
+        return conllu.read_malt_sentence
+    return conllu.read_short_sentence if conllu.is_short(first) else conllu.read_sentence
+
+
+def _within_limit(sentences: Iterable[Sentence]) -> Iterator[Sentence]:
+    for sentence in sentences:
+        if len(sentence) > MAX_WORDS:
+            raise too_long(sentence.origin)
+        yield sentence

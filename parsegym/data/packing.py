@@ -1,0 +1,95 @@
+"""Bytes as they arrive, in chunks that are never empty, and unpacked within the limits."""
+
+import bz2
+import io
+import lzma
+import zlib
+from collections.abc import Callable, Collection, Iterator
+from functools import partial
+from itertools import chain
+from os import PathLike
+from typing import Any
+
+from parsegym.data.limits import FREE_EXPANSION, MAX_EXPANSION
+from parsegym.errors import InputError
+
+CHUNK = 1 << 16
+# More than gzip can make of one chunk, or bzip2 of one block.
+_MOST_AT_ONCE = 1 << 27
+_UNPACKERS: dict[bytes, tuple[str, Callable[[], Any]]] = {
+    b"\x1f\x8b": ("gzip", partial(zlib.decompressobj, 16 + zlib.MAX_WBITS)),
+    b"\xfd7zXZ\0": ("xz", lzma.LZMADecompressor),
+    **{b"BZh%d1AY&SY" % level: ("bzip2", bz2.BZ2Decompressor) for level in range(1, 10)},
+}
+
+
+def find_magic(
+    chunks: Iterator[bytes], magics: Collection[bytes]
+) -> tuple[bytes | None, Iterator[bytes]]:
+    """Which of ``magics`` the data starts with, and all of it. No byte is awaited needlessly."""
+    start = b""
+    for chunk in chunks:
+        start += chunk
+        if not any(magic != start and magic.startswith(start) for magic in magics):
+            break
+    return next(filter(start.startswith, magics), None), chain([start] if start else [], chunks)
+
+
+def check_unpacked(unpacked: int, packed: int, name: str | PathLike[str]) -> None:
+    if unpacked > _allowed(packed):
+        raise _too_large(name)
+
+
+def _allowed(packed: int) -> int:
+    return max(FREE_EXPANSION, MAX_EXPANSION * packed)
+
+
+def _too_large(name: str | PathLike[str]) -> InputError:
+    limit = f"this unpacks to more than {MAX_EXPANSION} times its size, which is the limit"
+    return InputError(f"{limit}; if you trust it, unpack it first", name)
+
+
+def unpack(chunks: Iterator[bytes], name: str | PathLike[str]) -> Iterator[bytes]:
+    """Undo gzip, xz or bzip2, if any. Unlike their file classes, this never waits to read ahead."""
+    magic, chunks = find_magic(chunks, _UNPACKERS)
+    if magic is None:
+        yield from chunks
+        return
+    kind, new_unpacker = _UNPACKERS[magic]
+    damaged = f"the {kind} data is damaged or cut short"
+    unpacker, packed, unpacked = new_unpacker(), 0, 0
+    for chunk in chunks:
+        packed += len(chunk)
+        # After its end, a stream may have padding, or another one joined with cat.
+        while chunk := chunk.lstrip(b"\0") if unpacker.eof else chunk:
+            if unpacker.eof:
+                unpacker = new_unpacker()
+            room = min(_allowed(packed) - unpacked, _MOST_AT_ONCE)
+            try:
+                data = unpacker.decompress(chunk, room + 1)
+            except (zlib.error, lzma.LZMAError, OSError) as error:
+                raise InputError(f"{damaged} ({error})", name) from error
+            if len(data) > room:
+                raise _too_large(name)
+            unpacked += len(data)
+            yield from (data[start : start + CHUNK] for start in range(0, len(data), CHUNK))
+            chunk = unpacker.unused_data
+    if not unpacker.eof:
+        raise InputError(damaged, name)
+
+
+class ChunkStream(io.RawIOBase):
+    """Chunks as a file, for the libraries that want one."""
+
+    def __init__(self, chunks: Iterator[bytes]) -> None:
+        self._chunks = chunks
+        self._left = memoryview(b"")
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        self._left = self._left or memoryview(next(self._chunks, b""))
+        size = min(len(buffer), len(self._left))
+        buffer[:size], self._left = self._left[:size], self._left[size:]
+        return size
