@@ -167,15 +167,15 @@ def test_standard_input_is_named_in_messages(pipe):
 
 @pytest.mark.parametrize("text", [CONLLU, FILES["ptb"], FILES["json"], "Owls hoot.\n"], ids=len)
 def test_memory_does_not_grow_with_the_input(pipe, text):
-    pipe(text.encode() for _ in range(501))
+    pipe(text.encode() for _ in range(1001))
     sentences = stream_corpus(None, as_prose)
     next(sentences)
     tracemalloc.start()
     try:
-        assert sum(1 for _ in islice(sentences, 500)) == 500
+        assert sum(1 for _ in islice(sentences, 1000)) == 1000
         gc.collect()
-        # Keeping the lines alone would take several times this.
-        assert tracemalloc.get_traced_memory()[0] < 20_000
+        # Python's own caches take up to half of this, and the lines alone would take more.
+        assert tracemalloc.get_traced_memory()[0] < 60_000
     finally:
         tracemalloc.stop()
 
