@@ -20,6 +20,22 @@ def data_folder() -> Path:
     return Path(os.environ["PARSEGYM_TEST_DATA"])
 
 
+def treebank(name: str, split: str) -> list[Path]:
+    """The trees and the brackets of ``sinica`` or ``gum``."""
+    return [data_folder() / name / f"{split}.{extension}.gz" for extension in ("conllu", "ptb")]
+
+
+def redwoods_flags() -> list[object]:
+    return [
+        "--data",
+        "redwoods",
+        "--data-dir",
+        data_folder() / "erg",
+        "--vectors",
+        data_folder() / GLOVE,
+    ]
+
+
 def train(out: Path, phase: str, *flags: object) -> Metrics:
     """The metrics of ``parsegym train``, with its ``peak_gb`` of memory."""
     flags = ("--phase", phase, "--out", out, *flags)

@@ -1,11 +1,11 @@
-"""Parse a sentence with a trained model: python examples/parse.py MODEL [WORD...]"""
+"""Parse a text with a trained model: python examples/parse.py MODEL [TEXT...]"""
 
 import sys
 
 import parsegym
 
-model, *words = sys.argv[1:]
-words = words or "The teacher wants to read the letter and sell the house .".split()  # noqa: SIM905
+model, *pieces = sys.argv[1:]
+text = " ".join(pieces) or "The teacher wants to read the letter and sell the house."
 
 parser = parsegym.load(model)
-parsegym.write_corpus(parser([words]), None)
+parsegym.write_corpus(parser(text), None)

@@ -25,15 +25,22 @@ def small_files(tmp_path_factory):
     folder = tmp_path_factory.mktemp("corpus")
     for split, count in (("train", 240), ("dev", 60)):
         short = [sentence for sentence in sample_corpus(split) if len(sentence) <= 10]
-        parsegym.write_corpus(short[:count], folder / f"{split}.conllu")
+        for extension in ("conllu", "ptb"):
+            parsegym.write_corpus(short[:count], folder / f"{split}.{extension}")
     return {"train": folder / "train.conllu", "dev": folder / "dev.conllu"}
 
 
 @pytest.fixture(scope="session")
-def trained(tmp_path_factory, small_files):
+def four_layers(small_files):
+    """The same with their brackets."""
+    return {split: (path, path.with_suffix(".ptb")) for split, path in small_files.items()}
+
+
+@pytest.fixture(scope="session")
+def trained(tmp_path_factory, four_layers):
     """The --out of a briefly pretrained model, which gets much right and much wrong."""
     out = tmp_path_factory.mktemp("trained")
     parsegym.train(
-        **small_files, out=out, hidden_size=32, batch_tokens=100, epochs=3, evaluations=2
+        **four_layers, out=out, hidden_size=32, batch_tokens=100, epochs=3, evaluations=2
     )
     return out

@@ -4,26 +4,27 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from parsegym.agents.layers import BiLSTM, EdgeList, OwnState, SentenceDropout, embedding, zeroed
-from parsegym.agents.network import Network, PairScores, Scores, current_arcs
-from parsegym.agents.sizes import Sizes
-from parsegym.data.lexicon import Lexicon
+from parsegym.agents.layers import (
+    SCALAR_GAIN,
+    BiLSTM,
+    EdgeList,
+    OwnState,
+    SentenceDropout,
+    embedding,
+    zeroed,
+)
+from parsegym.agents.network import Blueprint, Network, Scores, current_arcs
+from parsegym.agents.pairs import PairScorer
 from parsegym.data.parse import Parse
-from parsegym.data.schema import Schema
 
-_MAX_DISTANCE = 16
-_DISTANCES = 2 * _MAX_DISTANCE + 2
-# Adam moves a weight by about the learning rate a step, which is too slow for a lone weight that
-# has to shift a logit by several units. Such weights are multiplied by this.
-_SCALAR_GAIN = 8.0
-_ARC_SCALE = 0.3
 # Most pairs have no semantic edge, so their logits start low.
 _EDGE_BIAS = -3.0
 
 
 class FastNetwork(Network):
-    def __init__(self, schema: Schema, lexicon: Lexicon, sizes: Sizes) -> None:
-        super().__init__(schema, lexicon, sizes)
+    def __init__(self, blueprint: Blueprint) -> None:
+        super().__init__(blueprint)
+        schema, sizes = blueprint.schema, blueprint.sizes
         counts = {"syn": len(schema.syn_labels), "sem": len(schema.sem_labels)}
         counts = {layer: count for layer, count in counts.items() if count}
         self.state_size = sizes.state
@@ -43,11 +44,15 @@ class FastNetwork(Network):
         self.simple = nn.Linear(sizes.state, 2 + len(schema.tags))
         self.gates = nn.Linear(sizes.state, 3)
         self.done = nn.Parameter(-torch.ones(3))
-        self.pairs = nn.ModuleDict({k: _PairScorer(n, sizes) for k, n in counts.items()})
+        self.pairs = nn.ModuleDict({k: PairScorer(n, sizes) for k, n in counts.items()})
         self.value = zeroed(nn.Linear(sizes.state, 1))
+        self._share(2 * sizes.hidden, blueprint)
 
-    def read(self, features: Tensor, lengths: Tensor) -> Tensor:
-        return self.project(self.encoder(self.base(features), lengths))
+    def encode(self, features: Tensor, lengths: Tensor) -> Tensor:
+        return self.encoder(self.base(features), lengths)
+
+    def prepare(self, shared: Tensor) -> Tensor:
+        return self.project(shared)
 
     def forward(self, memory: Tensor, lengths: Tensor, parse: Parse) -> Scores:
         x, as_parent, static = memory.split(
@@ -64,7 +69,7 @@ class FastNetwork(Network):
 
         # A gate says how much a token wants to work on a layer, whatever it would do there.
         done = torch.stack([parse.tags, parse.labels, parse.graph[..., 0]], -1) > 0
-        gates = self.gates(x[:, 1:]) + _SCALAR_GAIN * self.done * done
+        gates = self.gates(x[:, 1:]) + SCALAR_GAIN * self.done * done
         tag_gate, syn_gate, top_gate = gates.split(1, -1)
         simple = self.simple(own)
         nothing, top, tags = simple.split([1, 1, simple.shape[-1] - 2], -1)
@@ -93,38 +98,3 @@ class _Messages(nn.Module):
         down = torch.tanh(parents + self.from_parent(edges.labels))
         total = x.flatten(0, 1).index_add(0, edges.dependents, down)
         return total.index_add(0, edges.heads, self.from_child(edges.labels)).view_as(x)
-
-
-class _PairScorer(nn.Module):
-    """A biaffine score for each head, and label scores only for the pairs that are asked for."""
-
-    def __init__(self, labels: int, sizes: Sizes) -> None:
-        super().__init__()
-        self.widths = [sizes.arc, sizes.arc, sizes.label, sizes.label]
-        self.query = zeroed(nn.Linear(sizes.arc, sizes.arc))
-        self.distance = zeroed(nn.Linear(sizes.arc, _DISTANCES))
-        self.delta = nn.Parameter(-torch.ones(()))
-        self.label_hidden = nn.Linear(3 * sizes.label, 2 * sizes.label)
-        self.label_distance = embedding(_DISTANCES, 2 * sizes.label, 0.1)
-        self.label = nn.Linear(2 * sizes.label, labels)
-
-    def forward(self, ends: Tensor, delta: Tensor, label_bias: Tensor | None = None) -> PairScores:
-        """``ends`` [B, N + 1, D] are the words, and ``delta`` [B, N, N + 1] marks current edges."""
-        dependent, head, label_dependent, label_head = ends.split(self.widths, -1)
-        size, width, _ = ends.shape
-        places = torch.arange(width, device=ends.device)
-        distances = (places - places[1:, None]).clamp(-_MAX_DISTANCE, _MAX_DISTANCE)
-        distances = (distances + _MAX_DISTANCE + 1).masked_fill(places == 0, 0)
-        dependent = dependent[:, 1:].contiguous()
-        heads = self.query(dependent) @ head.transpose(1, 2) * _ARC_SCALE
-        heads = heads + self.distance(dependent).gather(2, distances.expand(size, -1, -1))
-        heads = heads + _SCALAR_GAIN * self.delta * delta
-
-        def labels(rows: Tensor, tokens: Tensor, targets: Tensor) -> Tensor:
-            a = label_dependent.flatten(0, 1).index_select(0, rows * width + tokens + 1)
-            b = label_head.flatten(0, 1).index_select(0, rows * width + targets)
-            hidden = self.label_hidden(torch.cat([a, b, a * b], -1))
-            logits = self.label((hidden + self.label_distance(distances[tokens, targets])).relu())
-            return logits if label_bias is None else logits + label_bias[targets.clamp(max=1)]
-
-        return PairScores(heads, labels)

@@ -1,21 +1,29 @@
 """Pieces that both networks are built from. Position 0 of a sequence is the root."""
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from parsegym.agents.pretrained import EncoderSpec, PretrainedEncoder
 from parsegym.agents.sizes import Sizes
-from parsegym.data.lexicon import SPELLING, VECTOR, WORD, Lexicon
+from parsegym.data.lexicon import FEATURES, SPELLING, VECTOR, WORD, Lexicon
 from parsegym.data.parse import Parse
+
+# Adam moves a weight by about the learning rate a step, which is too slow for a lone weight that
+# has to shift a logit by several units. Such weights are multiplied by this.
+SCALAR_GAIN = 8.0
+
+
+M = TypeVar("M", bound=nn.Module)
 
 
 def embedding(rows: int, size: int, scale: float = 0.3) -> nn.Embedding:
     return nn.Embedding.from_pretrained(scale * torch.randn(rows, size), freeze=False)
 
 
-def zeroed(layer: nn.Module) -> nn.Module:
+def zeroed(layer: M) -> M:
     """``layer``, made to give 0 until it is trained."""
     for parameter in layer.parameters():
         nn.init.zeros_(parameter)
@@ -66,13 +74,14 @@ class BiLSTM(nn.Module):
 
 
 class BaseEncoder(nn.Module):
-    """Each word out of context: its vector, a learned correction to that, and its spelling."""
+    """Each word's vector, a learned correction to it, its spelling, and any encoder's output."""
 
     vectors: Tensor
 
-    def __init__(self, lexicon: Lexicon, sizes: Sizes) -> None:
+    def __init__(self, lexicon: Lexicon, sizes: Sizes, encoder: EncoderSpec | None) -> None:
         super().__init__()
-        self.size = sizes.word + sizes.spelling
+        self.pretrained = PretrainedEncoder(encoder) if encoder else None
+        self.size = sizes.word + sizes.spelling + (self.pretrained.size if self.pretrained else 0)
         table = torch.zeros(len(lexicon.vector_words) + 1, sizes.word, dtype=torch.half)
         self.register_buffer("vectors", table)
         self.words = embedding(
@@ -87,13 +96,16 @@ class BaseEncoder(nn.Module):
         self.vectors[1:] = table / table.square().mean().sqrt().clamp(min=1e-8)
 
     def forward(self, features: Tensor) -> Tensor:
-        """A lexicon's features [B, N, F] to [B, N + 1, size]."""
+        """A lexicon's features, followed by any encoder's pieces, [B, N, F] to [B, N + 1, size]."""
         word = self.words(features[..., WORD]) + self.vectors[features[..., VECTOR]]
-        spelling = self.spellings(features[..., SPELLING:]).sum(-2)
+        spelling = self.spellings(features[..., SPELLING:FEATURES]).sum(-2)
         # Dropping a whole word teaches the network to read unknown ones from their spelling.
         kept = word.new_ones(*word.shape[:2], 2)
         kept = functional.dropout(kept, self.dropout.rate, self.training)
         x = torch.cat([word * kept[..., :1], spelling * kept[..., 1:]], -1)
+        if self.pretrained:
+            has_dropout = self.training and self.dropout.rate > 0
+            x = torch.cat([x, self.pretrained(features[..., FEATURES:], has_dropout)], -1)
         return self.dropout(torch.cat([self.root.expand(len(x), 1, -1), x], 1))
 
 

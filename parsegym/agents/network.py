@@ -1,13 +1,17 @@
-"""What a policy's network must provide."""
+"""What a network must provide."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
+from parsegym.agents.foresight import Foresight
 from parsegym.agents.layers import BaseEncoder, SentenceDropout
+from parsegym.agents.pretrained import EncoderSpec
 from parsegym.agents.sizes import Sizes
+from parsegym.agents.spans import SpanScorer, SpanScores
 from parsegym.data.lexicon import Lexicon
 from parsegym.data.parse import Parse
 from parsegym.data.schema import Schema
@@ -33,14 +37,29 @@ class Scores(NamedTuple):
     """[B, N]: the baseline, an estimate of each token's return."""
 
 
-class Network(nn.Module):
-    """A policy with its value baseline, in two parts: one runs once a sentence, one each step."""
+@dataclass(frozen=True)
+class Blueprint:
+    """All that decides the shapes of a network's weights."""
+
+    schema: Schema
+    lexicon: Lexicon
+    sizes: Sizes
+    encoder: EncoderSpec | None = None
+    foresight: Sequence[str] = ()
+    """The built-in rules that a policy is shown."""
+
+
+class Reader(nn.Module):
+    """What a policy and the joint parser have in common: an encoder, and a span scorer on it."""
 
     syn_label_bias: Tensor
+    spans: SpanScorer | None
+    shared_size: int
 
-    def __init__(self, schema: Schema, lexicon: Lexicon, sizes: Sizes) -> None:
+    def __init__(self, blueprint: Blueprint) -> None:
         super().__init__()
-        self.base = BaseEncoder(lexicon, sizes)
+        schema = blueprint.schema
+        self.base = BaseEncoder(blueprint.lexicon, blueprint.sizes, blueprint.encoder)
         # Treebanks reserve labels for the root, and their validators insist on it.
         seen = schema.root_labels, schema.inner_labels or schema.syn_labels
         bias = [[0 if name in side else -torch.inf for name in schema.syn_labels] for side in seen]
@@ -51,13 +70,48 @@ class Network(nn.Module):
             if isinstance(module, SentenceDropout):
                 module.rate = rate
 
-    def read(self, features: Tensor, lengths: Tensor) -> Tensor:
-        """From features [B, N, F] and lengths [B], all that no step changes: [B, N + 1, D]."""
+    def _share(self, size: int, blueprint: Blueprint) -> None:
+        """Say how wide the output of ``encode`` is, and put the span scorer on it."""
+        self.shared_size, labels = size, len(blueprint.schema.span_labels)
+        self.spans = SpanScorer(size, blueprint.sizes.span, labels) if labels else None
+
+    def encode(self, features: Tensor, lengths: Tensor) -> Tensor:
+        """From features [B, N, F] and lengths [B], what all layers share: [B, N + 1, D]."""
         raise NotImplementedError
 
+    def score_spans(self, shared: Tensor, lengths: Tensor) -> SpanScores | None:
+        return self.spans(shared, lengths) if self.spans else None
+
+    def own_chart(self, shared: Tensor, lengths: Tensor) -> Tensor | None:
+        """[B, N, N + 1]: the best constituents, whatever the tree."""
+        return self.spans(shared, lengths).chart(lengths) if self.spans else None
+
+
+class Network(Reader):
+    """A policy with its value baseline. Only ``forward`` runs at each step."""
+
+    def __init__(self, blueprint: Blueprint) -> None:
+        super().__init__(blueprint)
+        self.foresight = Foresight(blueprint.foresight) if blueprint.foresight else None
+
+    def prepare(self, shared: Tensor) -> Tensor:
+        """From what ``encode`` returned, all that no step changes: the memory [B, N + 1, D]."""
+        return shared
+
     def forward(self, memory: Tensor, lengths: Tensor, parse: Parse) -> Scores:
-        """Score every action, given what ``read`` returned and the parse so far."""
+        """Score every action, given the memory and the parse so far."""
         raise NotImplementedError
+
+    def foresee(
+        self, scores: Scores, lengths: Tensor, parse: Parse, chart: Tensor | None
+    ) -> Scores:
+        """``scores`` less the costs of attachments that would break a rule."""
+        syn, sem = scores.syn, scores.sem
+        if self.foresight and syn:
+            syn = syn._replace(heads=self.foresight.syn(syn.heads, parse, lengths, chart))
+        if self.foresight and sem:
+            sem = sem._replace(heads=self.foresight.sem(sem.heads, parse))
+        return scores._replace(syn=syn, sem=sem)
 
 
 def current_arcs(parse: Parse) -> Tensor:

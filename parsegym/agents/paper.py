@@ -5,16 +5,15 @@ from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
 from parsegym.agents.layers import BiLSTM, EdgeList, OwnState, zeroed
-from parsegym.agents.network import Network, PairScores, Scores, current_arcs
+from parsegym.agents.network import Blueprint, Network, PairScores, Scores, current_arcs
 from parsegym.agents.sizes import Sizes
-from parsegym.data.lexicon import Lexicon
 from parsegym.data.parse import Parse
-from parsegym.data.schema import Schema
 
 
 class PaperNetwork(Network):
-    def __init__(self, schema: Schema, lexicon: Lexicon, sizes: Sizes) -> None:
-        super().__init__(schema, lexicon, sizes)
+    def __init__(self, blueprint: Blueprint) -> None:
+        super().__init__(blueprint)
+        schema, sizes = blueprint.schema, blueprint.sizes
         base, token = self.base.size, 2 * sizes.hidden
         syn_labels, sem_labels = len(schema.syn_labels), len(schema.sem_labels)
         self.encoder = BiLSTM(base, sizes.hidden, sizes.depth)
@@ -28,8 +27,9 @@ class PaperNetwork(Network):
         self.syn = _PairMLP(token, sizes.arc, syn_labels) if syn_labels else None
         self.sem = _PairMLP(token, sizes.arc, sem_labels) if sem_labels else None
         zeroed(self.value[-1])
+        self._share(base + token, blueprint)
 
-    def read(self, features: Tensor, lengths: Tensor) -> Tensor:
+    def encode(self, features: Tensor, lengths: Tensor) -> Tensor:
         base = self.base(features)
         return torch.cat([base, self.encoder(base, lengths)], -1)
 

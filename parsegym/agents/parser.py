@@ -1,79 +1,106 @@
-"""Parsing with a trained model."""
+"""The parser that users hold: from text, token lists or sentences to parsed sentences."""
 
+import io
 import re
-from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
-import torch
-from torch import Tensor
-
-from parsegym.agents.episodes import Step, play
 from parsegym.agents.model import Model
-from parsegym.agents.repair import repair
-from parsegym.data.corpus import Batch, Corpus
-from parsegym.data.decode import annotate
+from parsegym.agents.moves import list_moves
+from parsegym.agents.parsing import parse_batches
+from parsegym.data.characters import to_words
+from parsegym.data.corpus import Corpus
+from parsegym.data.decode import with_layers_of
+from parsegym.data.limits import MAX_WORDS
 from parsegym.data.sentence import Sentence
 from parsegym.errors import InputError
 
+Input = str | Iterable[Sequence[str] | Sentence]
+
 _WORD = re.compile(r" *[^\t\n\r ][^\t\n\r]*")
-_BATCH_TOKENS = {"cpu": 1_500, "other": 20_000}
-
-
-class Parsed(NamedTuple):
-    sentences: list[Sentence]
-    repaired: Tensor
-    """[3]: in how many of them each layer needed repair."""
-
-
-@torch.no_grad()
-def parse_corpus(
-    model: Model, corpus: Corpus, watch: Callable[[Batch, Step], None] | None = None
-) -> Parsed:
-    """Play each sentence greedily and repair the result. ``watch`` sees every step."""
-    model.network.eval()
-    features = model.features(corpus)
-    parsed: dict[int, Sentence] = {}
-    repaired = torch.zeros(3, dtype=torch.long, device=model.device)
-    for rows in corpus.plan_batches(_BATCH_TOKENS.get(model.device.type, _BATCH_TOKENS["other"])):
-        batch = corpus.batch(rows)
-        memory = model.network.read(features[batch.words], batch.lengths)
-        state = model.game.start(batch.lengths, batch.words.shape[1])
-        parse = state.parse
-        for step in play(model.network, model.game, memory, state, sample=False):
-            parse = parse.put(step.rows, step.after.parse)
-            if watch:
-                watch(batch, step)
-        parse, faults = repair(model.network, model.schema, memory, batch.lengths, parse)
-        repaired += faults.sum(0)
-        places = rows.tolist()
-        inputs = list(map(corpus.sentences.__getitem__, places))
-        parsed.update(zip(places, annotate(inputs, parse, model.schema), strict=True))
-    return Parsed(list(map(parsed.__getitem__, range(len(corpus)))), repaired)
+# Sentences are sorted by length within a window of so many words, so that batches hold little
+# padding. The first window is small, so that the first results come soon.
+_FIRST_WINDOW, _WINDOW = 1_000, {"cpu": 30_000, "other": 300_000}
 
 
 class Parser:
     """What ``parsegym.load`` returns.
 
     >>> parser = parsegym.load("runs/default/rl")  # doctest: +SKIP
-    >>> [sentence] = parser([["Dogs", "bark", "."]])  # doctest: +SKIP
-    >>> sentence.heads  # doctest: +SKIP
-    (2, 0, 2)
+    >>> [sentence] = parser("Dogs bark.")  # doctest: +SKIP
+    >>> sentence.words, sentence.heads  # doctest: +SKIP
+    (('Dogs', 'bark', '.'), (2, 0, 2))
     """
 
     def __init__(self, model: Model) -> None:
         self._model = model
 
-    def __call__(self, sentences: Iterable[Sequence[str] | Sentence]) -> list[Sentence]:
-        """Parse token lists or Sentences, and return Sentences in the same order."""
-        corpus = Corpus(list(map(_as_sentence, sentences)), self._model.schema, self._model.device)
-        return parse_corpus(self._model, corpus).sentences
+    def __call__(self, sentences: Input, moves: bool = False) -> list[Sentence]:
+        """Parse a text, token lists or Sentences, and return Sentences in the same order.
+
+        With ``moves``, each keeps the episode that built it, which an HTML page replays.
+        """
+        return list(self.stream(sentences, moves))
+
+    def stream(self, sentences: Input, moves: bool = False) -> Iterator[Sentence]:
+        """The same lazily, in memory that does not grow with the input."""
+        if isinstance(sentences, str):
+            lines = (line.rstrip("\n") for line in io.StringIO(sentences, newline=None))
+            sentences = self._model.tokeniser.read(enumerate(lines, 1), "<text>")
+        window: list[Sentence] = []
+        room = _FIRST_WINDOW
+        for sentence in map(_as_sentence, sentences):
+            window.append(sentence)
+            room -= len(sentence)
+            if room <= 0:
+                yield from self._parse(window, moves)
+                window, room = [], _WINDOW.get(self._model.device.type, _WINDOW["other"])
+        yield from self._parse(window, moves)
+
+    def _parse(self, sentences: list[Sentence], moves: bool) -> Iterator[Sentence]:
+        model = self._model
+        inputs = [*map(_spelt_out, sentences)] if model.characters else sentences
+        parsed: dict[int, Sentence] = {}
+        for outcome in parse_batches(model, Corpus(inputs, model.schema, model.device, gold=False)):
+            parsed |= outcome.sentences
+            if moves:
+                episodes = list_moves(outcome.steps, model.schema, len(outcome.sentences))
+                for place, episode in zip(outcome.sentences, episodes, strict=True):
+                    parsed[place] = replace(parsed[place], moves=tuple(episode))
+        ordered = map(parsed.pop, range(len(sentences)))
+        return map(_in_words, sentences, ordered) if model.characters else ordered
 
 
 def _as_sentence(item: Sequence[str] | Sentence) -> Sentence:
-    if isinstance(item, Sentence):
-        return item
-    if isinstance(item, str) or not all(isinstance(word, str) for word in item):
-        raise InputError('expected a list of words for each sentence, as in [["Dogs", "bark"]]')
-    if bad := [word for word in item if not _WORD.fullmatch(word)]:
-        raise InputError(f"words cannot be blank, or hold a tab or a line break: {bad[0]!r}")
-    return Sentence(tuple(item))
+    if not isinstance(item, Sentence):
+        if isinstance(item, str) or not all(isinstance(word, str) for word in item):
+            wanted = 'one string, or a list of words for each sentence, as in [["Dogs", "bark"]]'
+            raise InputError(f"expected {wanted}")
+        if bad := [word for word in item if not _WORD.fullmatch(word)]:
+            raise InputError(f"words cannot be blank, or hold a tab or a line break: {bad[0]!r}")
+        item = Sentence(tuple(item))
+    _check_length(item, "words")
+    return item
+
+
+def _check_length(sentence: Sentence, unit: str) -> None:
+    if not 0 < len(sentence) <= MAX_WORDS:
+        message = f"a sentence has {len(sentence):,} {unit}, but must have from 1 to {MAX_WORDS:,}"
+        raise InputError(message, *sentence.origin)
+
+
+def _spelt_out(sentence: Sentence) -> Sentence:
+    characters = Sentence(
+        tuple("".join(sentence.words)),
+        id=sentence.id,
+        comments=sentence.comments,
+        origin=sentence.origin,
+    )
+    _check_length(characters, "characters")
+    return characters
+
+
+def _in_words(given: Sentence, characters: Sentence) -> Sentence:
+    """The model's own words. The input's other columns only fit them if they are the same."""
+    parsed = to_words(characters)
+    return with_layers_of(given, parsed) if parsed.words == given.words else parsed

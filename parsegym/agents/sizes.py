@@ -7,6 +7,18 @@ Preset = Literal["fast", "paper"]
 
 
 @dataclass(frozen=True)
+class AttentionSizes:
+    layers: int
+    width: int
+    """Content and position together."""
+    heads: int
+    key: int
+    feed_forward: int
+    label_heads: int
+    label_size: int
+
+
+@dataclass(frozen=True)
 class Sizes:
     preset: Preset
     word: int = 100
@@ -19,12 +31,27 @@ class Sizes:
     state: int = 96
     """What a token is told about the parse so far."""
     arc: int = 96
-    """A word as a head or as a dependent; in the paper's network, every MLP's hidden layers."""
+    """A word as a head or as a dependent; in the paper's policy, every MLP's hidden layers."""
     label: int = 48
-    """A word as one end of an edge to be labelled; in the paper's network, a label."""
+    """A word as one end of an edge to be labelled; in the paper's policy, a label."""
+    span: int = 64
+    """The span scorer's hidden layer."""
+    attention: AttentionSizes | None = None
+    """Only the joint parser has these."""
 
 
-PRESETS: dict[Preset, Sizes] = {
+# The Consistency paper takes its sizes from Mrini et al. (2020).
+_MRINI = AttentionSizes(3, 1024, 8, 64, 2048, label_heads=112, label_size=128)
+
+POLICIES: dict[Preset, Sizes] = {
     "fast": Sizes("fast"),
     "paper": Sizes("paper", hidden=64, depth=2, state=64, arc=64, label=32),
+}
+JOINT_PARSERS: dict[Preset, Sizes] = {
+    "fast": Sizes("fast", depth=2, span=96, attention=AttentionSizes(1, 256, 4, 32, 256, 8, 32)),
+    "paper": Sizes("paper", hidden=256, arc=1024, label=256, span=250, attention=_MRINI),
+}
+DISCRIMINATORS: dict[Preset, AttentionSizes] = {
+    "fast": AttentionSizes(1, 64, 2, 32, 64, 4, 16),
+    "paper": _MRINI,
 }

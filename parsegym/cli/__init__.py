@@ -11,11 +11,12 @@ from parsegym.errors import InputError
 __all__ = ["main"]
 
 _COMMANDS = {
-    "train": "pretrain a policy, or improve it by reinforcement learning",
-    "parse": "parse the sentences of a corpus file",
+    "train": "pretrain a policy, improve it by reinforcement learning, or train the joint parser",
+    "parse": "parse raw text or a corpus file",
     "evaluate": "parse gold files with a model, and score the result",
     "score": "score a system's file against a gold file",
     "convert": "write corpus files in another format",
+    "inspect": "look over a corpus before training on it",
     "prepare": "fetch a named corpus, and write its splits in every format",
 }
 _USAGE = "usage: parsegym COMMAND [--help]\n\n" + "\n".join(

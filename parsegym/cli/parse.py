@@ -1,27 +1,38 @@
 """``parsegym parse``"""
 
+import logging
+import sys
 from dataclasses import dataclass
-from typing import Annotated
+from functools import partial
+from itertools import chain
+from typing import Annotated, Literal
 
 import tyro
 
-from parsegym.agents.folder import load
+from parsegym.agents.folder import find_model, load_model
+from parsegym.agents.model import find_device
+from parsegym.agents.parser import Parser
 from parsegym.data.files import check_not_input
-from parsegym.data.formats import Format, read_corpus, write_corpus
+from parsegym.data.formats import Format, format_of, stream_corpus, write_corpus
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Parse:
-    """Parse the words of a corpus file. Whatever annotation the file has is not looked at."""
+    """Parse raw text, or the words of a corpus file. Annotation in the input is not looked at."""
 
     model: tyro.conf.Positional[str]
-    """A model folder, such as runs/default/rl."""
-    file: tyro.conf.Positional[str]
-    """Sentences in CoNLL-U, SDP or brackets."""
+    """A model folder, such as runs/default/rl, or a name on the Hugging Face Hub."""
+    file: tyro.conf.Positional[str] = "-"
+    """Raw text, or any corpus format. By default standard input."""
     output: Annotated[str | None, tyro.conf.arg(aliases=["-o"])] = None
     """The file to write, instead of standard output."""
     format: Format | None = None
     """By default the format that the output's extension names, and else CoNLL-U."""
+    input_format: Literal["auto", "corpus", "text", "lines", "tokens"] = "auto"
+    """auto tells a corpus from text by its content. lines is text with one sentence a line, and
+    tokens is the same with spaces between all words."""
     device: str = "auto"
     """cpu, cuda, cuda:1 and so on. auto is a CUDA GPU if there is one."""
 
@@ -30,5 +41,19 @@ def main(args: list[str]) -> None:
     options = tyro.cli(Parse, prog="parsegym parse", args=args)
     if options.output:
         check_not_input(options.output, [options.file])
-    parser = load(options.model, options.device)
-    write_corpus(parser(read_corpus(options.file)), options.output, options.format)
+    model = load_model(find_model(options.model), find_device(options.device))
+    is_typed, kind = options.file == "-" and sys.stdin.isatty(), options.input_format
+    if is_typed and kind == "auto":
+        _log.info("Type one sentence a line, and Ctrl-D to end.")
+        kind = "lines"
+    read_text = partial(
+        model.tokeniser.read, one_per_line=kind == "lines", pretokenised=kind == "tokens"
+    )
+    sentences = stream_corpus(
+        options.file, read_text, kind if kind in ("auto", "corpus") else "text"
+    )
+    format = options.format or format_of(options.output)
+    parse = partial(Parser(model).stream, moves=format == "html")
+    # Someone who types should not wait for a batch to fill.
+    parsed = chain.from_iterable(map(parse, zip(sentences))) if is_typed else parse(sentences)
+    write_corpus(parsed, options.output, format)

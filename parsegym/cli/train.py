@@ -5,8 +5,10 @@ from dataclasses import dataclass, fields
 import tyro
 
 from parsegym.cli.report import print_scores
+from parsegym.training.inheritance import resolve
 from parsegym.training.options import Options
-from parsegym.training.run import train
+from parsegym.training.run import run
+from parsegym.training.team import is_leader
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,8 @@ def main(args: list[str]) -> None:
     # Only the flags that were typed override what a run inherits, even if they equal a default.
     typed = {arg[2:].partition("=")[0].replace("-", "_") for arg in args if arg.startswith("--")}
     names = [field.name for field in fields(flags) if {field.name, f"no_{field.name}"} & typed]
-    metrics = train(**{name: getattr(flags, name) for name in names})
-    print(f"The best model is in {flags.folder}. Its dev scores:")
-    print_scores(metrics["dev"], as_json=False)
+    options = resolve({name: getattr(flags, name) for name in names})
+    metrics = run(options)
+    if is_leader():
+        print(f"The best model is in {options.folder}. Its dev scores:")
+        print_scores(metrics["dev"], as_json=False)

@@ -1,6 +1,8 @@
 """A corpus turned into tensors once, from which batches are cut without visiting a sentence."""
 
+import hashlib
 from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 from itertools import chain, repeat
 from operator import attrgetter
 from typing import NamedTuple, TypeVar
@@ -9,6 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from parsegym.data.brackets import chains_by_span
 from parsegym.data.parse import NO_HEAD, SEM, SYN, TAG, UNSEEN, Parse, token_mask
 from parsegym.data.schema import Schema
 from parsegym.data.sentence import Sentence
@@ -33,20 +36,43 @@ class Batch(NamedTuple):
     """[B, 3]: which layers are annotated."""
 
 
+class _Cells(NamedTuple):
+    """The C filled cells of a grid [N, N + 1] for each of S sentences."""
+
+    counts: Tensor
+    """[S]"""
+    starts: Tensor
+    """[S]"""
+    cells: Tensor
+    """[C, 3]: row, column and label."""
+
+    @staticmethod
+    def of(counts: Tensor, *columns: Tensor) -> "_Cells":
+        return _Cells(counts, counts.cumsum(0) - counts, torch.stack(columns, 1))
+
+    def grids(self, rows: Tensor, width: int) -> Tensor:
+        """[B, N, N + 1], int16: those of the sentences ``rows`` [B]."""
+        counts = self.counts[rows]
+        owners = torch.repeat_interleave(counts)
+        shifts = self.starts[rows] - (counts.cumsum(0) - counts)
+        cells = self.cells[torch.arange(len(owners), device=rows.device) + shifts[owners]]
+        grids = torch.zeros(len(rows), width, width + 1, dtype=torch.int16, device=rows.device)
+        grids[owners, cells[:, 0], cells[:, 1]] = cells[:, 2].to(grids.dtype)
+        return grids
+
+
 class Corpus:
-    """Sentences with their gold annotation under ``schema``, held as flat tensors."""
+    """Sentences with their ``gold`` annotation under ``schema``, held as flat tensors."""
 
     def __init__(
-        self, sentences: Sequence[Sentence], schema: Schema, device: torch.device | str = "cpu"
+        self,
+        sentences: Sequence[Sentence],
+        schema: Schema,
+        device: torch.device | str = "cpu",
+        gold: bool = True,
     ) -> None:
-        def tensor(values: Iterable[int]) -> Tensor:
-            return torch.from_numpy(np.fromiter(values, np.int64)).to(device)
-
-        def numbered(labels: Iterable[str], inventory: Sequence[str]) -> Tensor:
-            numbers = {label: number for number, label in enumerate(inventory, 1)}
-            return tensor(map(numbers.get, labels, repeat(UNSEEN)))
-
-        self.sentences = sentences
+        self.sentences, self.schema, self.device = sentences, schema, torch.device(device)
+        tensor, numbered = self._tensor, self._numbered
         self.lengths = tensor(map(len, sentences))
         if not self.lengths.all():
             raise InputError(f"sentence {int(self.lengths.argmin()) + 1} has no words")
@@ -56,7 +82,8 @@ class Corpus:
         self._starts = self.lengths.cumsum(0) - self.lengths
 
         def layer(index: int, get: Callable[[Sentence], T | None]) -> list[T | None]:
-            return list(map(get, sentences)) if schema.layers[index] else [None] * len(sentences)
+            is_wanted = gold and schema.layers[index]
+            return list(map(get, sentences)) if is_wanted else [None] * len(sentences)
 
         tags = layer(TAG, lambda sentence: sentence.tags(schema.tag_column))
         heads = layer(SYN, lambda sentence: sentence.heads)
@@ -65,30 +92,58 @@ class Corpus:
         self.known = torch.stack(
             [tensor(item is not None for item in items) for items in (tags, heads, graphs)], 1
         ).bool()
+        self.bracketed = tensor(sentence.brackets is not None for sentence in sentences).bool()
         has_tag, has_head, _ = self.known.repeat_interleave(self.lengths, 0).unbind(1)
         zeros = torch.zeros_like(self.words)
         self._tags = zeros.masked_scatter(has_tag, numbered(_joined(tags), schema.tags))
         self._heads = (zeros + NO_HEAD).masked_scatter(has_head, tensor(_joined(heads)))
         self._labels = zeros.masked_scatter(has_head, numbered(_joined(deprels), schema.syn_labels))
 
-        self._edge_counts = tensor(len(graph or ()) for graph in graphs)
-        self._edge_starts = self._edge_counts.cumsum(0) - self._edge_counts
-        parent, child = tensor(chain.from_iterable(_joined(graphs))).view(-1, 2).unbind(1)
-        label = numbered(_joined(map(dict.values, filter(None, graphs))), schema.sem_labels)
+        counts, parent, child, label = self._pairs(graphs, schema.sem_labels)
         # A top has no label, and no action makes a word its own parent.
         label = label.masked_fill(parent == 0, 1).masked_fill(parent == child, UNSEEN)
-        self._edges = torch.stack([child - 1, parent, label], 1)
+        self._edges = _Cells.of(counts, child - 1, parent, label)
+
+    def _tensor(self, values: Iterable[int]) -> Tensor:
+        return torch.from_numpy(np.fromiter(values, np.int64)).to(self.device)
+
+    def _numbered(self, labels: Iterable[str], inventory: Sequence[str]) -> Tensor:
+        numbers = {label: number for number, label in enumerate(inventory, 1)}
+        return self._tensor(map(numbers.get, labels, repeat(UNSEEN)))
+
+    def _pairs(
+        self, tables: Sequence[dict[tuple[int, int], str] | None], inventory: Sequence[str]
+    ) -> tuple[Tensor, ...]:
+        """How many labelled pairs each sentence has, and all their firsts, seconds and labels."""
+        return (
+            self._tensor(len(table or ()) for table in tables),
+            *self._tensor(chain.from_iterable(_joined(tables))).view(-1, 2).unbind(1),
+            self._numbered(_joined(map(dict.values, filter(None, tables))), inventory),
+        )
+
+    @cached_property
+    def _spans(self) -> _Cells:
+        chains = [chains_by_span(sentence.brackets or ()) for sentence in self.sentences]
+        return _Cells.of(*self._pairs(chains, self.schema.span_labels))
 
     def __len__(self) -> int:
         return len(self.sentences)
+
+    def fingerprint(self) -> str:
+        """A digest that changes with any word or annotation."""
+        digest = hashlib.sha256("\t".join(self.forms).encode())
+        parts = self.lengths, self.words, self._tags, self._heads, self._labels
+        for part in (*parts, *self._edges, *(self._spans if self.schema.span_labels else ())):
+            digest.update(part.cpu().numpy().astype("<i8").tobytes())
+        return digest.hexdigest()
 
     def unreachable(self) -> Tensor:
         """[sentences]: how many gold annotations of each no action can produce."""
         tokens = (self._tags == UNSEEN).long() + (self._labels == UNSEEN)
         counts = torch.zeros_like(self.lengths)
         counts.index_add_(0, torch.repeat_interleave(self.lengths), tokens)
-        edges = (self._edges[:, 2] == UNSEEN).long()
-        return counts.index_add_(0, torch.repeat_interleave(self._edge_counts), edges)
+        edges = (self._edges.cells[:, 2] == UNSEEN).long()
+        return counts.index_add_(0, torch.repeat_interleave(self._edges.counts), edges)
 
     def batch(self, rows: Tensor, width: int | None = None) -> Batch:
         """The sentences ``rows`` [B], padded to ``width`` or else to the longest."""
@@ -98,22 +153,18 @@ class Corpus:
         padding = ~token_mask(lengths, width)
         tokens = self._starts[rows, None] + torch.arange(width, device=rows.device)
         tokens = tokens.masked_fill(padding, 0)
-
-        counts = self._edge_counts[rows]
-        owners = torch.repeat_interleave(counts)
-        shifts = self._edge_starts[rows] - (counts.cumsum(0) - counts)
-        edges = self._edges[torch.arange(len(owners), device=rows.device) + shifts[owners]]
-        graph = Parse.empty(len(rows), width, rows.device).graph
-        graph[owners, edges[:, 0], edges[:, 1]] = edges[:, 2].to(graph.dtype)
-
         gold = Parse(
             self._tags[tokens].masked_fill(padding, 0),
             self._heads[tokens].masked_fill(padding, NO_HEAD),
             self._labels[tokens].masked_fill(padding, 0),
-            graph,
+            self._edges.grids(rows, width),
         )
         words = self.words[tokens].masked_fill(padding, 0)
         return Batch(rows, words, lengths, gold, self.known[rows])
+
+    def chart(self, batch: Batch) -> Tensor:
+        """[B, N, N + 1]: the label of the gold constituent at each [start, end], or 0."""
+        return self._spans.grids(batch.rows, batch.words.shape[1])
 
     def plan_batches(self, tokens: int, shuffle: bool = False) -> list[Tensor]:
         """Rows of similar length, each group costing about ``tokens`` short sentences' words."""

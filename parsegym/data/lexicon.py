@@ -16,7 +16,8 @@ _LONG_RUN = re.compile(r"(.)\1{2,}")
 _MIN_WORD_COUNT, _MIN_SPELLING_COUNT = 2, 3
 
 WORD, VECTOR, SPELLING = range(3)
-"""Columns of a word's features. The spelling takes all from there on."""
+"""Columns of a word's features. The spelling takes all from there up to ``FEATURES``."""
+FEATURES = SPELLING + _SPELLINGS
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Lexicon:
     spellings: Sequence[str]
 
     @staticmethod
-    def of(tokens: Iterable[str], vector_words: Sequence[str] = ()) -> "Lexicon":
+    def of(tokens: Iterable[str]) -> "Lexicon":
         words: Counter[str] = Counter()
         spellings: Counter[str] = Counter()
         for form, count in Counter(tokens).items():
@@ -36,9 +37,16 @@ class Lexicon:
             spellings.update(dict.fromkeys(_spell(form), count))
         return Lexicon(
             words=[word for word, count in words.items() if count >= _MIN_WORD_COUNT],
-            vector_words=vector_words,
+            vector_words=(),
             spellings=[key for key, count in spellings.items() if count >= _MIN_SPELLING_COUNT],
         )
+
+    def extended(self, tokens: Iterable[str]) -> "Lexicon":
+        """This one, followed by the words and spellings that a further corpus adds."""
+        new = Lexicon.of(tokens)
+        words = dict.fromkeys([*self.words, *new.words])
+        spellings = dict.fromkeys([*self.spellings, *new.spellings])
+        return Lexicon([*words], self.vector_words, [*spellings])
 
     def features(self, forms: Sequence[str]) -> Tensor:
         """[1 + forms, features]: a row for padding, and one for each distinct word."""
@@ -51,7 +59,7 @@ class Lexicon:
             ]
             for form in forms
         ]
-        return torch.tensor([[0] * (SPELLING + _SPELLINGS), *rows])
+        return torch.tensor([[0] * FEATURES, *rows])
 
     @cached_property
     def _numbers(self) -> list[dict[str, int]]:

@@ -8,6 +8,9 @@ from torch import Tensor
 Layer = Literal["tag", "syn", "sem"]
 LAYERS: tuple[Layer, ...] = get_args(Layer)
 TAG, SYN, SEM = range(len(LAYERS))
+# A model can also learn brackets, although no action builds them.
+ModelLayer = Literal[Layer, "bracket"]
+MODEL_LAYERS: tuple[ModelLayer, ...] = get_args(ModelLayer)
 
 NO_HEAD = -1
 UNSEEN = -1
@@ -38,6 +41,12 @@ class Parse(NamedTuple):
     def select(self, rows: Tensor) -> "Parse":
         return Parse(*(field[rows] for field in self))
 
+    def only(self, layers: Tensor) -> "Parse":
+        """A copy without the layers that are False in ``layers`` [B, 3]."""
+        tag, syn, sem = layers[..., None].unbind(1)
+        heads = self.heads.masked_fill(~syn, NO_HEAD)
+        return Parse(self.tags * tag, heads, self.labels * syn, self.graph * sem[..., None])
+
     def put(self, rows: Tensor, other: "Parse") -> "Parse":
         """A copy in which the sentences ``rows`` are those of ``other``."""
         return Parse(*(a.index_put((rows,), b) for a, b in zip(self, other, strict=True)))
@@ -46,6 +55,15 @@ class Parse(NamedTuple):
 def token_mask(lengths: Tensor, width: int) -> Tensor:
     """[B, N]: True on the tokens that are not padding."""
     return torch.arange(width, device=lengths.device) < lengths[:, None]
+
+
+def span_mask(lengths: Tensor, width: int) -> Tensor:
+    """[B, N, N + 1]: True at [start, end] where ``words[start:end]`` is a span of the sentence.
+
+    That is the layout of a chart, whose cells hold the label of each constituent, or 0.
+    """
+    ends = torch.arange(width + 1, device=lengths.device)
+    return (ends <= lengths[:, None, None]) & (ends > ends[:-1, None])
 
 
 def head_mask(lengths: Tensor, width: int) -> Tensor:

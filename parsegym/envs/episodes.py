@@ -12,6 +12,7 @@ from parsegym.data.corpus import Batch, Corpus
 from parsegym.data.decode import annotate
 from parsegym.data.parse import LAYERS, Parse, token_mask
 from parsegym.data.sentence import Sentence
+from parsegym.envs.consistency import Consistency
 from parsegym.envs.game import Actions, Game, State
 from parsegym.envs.options import Options, choose_sentences, choose_vocabulary
 from parsegym.envs.vocabulary import PADDING, number_words, schema_of
@@ -34,6 +35,7 @@ class Episodes:
         self._words = torch.tensor([PADDING, *number_words(self.vocabulary, self._corpus.forms)])
         # A layer stays in play where a sentence lacks it, so that masks say nothing about gold.
         self._layers = torch.tensor([[layer in options.layers for layer in LAYERS]])
+        self.consistency = Consistency(options, self._corpus, size)
         self._running: tuple[Batch, State] | None = None
 
     def reset(
@@ -41,8 +43,12 @@ class Episodes:
         random: np.random.Generator,
         options: Mapping[str, Any] | None = None,
         which: NDArray[np.bool_] | None = None,
+        alone: bool = False,
     ) -> None:
-        """Start all episodes, or those ``which`` [B], on ``options["sentence"]`` or at random."""
+        """Start all episodes, or those ``which`` [B], on ``options["sentence"]`` or at random.
+
+        ``options["constituents"]`` has a list for each episode, or if ``alone`` is the one list.
+        """
         slots = np.arange(self.size) if which is None else np.flatnonzero(which)
         wanted = (options or {}).get("sentence")
         if wanted is None:
@@ -51,6 +57,10 @@ class Episodes:
             rows = self._sentence_numbers(wanted)[slots]
         batch = self._corpus.batch(torch.from_numpy(rows), self.width)
         state = self.game.start(batch.lengths, self.width, self._layers)
+        spans = (options or {}).get("constituents")
+        self.consistency.reset(
+            slots, batch, state, [spans] if alone and spans is not None else spans
+        )
         if len(slots) < self.size:
             old_batch, old_state = self._current()
             places = torch.from_numpy(slots)
@@ -63,7 +73,7 @@ class Episodes:
         after = self.game.step(before, Actions(*torch.from_numpy(actions).unbind(-1)))
         self._running = batch, after
         rewards = self._reward(before.parse, after.parse, batch.gold, batch.known)
-        return rewards.sum(-1, dtype=torch.float64).numpy()
+        return rewards.sum(-1, dtype=torch.float64).numpy() + self.consistency.step(after)
 
     def observe(self) -> Arrays:
         """The words and the state, as ``observation_space`` has them, with a leading B."""

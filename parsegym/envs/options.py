@@ -1,11 +1,10 @@
 """The options that all three views take, and the sentences and vocabulary that they choose."""
 
-import math
 import os
 import warnings
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from numbers import Integral, Real
+from numbers import Integral
 from typing import get_args
 
 from parsegym.data.files import PathLike
@@ -17,8 +16,10 @@ from parsegym.data.sentence import Sentence, TagColumn
 from parsegym.envs.game import STEP_LIMIT
 from parsegym.envs.vocabulary import Vocabulary, collect_vocabulary, schema_of
 from parsegym.errors import InputError
+from parsegym.rewards.rules import RuleName
+from parsegym.rewards.task import check_weights, is_weight
 
-RENDER_MODES = ("ansi", "human")
+RENDER_MODES = ("ansi", "human", "rgb_array")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,6 +34,10 @@ class Options:
     """The step at which an episode is truncated."""
     reward_weights: Sequence[float] = (1.0, 1.0, 1.0)
     """What the units of tags, syntax and semantics are multiplied by."""
+    consistency: float = 0.0
+    """The weight of the consistency reward."""
+    rules: Sequence[RuleName] | None = None
+    """Its rules. The default is each built-in one that the corpus has the layers for."""
     layers: Collection[Layer] = LAYERS
     """The layers to play, of those that the vocabulary has."""
     tags: TagColumn | None = None
@@ -42,23 +47,20 @@ class Options:
     sequential: bool = False
     """Whether tags come first, then syntax, then semantics."""
     render_mode: str | None = None
-    """``ansi`` returns the parse as text, and ``human`` prints it at each step."""
+    """``ansi`` gives the parse as text, ``rgb_array`` as a picture; ``human`` prints each step."""
 
     def __post_init__(self) -> None:
         check_count("max_length", self.max_length)
         check_count("step_limit", self.step_limit)
-        weights = [*self.reward_weights] if isinstance(self.reward_weights, Iterable) else []
-        if [isinstance(w, Real) and 0 <= float(w) < math.inf for w in weights] != [True] * 3:
-            raise InputError(
-                "reward_weights must be three numbers from 0 up, for tags, syntax and semantics, "
-                f"not {self.reward_weights!r}"
-            )
+        check_weights("reward_weights", self.reward_weights)
+        if not is_weight(self.consistency):
+            raise InputError(f"consistency must be a number from 0 up, not {self.consistency!r}")
         if not self.layers or not set(self.layers) <= set(LAYERS):
             raise InputError(f"layers must be a list out of {LAYERS}, not {self.layers!r}")
         if self.tags not in (None, *get_args(TagColumn)):
             raise InputError(f"tags must be 'upos' or 'xpos', not {self.tags!r}")
         if self.render_mode not in (None, *RENDER_MODES):
-            raise InputError(f"render_mode must be 'ansi' or 'human', not {self.render_mode!r}")
+            raise InputError(f"render_mode must be one of {RENDER_MODES}, not {self.render_mode!r}")
         if not isinstance(self.vocabulary, Vocabulary | None):
             raise InputError("vocabulary must be another environment's env.unwrapped.vocabulary")
 
@@ -89,7 +91,12 @@ def choose_sentences(options: Options) -> tuple[Sentence, ...]:
 def choose_vocabulary(options: Options, sentences: Sequence[Sentence]) -> Vocabulary:
     """The vocabulary that was passed, if the other options agree with it, or else a new one."""
     if options.vocabulary is None:
-        return collect_vocabulary(sentences, Schema.of(sentences, options.tags, options.layers))
+        schema = Schema.of(sentences, options.tags, [*options.layers, "bracket"])
+        if not any(schema.layers):
+            raise InputError(
+                f"the corpus has no annotation of these layers: {', '.join(options.layers)}"
+            )
+        return collect_vocabulary(sentences, schema)
     schema = schema_of(options.vocabulary)
     if options.tags not in (None, schema.tag_column):
         raise InputError(f"tags={options.tags!r}, but the vocabulary's are {schema.tag_column!r}")

@@ -60,7 +60,7 @@ class ParseParallelEnv(View, ParallelEnv):
         """Start on a random sentence, or on number ``options["sentence"]``."""
         if seed is not None:
             self._random, _ = seeding.np_random(seed)
-        self._episodes.reset(self._random, options)
+        self._episodes.reset(self._random, options, alone=True)
         self.agents = self.possible_agents.copy()
         return self._report()
 
@@ -94,8 +94,8 @@ class ParseParallelEnv(View, ParallelEnv):
         """The words, with what has been built on them so far."""
         return self._episodes.parses()[0]
 
-    def render(self) -> str | None:
-        """The parse as a string in ``ansi`` mode, and otherwise None."""
+    def render(self) -> Any:
+        """The parse as a string in ``ansi`` mode, or as pixels in ``rgb_array`` mode."""
         frames = self._frames()
         return frames[0] if frames else None
 
@@ -128,7 +128,12 @@ class ParseParallelEnv(View, ParallelEnv):
             }
             for agent, token in self._tokens.items()
         }
-        return observations, {agent: {"sentence": sentence} for agent in self._tokens}
+        by_rule = self._episodes.consistency.report(by_token=True)
+        infos = {
+            agent: {"sentence": sentence} | {key: float(x[0, token]) for key, x in by_rule.items()}
+            for agent, token in self._tokens.items()
+        }
+        return observations, infos
 
 
 def parallel_env(**options: Any) -> ParseParallelEnv:

@@ -34,7 +34,7 @@ class ParseEnv(View, gymnasium.Env[Any, ArrayLike]):
     ) -> tuple[Arrays, dict[str, Any]]:
         """Start on a random sentence, or on number ``options["sentence"]``."""
         super().reset(seed=seed)
-        self._episodes.reset(self.np_random, options)
+        self._episodes.reset(self.np_random, options, alone=True)
         return self._report(np.zeros(self._episodes.width))
 
     def step(self, action: ArrayLike) -> tuple[Arrays, float, bool, bool, dict[str, Any]]:
@@ -58,11 +58,15 @@ class ParseEnv(View, gymnasium.Env[Any, ArrayLike]):
         return self._episodes.parses()[0]
 
     def render(self) -> Any:
-        """The parse as a string in ``ansi`` mode, and otherwise None."""
+        """The parse as a string in ``ansi`` mode, or as pixels in ``rgb_array`` mode."""
         frames = self._frames()
         return frames[0] if frames else None
 
     def _report(self, rewards: NDArray[np.float64]) -> tuple[Arrays, dict[str, Any]]:
         self._show()
         observation = {name: array[0] for name, array in self._episodes.observe().items()}
-        return observation, {"sentence": self._episodes.rows().item(), "token_rewards": rewards}
+        by_rule = {
+            key: float(values[0]) for key, values in self._episodes.consistency.report().items()
+        }
+        info = {"sentence": self._episodes.rows().item(), "token_rewards": rewards}
+        return observation, info | by_rule

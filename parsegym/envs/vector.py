@@ -78,7 +78,7 @@ class ParseVectorEnv(View, VectorEnv[Arrays, ArrayLike, NDArray[Any]]):
         return self._episodes.parses()
 
     def render(self) -> tuple[Any, ...] | None:
-        """Each environment's parse as a string in ``ansi`` mode, and otherwise None."""
+        """Each environment's parse as a string in ``ansi`` mode, or pixels in ``rgb_array``."""
         return self._frames()
 
     def _report(
@@ -86,5 +86,6 @@ class ParseVectorEnv(View, VectorEnv[Arrays, ArrayLike, NDArray[Any]]):
     ) -> tuple[Arrays, dict[str, Any]]:
         self._show()
         info = {"sentence": self._episodes.rows(), "token_rewards": rewards}
+        info |= self._episodes.consistency.report()
         # Gymnasium pairs each key with a mask of the environments that it speaks of.
         return self._episodes.observe(), info | {f"_{key}": which.copy() for key in info}

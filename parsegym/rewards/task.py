@@ -1,12 +1,15 @@
 """The reward for right and wrong annotations."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Sequence
+from numbers import Real
 
 import torch
 from torch import Tensor
 
 from parsegym.data.parse import LAYERS, Parse
 from parsegym.data.schema import Schema
+from parsegym.errors import InputError
 
 
 class TaskReward:
@@ -22,13 +25,24 @@ class TaskReward:
         weights: Sequence[float] = (1.0, 1.0, 1.0),
         device: torch.device | str = "cpu",
     ) -> None:
-        if len(weights) != len(LAYERS) or not all(0 <= w < float("inf") for w in weights):
-            raise ValueError(f"expected three reward weights, none below 0, but got {weights}")
+        check_weights("reward_weights", weights)
         self.units = (torch.tensor(schema.units) * torch.tensor(weights)).to(device)
 
     def __call__(self, before: Parse, after: Parse, gold: Parse, known: Tensor) -> Tensor:
         """[B, N, 3]: each token's reward by layer. Layers not ``known`` [B, 3] give none."""
         return (balance(after, gold) - balance(before, gold)) * (self.units * known)[:, None]
+
+
+def check_weights(name: str, weights: object) -> None:
+    """Refuse the option ``name`` unless it has a weight for each layer."""
+    items = [*weights] if isinstance(weights, Iterable) else []
+    if [*map(is_weight, items)] != [True] * len(LAYERS):
+        wanted = "three numbers from 0 up, for tags, syntax and semantics"
+        raise InputError(f"{name} must be {wanted}, not {weights!r}")
+
+
+def is_weight(value: object) -> bool:
+    return isinstance(value, Real) and 0 <= float(value) < math.inf
 
 
 def balance(parse: Parse, gold: Parse) -> Tensor:

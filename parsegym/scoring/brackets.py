@@ -1,10 +1,10 @@
 """Bracket scores, as EVALB has them with COLLINS.prm."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
 
+from parsegym.data.brackets import plain_label
 from parsegym.data.sentence import Bracket, Sentence
 from parsegym.scoring.attachment import PENN_PUNCTUATION
 from parsegym.scoring.counts import Counts
@@ -29,7 +29,7 @@ def _items(sentence: Sentence, kept_before: Sequence[int]) -> set[tuple[Bracket,
     """The brackets that count, with repeats numbered, so that they match as a multiset."""
     found: Counter[Bracket] = Counter()
     for start, end, full_label in sentence.brackets or ():
-        label = re.sub(r"^([^-=]+)[-=].*", r"\1", full_label)
+        label = plain_label(full_label)
         if kept_before[start] < kept_before[end] and label not in _DELETED:
             found[Bracket(kept_before[start], kept_before[end], _SAME_AS.get(label, label))] += 1
     return {(bracket, repeat) for bracket, count in found.items() for repeat in range(count)}

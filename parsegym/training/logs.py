@@ -19,20 +19,34 @@ from parsegym.training.plots import plot_order
 
 _PLOTS = "plots"
 _UPDATES_A_POINT = 10
-_HEADLINES = {"tag_acc": "tags", "las": "LAS", "sem_lf": "LF", "return": "return", "steps": "steps"}
+_HEADLINES = {"tag_acc": "tags", "las": "LAS", "sem_lf": "LF", "bracket_f": "brackets"}
+_HEADLINES |= {name: name for name in ("consistent", "return", "steps")}
 
 
-def log_files(folder: Path) -> list[Path]:
-    return [*folder.glob("events.out.tfevents.*"), *folder.glob(f"{_PLOTS}/*_by_step*.png")]
+def log_files(folder: Path) -> list[str]:
+    """The names of the logs and plots in ``folder``."""
+    paths = *folder.glob("events.out.tfevents.*"), *folder.glob(f"{_PLOTS}/*_by_step*.png")
+    return [path.relative_to(folder).as_posix() for path in paths]
 
 
 class Logs:
-    def __init__(self, folder: Path, title: str) -> None:
-        self._folder, self._writer = folder, SummaryWriter(str(folder), flush_secs=10)
+    def __init__(self, folder: Path, title: str, updates: int, progress: float) -> None:
+        """A resumed run has made ``updates``, and TensorBoard forgets any that came after them."""
+        self._folder = folder
+        self._writer = SummaryWriter(
+            str(folder), purge_step=updates + 1 if updates else None, flush_secs=10
+        )
         shape = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
         # In a log file every redraw stays, so there the bar is drawn seldom.
         interval = 0.2 if sys.stderr.isatty() else 30
-        self._bar = tqdm(total=1.0, desc=title, bar_format=shape, mininterval=interval, miniters=0)
+        self._bar = tqdm(
+            total=1.0,
+            initial=min(progress, 1.0),
+            desc=title,
+            bar_format=shape,
+            mininterval=interval,
+            miniters=0,
+        )
         self._pending: dict[str, list[Tensor]] = defaultdict(list)
         self._tokens, self._seconds, self._mark = 0, 0.0, time.monotonic()
 
@@ -67,7 +81,7 @@ class Logs:
             )
         for name, value in result.order.mean_steps().items():
             self._writer.add_scalar(f"mean_step/{name}", value, number)
-        for name, png in plot_order(result.order).items():
+        for name, png in plot_order(result.order).items() if result.order.by_layer.any() else ():
             pixels = imread(io.BytesIO(png))[..., :3]
             self._writer.add_image(f"order/{name}", pixels, number, dataformats="HWC")
             for file_name in [f"{name}_{number:06}.png", *([f"{name}.png"] if is_best else [])]:

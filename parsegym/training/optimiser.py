@@ -1,7 +1,12 @@
 """Adam, with each weight matrix stepped in the eigenbasis of its inputs."""
 
+from collections.abc import Mapping
+from itertools import chain
+
 import torch
 from torch import Tensor, nn
+
+from parsegym.agents.pretrained import PretrainedEncoder
 
 _WARMUP = 0.03
 _BETAS = (0.9, 0.98)
@@ -10,6 +15,8 @@ _DECAY, _EMBEDDING_DECAY = 0.04, 0.01
 # A row of an embedding is seldom used, so it has to move further each time.
 _EMBEDDING_GAIN = 3.0
 _OBSERVE_EVERY, _TURN_EVERY = 4, 40
+# The eigenbasis of more inputs than this takes too long to find.
+_WIDEST_TURNED = 1200
 
 
 class Optimiser:
@@ -17,33 +24,60 @@ class Optimiser:
 
     Adam scales each weight on its own, which goes badly when a layer's inputs are correlated.
     So it is given each matrix's gradient turned into the basis that decorrelates the columns,
-    and its step is turned back.
+    and its step is turned back. A pretrained encoder gets plain Adam, at its own rate.
     """
 
-    def __init__(self, network: nn.Module, rate: float) -> None:
+    def __init__(self, parts: Mapping[str, nn.Module], rate: float, encoder_rate: float) -> None:
+        """Each of ``parts`` has its gradient clipped by itself, so that none slows another."""
         self.rate, self.steps = rate, 0
-        self.parameters = list(network.parameters())
-        tables = [module.weight for module in network.modules() if isinstance(module, nn.Embedding)]
-        others = [p for p in self.parameters if not any(p is table for table in tables)]
-        self.matrices = [_TurnedMatrix(p) for p in others if p.dim() == 2]
-        groups = [
-            {"params": tables, "gain": _EMBEDDING_GAIN, "weight_decay": _EMBEDDING_DECAY},
-            {"params": [p for p in others if p.dim() != 2], "gain": 1.0},
-            {"params": [matrix.step for matrix in self.matrices], "gain": 1.0},
+        whole = nn.ModuleDict(parts)
+        self._parts = [[p for p in part.parameters() if p.requires_grad] for part in parts.values()]
+        self.parameters = list(chain.from_iterable(self._parts))
+        modules = list(whole.modules())
+        pretrained = {
+            p
+            for m in modules
+            if isinstance(m, PretrainedEncoder)
+            for p in m.transformer.parameters()
+        }
+        tables = {module.weight for module in modules if isinstance(module, nn.Embedding)}
+        groups: dict[str, list[Tensor]] = {"pretrained": [], "tables": [], "others": []}
+        self._matrices: dict[str, _TurnedMatrix] = {}
+        self._moved: dict[str, Tensor] = {}
+        """What Adam moves, under the name of the weight that it stands for."""
+        for name, p in whole.named_parameters():
+            if p.requires_grad:
+                group = "pretrained" if p in pretrained else "tables" if p in tables else "others"
+                if group == "others" and p.dim() == 2 and p.shape[1] <= _WIDEST_TURNED:
+                    self._matrices[name] = _TurnedMatrix(p)
+                self._moved[name] = self._matrices[name].step if name in self._matrices else p
+                groups[group].append(self._moved[name])
+        settings = [
+            {"params": groups["pretrained"], "gain": encoder_rate / rate},
+            {"params": groups["tables"], "gain": _EMBEDDING_GAIN, "weight_decay": _EMBEDDING_DECAY},
+            {"params": groups["others"], "gain": 1.0},
         ]
-        self.adam = torch.optim.AdamW(groups, rate, _BETAS, weight_decay=0.0, fused=True)
+        self.adam = torch.optim.AdamW(settings, rate, _BETAS, weight_decay=0.0, fused=True)
 
     def rate_at(self, progress: float) -> float:
         """The learning rate, ``progress`` of the way through the budget."""
         return self.rate * min(0.05 + progress / _WARMUP, 1.0) * max(1 - progress, 0.0)
 
-    def step(self, loss: Tensor, progress: float) -> Tensor:
-        """Take one step down ``loss``, and return the gradient's norm before clipping."""
+    def backward(self, loss: Tensor | None) -> list[Tensor]:
+        """Give every parameter a gradient, 0 if ``loss`` does not reach it, and return them."""
         for parameter in self.parameters:
             parameter.grad = None
-        loss.backward()
-        norm = nn.utils.clip_grad_norm_(self.parameters, _CLIP, foreach=True)
-        if not norm.isfinite():
+        if loss is not None:
+            loss.backward()
+        for parameter in self.parameters:
+            if parameter.grad is None:
+                parameter.grad = torch.zeros_like(parameter)
+        return [p.grad for p in self.parameters if p.grad is not None]
+
+    def step(self, progress: float) -> Tensor:
+        """Take one step, and return the first part's gradient norm before clipping."""
+        norms = torch.stack([nn.utils.clip_grad_norm_(p, _CLIP, foreach=True) for p in self._parts])
+        if not norms.isfinite().all():
             raise FloatingPointError("the gradient is not finite")
         rate = self.rate_at(progress)
         for group in self.adam.param_groups:
@@ -51,18 +85,40 @@ class Optimiser:
         # The basis changes quickly at first, and then hardly moves.
         turn = self.steps % (_TURN_EVERY if self.steps > _TURN_EVERY else _OBSERVE_EVERY) == 0
         with torch.no_grad():
-            for matrix in self.matrices:
+            for matrix in self._matrices.values():
                 if self.steps % _OBSERVE_EVERY == 0:
                     matrix.observe()
                 if turn:
                     matrix.turn(self.adam.state[matrix.step])
                 matrix.step.grad = matrix.gradient @ matrix.basis
             self.adam.step()
-            for matrix in self.matrices:
+            for matrix in self._matrices.values():
                 matrix.weight.addmm_(matrix.step, matrix.basis.T, beta=1 - rate * _DECAY)
                 matrix.step.zero_()
         self.steps += 1
-        return norm
+        return norms[0]
+
+    def state(self) -> dict[str, Tensor]:
+        """All that it has learned of each weight, as ``weight/kind``."""
+        tensors = {"steps": torch.tensor(self.steps)}
+        for name, moved in self._moved.items():
+            tensors |= {f"{name}/{kind}": x for kind, x in self.adam.state.get(moved, {}).items()}
+        for name, matrix in self._matrices.items():
+            tensors |= {f"{name}/basis": matrix.basis, f"{name}/covariance": matrix.covariance}
+        return tensors
+
+    def restore(self, tensors: Mapping[str, Tensor]) -> None:
+        """Take up a ``state``. A weight that was not trained then starts afresh."""
+        self.steps = int(tensors["steps"])
+        for name, moved in self._moved.items():
+            if f"{name}/step" in tensors:
+                kinds = ("step", "exp_avg", "exp_avg_sq")
+                self.adam.state[moved] = {
+                    kind: tensors[f"{name}/{kind}"].to(moved.device, copy=True) for kind in kinds
+                }
+                if name in self._matrices:
+                    self._matrices[name].basis.copy_(tensors[f"{name}/basis"])
+                    self._matrices[name].covariance.copy_(tensors[f"{name}/covariance"])
 
 
 class _TurnedMatrix:
@@ -76,7 +132,8 @@ class _TurnedMatrix:
 
     @property
     def gradient(self) -> Tensor:
-        return torch.zeros_like(self.weight) if self.weight.grad is None else self.weight.grad
+        assert self.weight.grad is not None
+        return self.weight.grad
 
     def observe(self) -> None:
         self.covariance.addmm_(self.gradient.T, self.gradient, beta=0.95)
@@ -90,4 +147,4 @@ class _TurnedMatrix:
             change = self.basis.T @ basis
             moments["exp_avg"] = moments["exp_avg"] @ change
             moments["exp_avg_sq"] = moments["exp_avg_sq"] @ change.square()
-        self.basis = basis
+        self.basis.copy_(basis)

@@ -21,14 +21,12 @@ class BuildOrder:
         """[3, steps, lengths]: dependencies between two words, so not roots or tops."""
 
     def add(self, step: Step) -> None:
-        before, after, time = step.before.parse, step.after.parse, int(step.before.steps[0])
-        arcs = (before.heads != after.heads) | (before.labels != after.labels)
-        edges, parents = (before.graph != after.graph).max(-1)
-        made = torch.stack([before.tags != after.tags, arcs, edges])
+        (made, heads, _), time = step.changes(), int(step.before.steps[0])
         self.by_layer[:, time] += made.sum((1, 2)).cpu()
-        words = torch.arange(1, step.before.width + 1, device=arcs.device)
-        for layer, heads in ((SYN, after.heads), (SEM, parents)):
-            lengths = (heads - words).abs()[made[layer] & (heads > 0)].clamp(max=len(LENGTHS))
+        words = torch.arange(1, step.before.width + 1, device=made.device)
+        for layer in (SYN, SEM):
+            between_words = made[layer] & (heads[layer] > 0)
+            lengths = (heads[layer] - words).abs()[between_words].clamp(max=len(LENGTHS))
             self.by_length[layer, time] += (lengths - 1).cpu().bincount(minlength=len(LENGTHS))
 
     def mean_steps(self) -> dict[str, float]:

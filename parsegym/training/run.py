@@ -4,26 +4,34 @@ import logging
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import asdict, replace
 from itertools import chain
 from operator import attrgetter
 from typing import Any
 
 import torch
 
-from parsegym.agents.folder import DESCRIPTION, WEIGHTS, load_model
-from parsegym.agents.model import Model, Rules, find_device
-from parsegym.agents.sizes import PRESETS
+from parsegym.agents.folder import DESCRIPTION, WEIGHTS, build_model, load_model
+from parsegym.agents.model import Model, Variant
+from parsegym.agents.network import Blueprint
+from parsegym.agents.pretrained import fetch_encoder
+from parsegym.agents.sizes import JOINT_PARSERS, POLICIES
+from parsegym.data.characters import to_characters
 from parsegym.data.corpora import load_corpus
 from parsegym.data.corpus import Corpus
 from parsegym.data.formats import read_corpus
 from parsegym.data.lexicon import VECTOR, Lexicon
 from parsegym.data.schema import Schema
 from parsegym.data.sentence import Sentence
+from parsegym.data.text import Tokeniser
 from parsegym.data.vectors import VectorTable, load_vectors
 from parsegym.errors import InputError
+from parsegym.rewards.rules import BUILT_IN, RuleSet
+from parsegym.training.checkpoint import CHECKPOINT, read_header
+from parsegym.training.inheritance import resolve
 from parsegym.training.loop import METRICS, Loop
-from parsegym.training.options import Options, resolve
+from parsegym.training.options import Options
+from parsegym.training.team import join_team
 
 _log = logging.getLogger(__name__)
 _HELD_OUT = 10
@@ -36,28 +44,65 @@ def train(**given: Any) -> dict[str, Any]:
     an object with ``stoi`` and ``vectors``, such as torchtext's.
     """
     table = given["vectors"] if hasattr(given.get("vectors"), "stoi") else None
-    options = resolve(given if table is None else given | {"vectors": type(table).__name__})
-    _check_folder(options)
-    device = find_device(options.device)
-    train_sentences, dev_sentences = _read_splits(options)
-    with _torch_settings(options, device):
-        rules = Rules(options.step_limit, options.sequential)
-        if options.source:
-            model = load_model(options.source, device).carried_to(train_sentences, rules)
+    return run(
+        resolve(given if table is None else given | {"vectors": type(table).__name__}), table
+    )
+
+
+def run(options: Options, table: VectorTable | None = None) -> dict[str, Any]:
+    """``train``, for options that are already resolved."""
+    resumes = options.resume and (options.folder / CHECKPOINT).exists()
+    with join_team(options.device) as team, _torch_settings(options, team.device):
+        if not resumes:
+            _check_folder(options)
+        as_read, dev_sentences = _read_splits(options)
+        sentences, device = as_read, team.device
+        if options.characters:
+            sentences, dev_sentences = ([*map(to_characters, s)] for s in (as_read, dev_sentences))
+        variant = Variant(options.step_limit, options.sequential)
+        if resumes:
+            header = read_header(options.folder) | {"rules": asdict(variant)}
+            model = build_model(header, options.folder / CHECKPOINT, device)
+        elif source := options.source:
+            model = load_model(source, device)
+            model = model.carried_to(
+                sentences, variant, options.phase != "rl", _foreseen(options, model)
+            )
         else:
-            model = _new_model(options, train_sentences, table, rules, device)
-        corpus, dev = (Corpus(s, model.schema, device) for s in (train_sentences, dev_sentences))
+            model = _new_model(options, sentences, table, variant, device)
+        if not resumes:
+            model.tokeniser, model.characters = Tokeniser.of(as_read), options.characters
+        corpus, dev = (Corpus(s, model.schema, device) for s in (sentences, dev_sentences))
+        loop = Loop(options, model, corpus, dev, team)
+        if resumes:
+            loop.resume()
         _check_corpora(options, corpus, dev)
-        return Loop(options, model, corpus, dev).run()
+        return loop.run()
+
+
+def _foreseen(options: Options, model: Model) -> list[str]:
+    """The rules that a policy is shown: the built-in ones that it is rewarded for."""
+    if not (options.phase == "rl" and options.consistency and options.foresight):
+        return []
+    return [
+        name for name in RuleSet(options.rules, model.schema.layer_names).names if name in BUILT_IN
+    ]
 
 
 def _check_folder(options: Options) -> None:
-    if options.source and options.source.resolve() == options.folder.resolve():
+    folder = options.folder
+    if options.source and options.source.resolve() == folder.resolve():
         raise InputError("a run cannot replace the model that it starts from: change --out")
-    is_used = any((options.folder / name).exists() for name in (WEIGHTS, DESCRIPTION, METRICS))
+    is_used = any((folder / name).exists() for name in (WEIGHTS, DESCRIPTION, METRICS, CHECKPOINT))
+    if is_used and options.resume:
+        raise InputError(
+            f"has no {CHECKPOINT} to resume: --init-from starts a new run from it", folder
+        )
     if is_used and not options.overwrite:
-        message = "already holds a run: choose another --out, or pass --overwrite"
-        raise InputError(message, options.folder)
+        message = "already holds a run: choose another --out, or pass --resume or --overwrite"
+        raise InputError(message, folder)
+    if options.resume:
+        _log.warning("%s holds no run to resume, so this one starts from the beginning.", folder)
 
 
 def _read_splits(options: Options) -> tuple[list[Sentence], list[Sentence]]:
@@ -83,35 +128,52 @@ def _new_model(
     options: Options,
     sentences: Sequence[Sentence],
     table: VectorTable | None,
-    rules: Rules,
+    variant: Variant,
     device: torch.device,
 ) -> Model:
-    schema = Schema.of(sentences, options.tags, options.layers)
+    is_joint = options.phase == "joint"
+    layers = [layer for layer in options.layers if not (is_joint and layer == "sem")]
+    schema = Schema.of(sentences, options.tags, layers)
+    if is_joint and not (schema.syn_labels or schema.span_labels):
+        raise InputError("--phase joint needs a corpus with dependency trees or brackets")
+    if not is_joint and not any(schema.layers):
+        raise InputError("no action builds brackets: to learn them alone, use --phase joint")
     tokens = list(chain.from_iterable(map(attrgetter("words"), sentences)))
-    sizes = PRESETS[options.preset]
+    sizes = (JOINT_PARSERS if is_joint else POLICIES)[options.preset]
     sizes = replace(sizes, hidden=options.hidden_size or sizes.hidden)
-    if not options.vectors:
-        return Model(schema, Lexicon.of(tokens), sizes, rules, device)
-    forms = set(tokens)
-    source = options.vectors if table is None else table
-    vectors = load_vectors(source, wanted=forms | set(map(str.lower, forms)))
-    sizes = replace(sizes, word=vectors.table.shape[1])
-    model = Model(schema, Lexicon.of(tokens, vectors.words), sizes, rules, device)
-    model.network.base.set_vectors(vectors.table)
-    covered = int(model.lexicon.features(list(forms))[:, VECTOR].count_nonzero())
-    if not covered:
-        raise InputError("has no vector for any word of the training set", options.vectors)
-    _log.info(f"The vectors cover {covered:,} of the training set's {len(forms):,} distinct words.")
+    lexicon, vectors = Lexicon.of(tokens), None
+    if options.vectors:
+        forms = set(tokens)
+        source = options.vectors if table is None else table
+        vectors = load_vectors(source, wanted=forms | set(map(str.lower, forms)))
+        sizes = replace(sizes, word=vectors.table.shape[1])
+        lexicon = replace(lexicon, vector_words=vectors.words)
+        covered = int(lexicon.features(list(forms))[:, VECTOR].count_nonzero())
+        if not covered:
+            raise InputError("has no vector for any word of the training set", options.vectors)
+        _log.info(
+            f"The vectors cover {covered:,} of the training set's {len(forms):,} distinct words."
+        )
+    encoder, weights = fetch_encoder(options.encoder) if options.encoder else (None, {})
+    model = Model(Blueprint(schema, lexicon, sizes, encoder), variant, device)
+    if vectors:
+        model.network.base.set_vectors(vectors.table)
+    if pretrained := model.network.base.pretrained:
+        pretrained.transformer.load_state_dict(weights)
     return model
 
 
 def _check_corpora(options: Options, corpus: Corpus, dev: Corpus) -> None:
-    if not dev.known.any():
+    brackets, dev_brackets = (
+        int(c.bracketed.sum()) * bool(c.schema.span_labels) for c in (corpus, dev)
+    )
+    if not (dev.known.any() or dev_brackets):
         raise InputError("the dev set has none of the layers that are trained")
     tags, trees, graphs = corpus.known.sum(0).tolist()
     _log.info(
         f"Training on {len(corpus):,} sentences ({tags:,} with tags, {trees:,} with trees, "
-        f"{graphs:,} with graphs) on {corpus.words.device}; {len(dev):,} for dev. "
+        f"{graphs:,} with graphs, {brackets:,} with brackets) "
+        f"on {corpus.words.device}; {len(dev):,} for dev. "
         f"Watch it with: tensorboard --logdir {options.out}"
     )
     if (unreachable := corpus.unreachable()).any():
@@ -121,7 +183,7 @@ def _check_corpora(options: Options, corpus: Corpus, dev: Corpus) -> None:
             "label that the model lacks, or link a word to itself"
         )
         # RL only misses their reward. Pretraining would teach the policy to stop short.
-        if options.phase == "pretrain":
+        if options.phase != "rl":
             raise InputError(problem, *first.origin)
         _log.warning("%s:%d: %s", *first.origin, problem)
 

@@ -58,10 +58,8 @@ def test_no_sentences_give_no_parses(parser):
     assert parser([]) == []
 
 
-@pytest.mark.parametrize(
-    "bad", ["Dogs bark", ["Dogs", "bark"], [[]], [["a", ""]], [["a\tb"]], [Sentence(())]]
-)
-def test_anything_but_lists_of_words_is_refused(parser, bad):
+@pytest.mark.parametrize("bad", [["Dogs", "bark"], [[]], [["a", ""]], [["a\tb"]], [Sentence(())]])
+def test_anything_but_text_or_lists_of_words_is_refused(parser, bad):
     with pytest.raises(InputError, match="words"):
         parser(bad)
 

@@ -5,7 +5,9 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from parsegym.agents.repair import best_tree, break_cycles, is_tree
+from parsegym.agents.decoders import best_tree
+from parsegym.agents.repair import break_cycles
+from parsegym.rewards.structure import tree_faults
 
 
 def has_cycle(parents):
@@ -19,6 +21,10 @@ def has_cycle(parents):
 def naive_is_tree(heads):
     parents = {word: [head] for word, head in enumerate(heads, 1)}
     return -1 not in heads and heads.count(0) == 1 and not has_cycle(parents)
+
+
+def is_tree(heads, lengths):
+    return ~tree_faults(heads, lengths).any(1)
 
 
 def test_is_tree_on_every_assignment_of_four_heads():

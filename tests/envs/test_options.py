@@ -45,7 +45,7 @@ def test_long_sentences_are_left_out_with_one_counted_warning():
         ({"layers": "syn"}, "layers must be"),
         ({"layers": []}, "layers must be"),
         ({"tags": "pos"}, "tags must be"),
-        ({"render_mode": "rgb_array"}, "render_mode must be"),
+        ({"render_mode": "svg"}, "render_mode must be"),
         ({"vocabulary": ["Dogs"]}, "vocabulary must be"),
         ({"reward_weights": (1, 1)}, "reward_weights must be"),
         ({"reward_weights": (1, -1, 1)}, "reward_weights must be"),

@@ -24,5 +24,5 @@ def test_gold_earns_a_unit_an_annotation_by_token_and_layer_and_undoing_it_takes
     "weights", [(1, 1), (1, -1, 1), (1, 1, float("nan")), (float("inf"), 1, 1)]
 )
 def test_weights_must_be_three_finite_numbers_from_zero_up(weights):
-    with pytest.raises(ValueError, match="three reward weights"):
+    with pytest.raises(ValueError, match="three numbers"):
         TaskReward(SCHEMA, weights)

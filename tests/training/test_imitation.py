@@ -3,8 +3,8 @@ from dataclasses import replace
 import pytest
 import torch
 
-from parsegym.training.objectives import Imitation
-from tests.agents.models import read, tiny
+from parsegym.training.objectives.imitation import Imitation
+from tests.agents.models import encode, tiny
 from tests.envs.cases import CHASE
 
 
@@ -15,7 +15,7 @@ def test_split_annotation_shows_both_layers_together_and_scores_only_the_known_o
         model.network.gates.bias[1] = 30  # eager to attach
     seen = []
     model.network.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[2]))
-    Imitation(model)(*read(model, corpus, [1] * 50)).value.backward()
+    Imitation(model)(*encode(model, corpus, [1] * 50))[0].value.backward()
     first, later = seen[-1].select(torch.arange(50)), seen[-1].select(torch.arange(50, 100))
     assert not first.labels.any()
     assert (later.labels.any(1) & later.graph.flatten(1).any(1)).sum() > 25
@@ -30,6 +30,6 @@ def test_every_layer_is_taught_on_every_sentence(sequential, states):
     model.network.register_forward_pre_hook(lambda _, inputs: sizes.append(len(inputs[0])))
     for _ in range(10):
         model.network.zero_grad()
-        Imitation(model)(*read(model, corpus, [0])).value.backward()
+        Imitation(model)(*encode(model, corpus, [0]))[0].value.backward()
         assert all(scorer.label.weight.grad.any() for scorer in model.network.pairs.values())
     assert set(sizes) == {states}

@@ -4,12 +4,12 @@ import pytest
 
 import parsegym
 from parsegym import InputError
-from parsegym.training.options import resolve
+from parsegym.training.inheritance import resolve
 
 
-def test_rl_inherits_all_but_what_is_given(trained, small_files):
+def test_rl_inherits_all_but_what_is_given(trained, four_layers):
     options = resolve({"phase": "rl", "out": trained, "gamma": 0.4})
-    assert options.train == (str(small_files["train"]),)
+    assert options.train == tuple(map(str, four_layers["train"]))
     assert (options.epochs, options.batch_tokens, options.gamma) == (3, 100, 0.4)
 
 
@@ -28,7 +28,7 @@ def test_a_learning_rate_passes_on_within_its_phase_only(small_files, tmp_path):
 
 
 def test_the_network_cannot_change_between_phases(trained):
-    same = {"hidden_size": 32, "tags": "upos", "layers": ("sem", "syn", "tag")}
+    same = {"hidden_size": 32, "tags": "upos", "layers": ("sem", "syn", "tag", "bracket")}
     assert resolve({"phase": "rl", "out": trained, **same}).hidden_size == 32
     with pytest.raises(InputError, match="--preset fast, which cannot change"):
         resolve({"phase": "rl", "out": trained, "preset": "paper"})
@@ -38,7 +38,7 @@ def test_the_network_cannot_change_between_phases(trained):
     ("given", "message"),
     [
         ({"phase": "rl"}, "no pretrained model"),
-        ({"phase": "joint"}, "--phase must be"),
+        ({"phase": "jointly"}, "--phase must be"),
         ({"epochs": 0}, "--epochs must be above 0"),
         ({"minutes": float("nan")}, "--minutes must be above 0"),
         ({"gamma": 1.5}, "--gamma"),

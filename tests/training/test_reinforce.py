@@ -10,8 +10,10 @@ from parsegym.agents.network import Scores
 from parsegym.data.corpus import Corpus
 from parsegym.data.schema import Schema
 from parsegym.envs.game import Game
-from parsegym.rewards import TaskReward, token_returns
-from parsegym.training.objectives import Reinforce, reinforce_loss
+from parsegym.rewards import token_returns
+from parsegym.training.objectives.reinforce import Reinforce, reinforce_loss
+from parsegym.training.options import Options
+from parsegym.training.rewards import Rewards
 
 
 def test_gradient_of_one_episode():
@@ -46,10 +48,13 @@ def test_expected_gradient_through_the_game():
         simple = next(steps).expand(len(memory), 2, 4)
         return Scores(simple, None, None, torch.full((len(memory), 2), 0.1))
 
+    network.prepare, network.foresight = lambda shared: shared, None
     torch.manual_seed(0)
-    model = SimpleNamespace(network=network, game=Game(schema, step_limit=2))
-    batch = Corpus(sentences, schema).batch(torch.zeros(200_000, dtype=torch.long))
-    loss = Reinforce(model, TaskReward(schema), gamma=0.6)(batch, torch.zeros(200_000, 1))
+    model = SimpleNamespace(policy=network, game=Game(schema, step_limit=2))
+    corpus = Corpus(sentences, schema)
+    batch = corpus.batch(torch.zeros(200_000, dtype=torch.long))
+    reinforce = Reinforce(model, Rewards(Options(phase="rl"), corpus), gamma=0.6)
+    loss, _ = reinforce(batch, torch.zeros(200_000, 1))
     loss.value.backward()
     worth = torch.tensor([[0, 0, 0.5, -0.5], [0, 0, -0.5, 0.5]])
     expected = torch.stack([0.8 * worth / 3, 8 / 9 * worth / 3])

@@ -179,9 +179,10 @@ def test_a_further_corpus_updates_what_the_model_knows_of_its_labels(trained, tm
     assert schema["root_labels"] == ["nsubj", "root"]
 
     parsegym.write_corpus([cyclic, replace(cyclic, upos=("NEW", "NEW"))], tmp_path / "new")
-    with pytest.raises(InputError, match=r"new:4: 2 training annotations.*the model lacks"):
-        parsegym.train(**start, out=tmp_path / "again")
     assert parsegym.train(**start, out=tmp_path, phase="rl")["dev"]["tag_acc"] == 0
+    parsegym.write_corpus([cyclic, replace(cyclic, edges=(Edge(1, 1, "ARG1"),))], tmp_path / "new")
+    with pytest.raises(InputError, match=r"new:4: 1 training annotations.*itself"):
+        parsegym.train(**start, out=tmp_path / "again")
 
 
 def test_a_blank_is_not_learned_as_a_tag(tmp_path):

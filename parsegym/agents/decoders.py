@@ -1,0 +1,150 @@
+"""Exact search for the best dependency tree, the best constituents, or both together.
+
+Span scores are charts [B, N, N + 1]. A span of the search's binary trees can also stay out of
+the result, for 0, so those trees stand for all others. The search is compiled, and runs on the CPU.
+"""
+
+import numba
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+from ufal.chu_liu_edmonds import chu_liu_edmonds
+
+from parsegym.data.parse import NO_HEAD, head_mask
+from parsegym.rewards.structure import headed_spans
+
+EXACT_WORDS = 200
+"""Past this, the exact joint search gives way: its time grows with the fourth power."""
+
+Floats = NDArray[np.float32]
+Ints = NDArray[np.int64]
+Flags = NDArray[np.bool_]
+
+
+def best_tree(scores: Tensor, chosen: Tensor, lengths: Tensor) -> Tensor:
+    """[B, N]: the single-rooted trees with the most ``chosen`` arcs, and then the best score.
+
+    ``scores`` and ``chosen`` are [B, N, N + 1].
+    """
+    width = scores.shape[1]
+    device = scores.device
+    scores, chosen, lengths = scores.cpu(), chosen.cpu(), lengths.cpu()
+    legal = head_mask(lengths, width)
+    scores = scores.double().masked_fill(~legal, 0).nan_to_num(0.0, 0.0, 0.0)
+    # Each term outweighs all that come before it, over a whole tree.
+    scores = scores / (2 * width * scores.abs().amax((1, 2), keepdim=True) + 1) + chosen
+    scores[..., 0] -= width + 2
+    matrices = torch.nn.functional.pad(scores.masked_fill(~legal, torch.nan), (0, 0, 1, 0))
+    heads = np.full((len(scores), width), NO_HEAD)
+    for row, (matrix, n) in enumerate(zip(matrices.numpy(), lengths.tolist(), strict=True)):
+        heads[row, :n] = chu_liu_edmonds(np.ascontiguousarray(matrix[: n + 1, : n + 1]))[0][1:]
+    return torch.from_numpy(heads).to(device)
+
+
+def best_constituents(scores: Tensor, lengths: Tensor, heads: Tensor | None = None) -> Tensor:
+    """A boolean chart: the spans that do not cross and have the highest total, in O(n^3).
+
+    With ``heads`` [B, N], only spans that obey the rule ``heads`` under that tree are taken.
+    """
+    gains = _gains(scores if heads is None else scores.masked_fill(~headed_spans(heads), 0))
+    chosen = np.zeros(gains.shape, np.bool_)
+    _search_charts(gains, lengths.cpu().numpy(), chosen)
+    return torch.from_numpy(chosen & (gains > 0)).to(scores.device)
+
+
+def best_headed_tree(
+    scores: Tensor, arcs: Tensor, lengths: Tensor, exact_words: int = EXACT_WORDS
+) -> tuple[Tensor, Tensor]:
+    """The constituents and heads [B, N] with the highest total of both scores, in O(n^4).
+
+    This is the HPSG decoder of Zhou and Zhao (2019). ``arcs`` [B, N, N + 1] score each token's
+    heads. A sentence of over ``exact_words`` gets its best tree, and then the best constituents
+    that agree with it.
+    """
+    gains, is_long = _gains(scores), lengths > exact_words
+    spans, found = np.zeros(gains.shape, np.bool_), np.full(gains.shape[:2], NO_HEAD, np.int64)
+    exact = lengths.masked_fill(is_long, 0).cpu().numpy()
+    _search_headed(gains, _floats(arcs), exact, spans, found)
+    chosen, heads = (torch.from_numpy(x).to(scores.device) for x in (spans & (gains > 0), found))
+    if is_long.any():
+        arcs, lengths = arcs[is_long], lengths[is_long]
+        heads[is_long] = best_tree(arcs, torch.zeros_like(arcs, dtype=torch.bool), lengths)
+        chosen[is_long] = best_constituents(scores[is_long], lengths, heads[is_long])
+    return chosen, heads
+
+
+def _gains(scores: Tensor) -> Floats:
+    return _floats(scores.clamp(min=0))
+
+
+def _floats(scores: Tensor) -> Floats:
+    return scores.detach().float().cpu().contiguous().numpy()
+
+
+@numba.njit(cache=True)
+def _search_charts(gains: Floats, lengths: Ints, chosen: Flags) -> None:
+    """best(i, j) = gain(i, j) + the maximum over k of best(i, k) + best(k, j)."""
+    for row, n in enumerate(lengths):
+        # Both triangles hold it, so that the inner loop reads two rows in order.
+        best, splits = np.zeros((n + 1, n + 1), np.float32), np.zeros((n + 1, n + 1), np.int64)
+        for size in range(1, n + 1):
+            for i in range(n - size + 1):
+                j = i + size
+                top, splits[i, j] = np.float32(0), i + 1
+                for k in range(i + 1, j):
+                    if best[i, k] + best[j, k] > top:
+                        top, splits[i, j] = best[i, k] + best[j, k], k
+                best[i, j] = best[j, i] = top + gains[row, i, j]
+        chosen[row, 0, n] = True
+        for size in range(n, 1, -1):
+            for i in range(n - size + 1):
+                if chosen[row, i, i + size]:
+                    k = splits[i, i + size]
+                    chosen[row, i, k] = chosen[row, k, i + size] = True
+
+
+@numba.njit(cache=True)
+def _search_headed(gains: Floats, arcs: Floats, lengths: Ints, chosen: Flags, heads: Ints) -> None:
+    """Eisner and Satta's split, with both kinds of item in one table over words h, from 1.
+
+    With h inside the span, best(i, j, h) is its best tree under the head h:
+    gain(i, j) + the maximum over k of best(i, k, h) + best(k, j, h).
+    With h outside, or 0 for the root, it is the best tree that depends on h:
+    the maximum over d inside of best(i, j, d) + arc(d, h).
+    """
+    for row, n in enumerate(lengths):
+        best = np.full((n, n + 1, n + 1), -np.inf, np.float32)
+        # The k or the d that won. It starts out valid, whatever the scores are.
+        back = np.zeros((n, n + 1, n + 1), np.int32)
+        for size in range(1, n + 1):
+            for i in range(n - size + 1):
+                j = i + size
+                cell, choice = best[i, j], back[i, j]
+                for h in range(n + 1):
+                    choice[h] = i + 1
+                if size == 1:
+                    cell[j] = 0
+                for k in range(i + 1, j):
+                    for h in range(i + 1, j + 1):
+                        if best[i, k, h] + best[k, j, h] > cell[h]:
+                            cell[h], choice[h] = best[i, k, h] + best[k, j, h], k
+                for d in range(i + 1, j + 1):
+                    cell[d] += gains[row, i, j]
+                    for h in range(n + 1):
+                        if (h <= i or h > j) and cell[d] + arcs[row, d - 1, h] > cell[h]:
+                            cell[h], choice[h] = cell[d] + arcs[row, d - 1, h], d
+        # The word under which each chosen span was reached, or -1.
+        under = np.full((n + 1, n + 1), -1, np.int64)
+        under[0, n] = 0
+        for size in range(n, 0, -1):
+            for i in range(n - size + 1):
+                j, h = i + size, under[i, i + size]
+                if h < 0:
+                    continue
+                chosen[row, i, j] = True
+                if h <= i or h > j:
+                    heads[row, back[i, j, h] - 1] = h
+                    h = back[i, j, h]
+                if size > 1:
+                    under[i, back[i, j, h]] = under[back[i, j, h], j] = h

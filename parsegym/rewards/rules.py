@@ -1,0 +1,151 @@
+"""The consistency rules in use: built-in ones by name, and users' own functions."""
+
+import pkgutil
+import sys
+from collections.abc import Callable, Collection, Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from parsegym.data.corpus import Batch, Corpus
+from parsegym.data.decode import annotate
+from parsegym.data.parse import LAYERS, ModelLayer, Parse, token_mask
+from parsegym.data.sentence import Sentence
+from parsegym.errors import InputError
+from parsegym.rewards import structure
+
+UserRule = Callable[[Sentence], object]
+RuleName = str | UserRule
+
+
+class Subject(NamedTuple):
+    """B sentences of a corpus with their constituents: all that rules read besides the parse."""
+
+    rows: Tensor
+    """[B]"""
+    lengths: Tensor
+    """[B]"""
+    chart: Tensor
+    """[B, N, N + 1]: the constituents' labels."""
+    checked: Tensor
+    """[B, N, N + 1]: the constituents that ``heads`` looks at."""
+
+    @staticmethod
+    def of(batch: Batch, chart: Tensor | None) -> "Subject":
+        chart = torch.zeros_like(batch.gold.graph) if chart is None else chart
+        return Subject(batch.rows, batch.lengths, chart, chart != 0)
+
+    def select(self, rows: Tensor) -> "Subject":
+        return Subject(*(field[rows] for field in self))
+
+
+class Rule(NamedTuple):
+    name: str
+    layers: tuple[ModelLayer, ...]
+    """Those that it reads. Of a user's rule they are not known."""
+    faults: Callable[[Parse, Subject, Corpus], Tensor]
+    """[B, N]: the tokens at fault."""
+
+
+BUILT_IN = {
+    rule.name: rule
+    for rule in [
+        Rule(
+            "heads",
+            ("syn", "bracket"),
+            lambda parse, subject, _: structure.head_faults(
+                parse.heads, subject.lengths, subject.checked
+            ),
+        ),
+        Rule(
+            "tree", ("syn",), lambda p, subject, _: structure.tree_faults(p.heads, subject.lengths)
+        ),
+        Rule("acyclic", ("sem",), lambda parse, *_: structure.cycle_faults(parse.graph)),
+        Rule("command", ("syn", "sem"), lambda p, *_: structure.command_faults(p.heads, p.graph)),
+    ]
+}
+
+
+class RuleSet:
+    """The R rules ``names``, or by default each built-in one that ``layers`` suffice for."""
+
+    def __init__(self, names: Iterable[RuleName] | None, layers: Collection[ModelLayer]) -> None:
+        if names is None:
+            names = [rule.name for rule in BUILT_IN.values() if {*rule.layers} <= {*layers}]
+        elif isinstance(names, str) or not isinstance(names, Iterable):
+            names = [names]
+        self.rules = [*map(_find, dict.fromkeys(names))]
+        self.names = [rule.name for rule in self.rules]
+        for rule in self.rules:
+            if missing := [layer for layer in rule.layers if layer not in layers]:
+                raise InputError(
+                    f"the rule {rule.name} needs the layer {missing[0]}, which is absent"
+                )
+
+    def __len__(self) -> int:
+        return len(self.rules)
+
+    def faults(self, parse: Parse, subject: Subject, corpus: Corpus) -> Tensor:
+        """[B, N, R]: the tokens at fault under each rule."""
+        faults = parse.tags.new_zeros(*parse.tags.shape, len(self), dtype=torch.bool)
+        for index, rule in enumerate(self.rules):
+            faults[..., index] = rule.faults(parse, subject, corpus)
+        return faults
+
+    def holds(self, parse: Parse, subject: Subject, corpus: Corpus) -> Tensor:
+        """[B, R]"""
+        return ~self.faults(parse, subject, corpus).any(1)
+
+    def applicable(self, known: Tensor) -> Tensor:
+        """[B, R]: whether the layers ``known`` [B, 3] include those of the game that each reads."""
+        needs = [[layer in rule.layers for layer in LAYERS] for rule in self.rules]
+        return (known[:, None] | ~known.new_tensor(needs).view(-1, len(LAYERS))).all(2)
+
+
+def name_of(rule: RuleName) -> str:
+    if isinstance(rule, str):
+        return rule
+    return f"{getattr(rule, '__module__', '')}:{getattr(rule, '__qualname__', type(rule).__name__)}"
+
+
+def _find(rule: RuleName) -> Rule:
+    if callable(rule):
+        return _wrap(name_of(rule), rule)
+    if rule in BUILT_IN:
+        return BUILT_IN[rule]
+    if not isinstance(rule, str) or ":" not in rule:
+        raise InputError(f"no rule {rule!r}: use {', '.join(BUILT_IN)}, or your module:function")
+    # An installed command, unlike `python train.py`, does not look in the current folder.
+    sys.path.append(str(Path.cwd()))
+    try:
+        function = pkgutil.resolve_name(rule)
+    except Exception as error:
+        raise InputError(f"cannot import the rule {rule}: {error!r}") from error
+    finally:
+        sys.path.remove(str(Path.cwd()))
+    if not callable(function):
+        raise InputError(f"the rule {rule} is not a function")
+    return _wrap(rule, function)
+
+
+def _wrap(name: str, function: UserRule) -> Rule:
+    def judge(parse: Sentence, source: Sentence) -> bool:
+        try:
+            verdict = function(parse)
+        except Exception as error:
+            problem = f"the rule {name} raised {error!r} on a parse of this sentence"
+            raise InputError(f"{problem}, which may be unfinished", *source.origin) from error
+        if verdict is None:
+            raise InputError(f"the rule {name} must return True or False, not None", *source.origin)
+        return bool(verdict)
+
+    def faults(parse: Parse, subject: Subject, corpus: Corpus) -> Tensor:
+        sources = [corpus.sentences[row] for row in subject.rows.tolist()]
+        bare = [Sentence(source.words, id=source.id) for source in sources]
+        parses = annotate(bare, parse, corpus.schema, subject.chart)
+        holds = subject.checked.new_tensor([*map(judge, parses, sources)])
+        return ~holds[:, None] & token_mask(subject.lengths, parse.tags.shape[1])
+
+    return Rule(name, (), faults)

@@ -1,0 +1,83 @@
+"""A run's loss on one batch: its phase's own, the span scorer's, and consistency learning's."""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor, nn
+
+from parsegym.agents.joint import JointNetwork
+from parsegym.agents.model import Model
+from parsegym.agents.sizes import DISCRIMINATORS
+from parsegym.data.corpus import Batch, Corpus
+from parsegym.errors import InputError
+from parsegym.rewards.rules import Subject
+from parsegym.training.objectives.consistency import ConsistencyLearning
+from parsegym.training.objectives.imitation import Imitation
+from parsegym.training.objectives.joint import CrossEntropy
+from parsegym.training.objectives.loss import Guess, Loss
+from parsegym.training.objectives.reinforce import Reinforce
+from parsegym.training.options import Options
+from parsegym.training.rewards import Rewards
+
+_SPAN_WEIGHT = 0.5
+
+
+class Objective:
+    def __init__(self, options: Options, model: Model, corpus: Corpus) -> None:
+        self.network, self.corpus, self.alpha = model.network, corpus, options.alpha
+        self.features = model.features(corpus)
+        rewards = Rewards(options, corpus)
+        self.rules, self.scale = rewards.rules, 1.0
+        if (options.alpha or options.consistency) and options.rules == ():
+            raise InputError("--alpha and --consistency need at least one rule")
+        self.task: Callable[[Batch, Tensor], tuple[Loss, Guess]]
+        if isinstance(model.network, JointNetwork):
+            self.task = CrossEntropy(model.network)
+        elif options.phase == "pretrain":
+            self.task = Imitation(model, averaged=options.gold_loss == "averaged")
+        else:
+            self.task = Reinforce(model, rewards, options.gamma)
+            # The other losses would drown one that is counted in units of reward.
+            self.scale = len(corpus) / len(corpus.words)
+        self.learning: ConsistencyLearning | None = None
+        if options.alpha and self.rules:
+            sizes = DISCRIMINATORS[model.blueprint.sizes.preset]
+            self.learning = ConsistencyLearning(self.rules.names, self.network.shared_size, sizes)
+            self.learning.to(model.device)
+
+    @property
+    def parts(self) -> dict[str, nn.Module]:
+        """What is trained."""
+        return {"network": self.network} | ({"learning": self.learning} if self.learning else {})
+
+    def __call__(self, batch: Batch) -> Loss:
+        spans, lengths, tokens = self.network.spans, batch.lengths, batch.lengths.sum()
+        shared = self.network.encode(self.features[batch.words], lengths)
+        (value, logs), guess = self.task(batch, shared)
+        gold_chart = self.corpus.chart(batch) if spans else None
+        rows = self.corpus.bracketed[batch.rows].nonzero()[:, 0]
+        if spans and gold_chart is not None and len(rows):
+            hinge, labels = spans.losses(
+                shared.index_select(0, rows), lengths[rows], gold_chart[rows]
+            )
+            logs |= {"loss/spans": hinge / tokens, "loss/span_labels": labels / tokens}
+            value = value + self.scale * (_SPAN_WEIGHT * hinge + labels) / tokens
+        if self.learning:
+            losses = self.learning(shared, lengths, *self._judge(batch, shared, guess, gold_chart))
+            value = (
+                value
+                + (losses.discriminator + self.scale * self.alpha * losses.consistency) / tokens
+            )
+            logs |= losses.logs
+        return Loss(value, logs)
+
+    @torch.no_grad()
+    def _judge(
+        self, batch: Batch, shared: Tensor, guess: Guess, gold_chart: Tensor | None
+    ) -> tuple[Tensor, Tensor]:
+        """Each [B, R]: which rules the model's own parse obeys, and which ones gold does."""
+        own = Subject.of(batch, self.network.own_chart(shared, batch.lengths))
+        of_gold = self.rules.holds(batch.gold, Subject.of(batch, gold_chart), self.corpus)
+        return self.rules.holds(guess(), own, self.corpus), of_gold & self.rules.applicable(
+            batch.known
+        )

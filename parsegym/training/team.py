@@ -1,0 +1,91 @@
+"""The processes that ``torchrun`` starts, which share each batch. One alone is a team too."""
+
+import json
+import logging
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
+
+import torch
+from torch import Tensor, distributed
+
+from parsegym.agents.model import find_device
+
+# The others wait while the leader evaluates.
+_PATIENCE = timedelta(hours=2)
+
+
+@dataclass(frozen=True)
+class Team:
+    device: torch.device
+    rank: int = 0
+    size: int = 1
+
+    @property
+    def leads(self) -> bool:
+        """Only the leader evaluates and writes."""
+        return self.rank == 0
+
+    def part(self, rows: Tensor) -> Tensor:
+        """This process's share of a batch, which may be empty."""
+        return rows[self.rank :: self.size]
+
+    def add_up(self, tensors: Sequence[Tensor]) -> None:
+        """Replace each tensor by its sum over the team.
+
+        DistributedDataParallel cannot serve: it hangs when episodes differ in length.
+        """
+        if self.size > 1:
+            flat = torch.cat([tensor.flatten() for tensor in tensors])
+            distributed.all_reduce(flat)
+            for tensor, total in zip(
+                tensors, flat.split([t.numel() for t in tensors]), strict=True
+            ):
+                tensor.copy_(total.view_as(tensor))
+
+    def follow(self, tensors: Iterable[Tensor]) -> None:
+        """Replace each tensor by the leader's."""
+        for tensor in tensors if self.size > 1 else ():
+            distributed.broadcast(tensor.detach(), 0)
+
+    def tell(self, news: Any) -> Any:
+        """The leader's ``news``, sent as JSON: torch would send it as a pickle."""
+        if self.size == 1:
+            return news
+        data = torch.tensor([*json.dumps(news).encode()], dtype=torch.uint8, device=self.device)
+        size = torch.tensor([len(data)], device=self.device)
+        self.follow([size])
+        data = data if self.leads else data.new_zeros(int(size))
+        self.follow([data])
+        return json.loads(bytes(data.tolist()))
+
+
+def is_leader() -> bool:
+    return "WORLD_SIZE" not in os.environ or int(os.environ.get("RANK", 0)) == 0
+
+
+@contextmanager
+def join_team(device_name: str) -> Iterator[Team]:
+    """The team that torchrun's variables describe, each member on a GPU of its own if it can."""
+    size = int(os.environ.get("WORLD_SIZE", 1))
+    if size > 1 and device_name in ("auto", "cuda") and torch.cuda.is_available():
+        device_name = f"cuda:{os.environ.get('LOCAL_RANK', 0)}"
+    device = find_device(device_name)
+    with ExitStack() as stack:
+        if device.type == "cuda":
+            stack.enter_context(torch.cuda.device(device))
+        if size == 1:
+            yield Team(device)
+            return
+        if not distributed.is_initialized():
+            backend = distributed.get_default_backend_for_device(device)
+            distributed.init_process_group(backend, timeout=_PATIENCE)
+            stack.callback(distributed.destroy_process_group)
+        if distributed.get_rank():
+            logger = logging.getLogger("parsegym")
+            stack.callback(logger.setLevel, logger.level)
+            logger.setLevel(logging.ERROR)
+        yield Team(device, distributed.get_rank(), size)

@@ -1,0 +1,117 @@
+"""Hugging Face encoders: a tiny one built here, and one small real one."""
+
+import json
+import shutil
+import string
+from dataclasses import replace
+
+import pytest
+import torch
+import transformers
+from safetensors.torch import load_file
+
+import parsegym
+from parsegym import InputError
+from parsegym.agents.pretrained import PretrainedEncoder, fetch_encoder
+from tests.training.test_runs import QUICK
+
+WORDS = ["Unbelievably", "big", "dogs", "(713)853-7041", "\u200b", "bark", "at", "night", "."]
+
+
+@pytest.fixture(scope="module")
+def bert(tmp_path_factory):
+    """Its pieces are letters, and it reads 20 of them at a time."""
+    folder, letters = tmp_path_factory.mktemp("bert"), string.ascii_lowercase
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *letters, *(f"##{x}" for x in letters)]
+    (folder / "vocab.txt").write_text("\n".join(pieces))
+    transformers.BertTokenizerFast.from_pretrained(folder).save_pretrained(folder)
+    sizes = {
+        "hidden_size": 8,
+        "num_hidden_layers": 2,
+        "num_attention_heads": 2,
+        "intermediate_size": 8,
+    }
+    config = transformers.BertConfig(
+        vocab_size=len(pieces), max_position_embeddings=24, initializer_range=0.5, **sizes
+    )
+    torch.manual_seed(0)
+    transformers.BertModel(config).save_pretrained(folder)
+    return folder
+
+
+def build(name, window=None):
+    spec, weights = fetch_encoder(str(name))
+    encoder = PretrainedEncoder(replace(spec, window=window or spec.window))
+    encoder.transformer.load_state_dict(weights)
+    return encoder
+
+
+def by_the_library(encoder, ids):
+    """Each piece's vector, for one window without its special pieces."""
+    spec = encoder.spec
+    output = encoder.transformer(
+        torch.tensor([[*spec.prefix, *ids, *spec.suffix]]), output_hidden_states=True
+    )
+    mixed = torch.stack(output.hidden_states).mean(0)[0, 1:-1]
+    return torch.nn.functional.layer_norm(mixed, mixed.shape[1:])
+
+
+def test_a_word_is_the_mean_of_the_pieces_that_the_library_gives_it():
+    name = "sentence-transformers/all-MiniLM-L6-v2"
+    encoder, words = build(name), [word for word in WORDS if word != "\u200b"]
+    pieces = encoder.spec.pieces(words)
+    ours = encoder(pieces[torch.tensor([[1, 2, *[0] * 6], [*range(1, 9)]])], dropout=False)[1]
+    theirs = transformers.AutoTokenizer.from_pretrained(name)(words, is_split_into_words=True)
+    vectors, owners = (
+        by_the_library(encoder, theirs["input_ids"][1:-1]),
+        torch.tensor(theirs.word_ids()[1:-1]),
+    )
+    assert len(owners) > len(words)
+    torch.testing.assert_close(
+        ours, torch.stack([vectors[owners == i].mean(0) for i in range(8)]), atol=1e-4, rtol=0
+    )
+
+
+@pytest.mark.parametrize("n", [1, 8, 9, 12, 13, 26])
+def test_past_the_limit_each_piece_is_read_in_its_most_central_window(bert, n):
+    encoder = build(bert, window=8)
+    pieces = encoder.spec.pieces([*string.ascii_lowercase])
+    rows = torch.stack([torch.arange(1, 27), torch.arange(1, 27) * (torch.arange(26) < n)])
+    ours, ids = encoder(pieces[rows], dropout=False)[1], pieces[1 : n + 1, 0].tolist()
+    starts = [start for start in range(0, n, 4) if start == 0 or start + 4 < n]
+    for place in range(n):
+        start = min(starts, key=lambda start: abs(start + 3.5 - place))
+        wanted = by_the_library(encoder, ids[start : start + 8])[place - start]
+        torch.testing.assert_close(ours[place], wanted, atol=1e-4, rtol=0)
+
+
+@pytest.mark.parametrize(
+    ("phase", "frozen"), [("joint", False), ("joint", True), ("pretrain", False)]
+)
+def test_it_trains_or_stays_frozen_and_the_folder_needs_it_no_more(
+    bert, four_layers, tmp_path, phase, frozen
+):
+    copy, files = shutil.copytree(bert, tmp_path / "encoder"), four_layers["dev"]
+    parsegym.train(
+        phase=phase, train=files, out=tmp_path, encoder=copy, freeze_encoder=frozen, **QUICK
+    )
+    shutil.rmtree(copy)
+    name = "encoder.layer.0.output.dense.weight"
+    stored = load_file(tmp_path / phase / "model.safetensors")[
+        f"base.pretrained.transformer.{name}"
+    ]
+    original = load_file(bert / "model.safetensors")[name]
+    assert torch.equal(stored, original) == frozen
+    torch.testing.assert_close(stored, original, atol=0.01, rtol=0)
+    assert json.loads((tmp_path / phase / "model.json").read_text())["encoder"]["window"] == 20
+    parser, calls = parsegym.load(tmp_path / phase), []
+    parser._model.network.base.pretrained.register_forward_hook(lambda *_: calls.append(1))
+    assert len(parser([WORDS * 5])[0].heads) == 45
+    assert len(calls) == 1
+    if phase == "pretrain":
+        assert parsegym.train(phase="rl", out=tmp_path)["finished"]
+
+
+def test_a_folder_that_is_no_encoder_is_named(tmp_path):
+    with pytest.raises(InputError, match="cannot load the encoder"):
+        fetch_encoder(str(tmp_path))

@@ -1,0 +1,180 @@
+"""Algorithm 1 and the consistency reward in training."""
+
+import json
+
+import pytest
+import torch
+from safetensors import safe_open
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+import parsegym
+from parsegym.agents.episodes import final_parse, play
+from parsegym.cli import main
+from parsegym.data.decode import annotate
+from parsegym.data.sample import sample_corpus
+from parsegym.training import objectives
+from parsegym.training.objectives import Objective
+from parsegym.training.objectives.consistency import ConsistencyLearning
+from parsegym.training.options import Options
+from parsegym.training.rewards import Rewards
+from tests.agents.models import ATTENTION, read, tiny
+from tests.envs.test_consistency import faults
+
+LENGTHS = torch.tensor([4, 2, 3, 4, 1, 4])
+HOLDS = torch.tensor([[1, 0, 0, 1, 0, 0], [1, 1, 1, 1, 0, 1]]).bool().T
+USED = torch.tensor([[1, 1, 1, 1, 1, 0], [1, 1, 1, 1, 1, 1]]).bool().T
+
+
+def moved(module):
+    return {n for n, p in module.named_parameters() if p.grad is not None and p.grad.any()}
+
+
+@pytest.fixture
+def learning():
+    torch.manual_seed(0)
+    learning = ConsistencyLearning(["first", "second"], 5, ATTENTION)
+    learning(torch.randn(6, 5, 5), LENGTHS, HOLDS, USED)
+    return learning
+
+
+def test_the_discriminator_loss_moves_only_the_discriminators(learning):
+    shared = torch.randn(6, 5, 5, requires_grad=True)
+    learning(shared, LENGTHS, HOLDS, USED).discriminator.backward()
+    assert shared.grad is None
+    assert {name.split(".")[1] for name in moved(learning)} == {"0", "1"}
+
+
+def test_the_consistency_loss_moves_only_the_encoder_and_only_for_inconsistent_sentences(learning):
+    shared = torch.randn(6, 5, 5, requires_grad=True)
+    loss = learning(shared, LENGTHS, HOLDS, USED).consistency
+    loss.backward()
+    assert not moved(learning)
+    assert shared.grad.flatten(1).any(1).tolist() == [False, True, True, False, True, False]
+    assert not shared.grad[1, 3:].any()  # padding
+    # Its sign: a step down it makes a discriminator surer that the sentences are consistent.
+    first, second = (d(shared, LENGTHS).sigmoid() for d in learning.discriminators)
+    torch.testing.assert_close(loss, -first[[1, 2, 4]].log().sum() - second[4].log())
+
+
+def test_a_discriminator_learns_from_as_many_of_each_kind(learning):
+    seen = []
+    learning.discriminators[1].register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0]))
+    shared = torch.arange(6.0)[:, None, None].expand(6, 5, 5)
+    for _ in range(30):
+        learning(shared, LENGTHS, HOLDS, USED)
+    lessons = [batch[:, 0, 0].tolist() for batch in seen if len(batch) > 1]
+    assert {tuple(rows) for rows in lessons} == {(good, 4) for good in (0, 1, 2, 3, 5)}
+
+
+def test_nothing_is_learned_before_both_kinds_have_been_seen():
+    learning = ConsistencyLearning(["first", "second"], 5, ATTENTION)
+    losses = learning(torch.randn(6, 5, 5), LENGTHS, torch.zeros_like(HOLDS), USED)
+    assert (losses.discriminator, losses.consistency) == (0, 0)
+
+
+def test_a_discriminator_learns_its_rule(learning):
+    optimiser = torch.optim.Adam(learning.parameters(), 0.01)
+    for _ in range(60):
+        holds = torch.rand(6, 2) < 0.5
+        shared = torch.randn(6, 5, 5) * 0.1
+        shared[..., :2] += 2.0 * holds[:, None] - 1
+        optimiser.zero_grad()
+        if (loss := learning(shared, LENGTHS, holds, USED).discriminator).requires_grad:
+            loss.backward()
+            optimiser.step()
+    assert torch.equal(
+        torch.stack([d(shared, LENGTHS) > 0 for d in learning.discriminators], 1), holds
+    )
+
+
+@pytest.mark.parametrize(
+    ("kind", "phase"), [("joint", "joint"), ("fast", "pretrain"), ("fast", "rl")]
+)
+def test_alpha_changes_the_gradient_of_the_encoder_alone(kind, phase):
+    gradients = []
+    for alpha in (0, 5):
+        model, corpus = tiny(sample_corpus("dev")[:8], kind)
+        objective = Objective(Options(phase=phase, alpha=alpha), model, corpus)
+        if alpha:
+            objective.learning.lessons += 1
+        torch.manual_seed(0)
+        objective(corpus.batch(torch.arange(8))).value.backward()
+        gradients.append(
+            {n: p.grad for n, p in model.network.named_parameters() if p.grad is not None}
+        )
+    changed = {
+        n.split(".")[0] for n, g in gradients[0].items() if not torch.equal(g, gradients[1][n])
+    }
+    assert changed == {"base", "encoder", *(["attention"] if kind == "joint" else [])}
+
+
+@pytest.mark.parametrize("phase", ["joint", "pretrain", "rl"])
+def test_alpha_0_and_weight_0_reproduce_the_baseline(
+    four_layers, trained, tmp_path, monkeypatch, phase
+):
+    start = {"init_from": trained / "pretrain"} if phase != "joint" else {"hidden_size": 16}
+
+    def run(name, **options):
+        budget = {"epochs": 1, "evaluations": 1, "batch_tokens": 100}
+        files = {"train": four_layers["dev"], "dev": four_layers["dev"]}
+        parsegym.train(**files, **start, **budget, phase=phase, out=tmp_path / name, **options)
+        with safe_open(tmp_path / name / phase / "checkpoint.safetensors", "pt") as file:
+            return file.get_tensor("network.base.root").tolist()
+
+    baseline = run("no rules", rules=())
+    assert run("zero", alpha=0, consistency=0) == baseline
+    assert run("alpha", alpha=1) != baseline
+    if phase == "rl":
+        assert run("reward", consistency=1) != baseline
+    # Discriminators that learn, but whose verdicts weigh nothing, change nothing either.
+    build = Objective.__init__
+    monkeypatch.setattr(
+        objectives.Objective, "__init__", lambda o, *a: build(o, *a) or setattr(o, "alpha", 0)
+    )
+    assert run("muted", alpha=1) == baseline
+
+
+def test_rls_consistency_rewards_add_up_to_the_faults_that_are_gone():
+    sentences = [
+        sentence for sentence in sample_corpus("dev")[:30] if not faults(sentence, sentence)
+    ]
+    model, corpus = tiny(sentences, "fast")
+    batch, memory = read(model, corpus, range(len(corpus)))
+    steps = [
+        *play(
+            model.network,
+            model.game,
+            memory,
+            model.game.start(batch.lengths, memory.shape[1] - 1),
+            True,
+        )
+    ]
+    rewards = Rewards(Options(phase="rl", consistency=4, constituents="gold"), corpus)
+    totals = torch.zeros(len(corpus))
+    for step, change in zip(steps, rewards.by_rule(batch, steps, None), strict=True):
+        totals[step.rows] += change.sum((1, 2))
+    parses = annotate(sentences, final_parse(steps), model.schema)
+    wanted = [
+        2 - faults(parse, gold) / len(gold) for parse, gold in zip(parses, sentences, strict=True)
+    ]
+    assert totals.tolist() == pytest.approx(wanted, abs=1e-5)
+
+
+def test_rewards_and_rates_are_logged_by_rule(trained, four_layers, tmp_path, capfd, caplog):
+    rules = ["heads", "examples.rules:one_subject"]
+    start = {"init_from": trained / "pretrain", "epochs": 1, "evaluations": 1, **four_layers}
+    dev = parsegym.train(phase="rl", out=tmp_path, consistency=1, alpha=0.1, rules=rules, **start)[
+        "dev"
+    ]
+    rates = [dev[f"consistent_{rule}"] for rule in rules]
+    assert 0 < sum(rates) - 100 <= dev["consistent"] + 1e-9 <= min(rates) + 1e-6 < 100
+    logged = EventAccumulator(str(tmp_path / "rl")).Reload().Tags()["scalars"]
+    assert {f"{kind}/{rule}" for kind in ("reward", "consistent") for rule in rules} <= {*logged}
+
+    # A folder may be a stranger's, so the code that it names runs only when asked for.
+    command = ["evaluate", str(tmp_path / "rl"), *map(str, four_layers["dev"]), "--json"]
+    assert main(command) == 0
+    assert f"consistent_{rules[1]}" not in json.loads(capfd.readouterr().out)
+    assert rules[1] in caplog.text
+    assert main([*command, "--rules", *rules]) == 0
+    assert json.loads(capfd.readouterr().out) == dev

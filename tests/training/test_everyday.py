@@ -1,0 +1,128 @@
+"""Small corpora, fine-tuning, option files and mixed precision."""
+
+from dataclasses import replace
+
+import pytest
+import torch
+
+import parsegym
+from parsegym import Edge, InputError
+from parsegym.agents.folder import load_model
+from parsegym.agents.model import Variant
+from parsegym.cli import main
+from parsegym.data.corpus import Corpus
+from parsegym.data.sample import sample_corpus
+from parsegym.data.sentence import Bracket
+from parsegym.training.inheritance import resolve
+from tests.agents.models import read
+from tests.envs.cases import CHASE
+from tests.training.test_runs import QUICK
+
+NEW = replace(
+    CHASE,
+    words=("Wugs", "blick", "daxes"),
+    upos=("WUG", "VERB", "WUG"),
+    deprels=("doer", "root", "obj"),
+    edges=(Edge(2, 1, "AGENT"), Edge(0, 2, "root")),
+    brackets=(Bracket(0, 3, "CLAUSE"),),
+)
+
+
+@pytest.mark.parametrize("phase", ["pretrain", "joint"])
+def test_three_sentences_train_on_default_options(tmp_path, phase):
+    parsegym.write_corpus(sample_corpus("dev")[:3], tmp_path / "three")
+    assert (
+        main(
+            ["train", "--phase", phase, "--train", str(tmp_path / "three"), "--out", str(tmp_path)]
+        )
+        == 0
+    )
+    assert parsegym.load(tmp_path / phase)("Dogs bark.")[0].heads
+
+
+def test_fine_tuning_learns_new_labels(trained, tmp_path):
+    parsegym.write_corpus([NEW] * 5, tmp_path / "new.json")
+    budget = {"epochs": 40, "evaluations": 1, "dropout": 0}
+    parsegym.train(
+        init_from=trained / "pretrain", train=tmp_path / "new.json", out=tmp_path, **budget
+    )
+    assert parsegym.load(tmp_path / "pretrain")([NEW.words]) == [replace(NEW, xpos=None)]
+
+
+def test_growing_a_model_keeps_all_that_it_knew(trained):
+    old = load_model(trained / "pretrain", torch.device("cpu"))
+    new = old.carried_to([NEW] * 5, Variant(), grow=True, foresight=())
+    assert new.schema.tags == [*old.schema.tags, "WUG"]
+    assert "blick" in new.blueprint.lexicon.words
+    found = []
+    for model in (old, new):
+        batch, memory = read(model, Corpus([NEW], model.schema, gold=False), [0])
+        found.append(model.network(memory, batch.lengths, batch.gold))
+    torch.testing.assert_close(found[0].simple, found[1].simple[..., :-1])
+    torch.testing.assert_close(found[0].sem.heads, found[1].sem.heads)
+
+
+def test_flags_override_a_toml_file(tmp_path):
+    path = tmp_path / "run.toml"
+    path.write_text(
+        'epochs = 3\nbatch-tokens = 7\ngamma = 1\nrules = ["tree"]\nsequential = true\n',
+        "utf-8-sig",
+    )
+    options = resolve({"config": path, "minutes": 2, "sequential": False})
+    assert (options.epochs, options.minutes, options.sequential) == (None, 2, False)
+    assert (options.batch_tokens, options.gamma, options.rules) == (7, 1, ("tree",))
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("epoch = 3", "toml:2: there is no option 'epoch'"),
+        ("[model]", "toml:2: there is no option 'model'"),
+        ('epochs = "3"', "toml:2: epochs cannot be '3'"),
+        ("epochs = 0", "toml:2: .*above 0"),
+        ("train = 3", "toml:2: train cannot be 3"),
+        ('phase = "RL"', "toml:2: phase cannot be 'RL'"),
+        ("epochs 3", "not TOML.*line 2"),
+    ],
+)
+def test_a_mistake_in_a_toml_file_is_named(tmp_path, line, message):
+    (tmp_path / "run.toml").write_text(f"seed = 1\n{line}\n")
+    with pytest.raises(InputError, match=message):
+        resolve({"config": tmp_path / "run.toml"})
+
+
+@pytest.mark.parametrize(
+    ("phases", "preset"),
+    [(["pretrain", "rl"], "fast"), (["pretrain", "rl"], "paper"), (["joint"], "fast")],
+)
+def test_mixed_precision_trains_and_keeps_full_weights(tmp_path, phases, preset):
+    parsegym.write_corpus(sample_corpus("dev")[:3], tmp_path / "three.json")
+    given = {
+        "train": tmp_path / "three.json",
+        "out": tmp_path,
+        "preset": preset,
+        "alpha": 1,
+        **QUICK,
+    }
+    kinds = set()
+
+    def note(module, _, output):
+        if isinstance(module, torch.nn.Linear) and output.requires_grad:
+            kinds.add(output.dtype)
+
+    with torch.nn.modules.module.register_module_forward_hook(note):
+        for phase in phases:
+            parsegym.train(
+                phase=phase,
+                mixed_precision=True,
+                **given,
+                **{"consistency": 1} if phase == "rl" else {},
+            )
+    assert kinds == {torch.bfloat16}
+    network = load_model(tmp_path / phases[-1], torch.device("cpu")).network
+    assert {p.dtype for p in network.parameters()} == {torch.float32}
+
+
+def test_a_device_that_is_not_there_is_named(tmp_path):
+    with pytest.raises(InputError, match="cannot use the device 'cuda:99'"):
+        parsegym.train(out=tmp_path, device="cuda:99")

@@ -1,0 +1,167 @@
+"""Nothing is lost to a kill, a signal or a full disk."""
+
+import errno
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from itertools import count
+from pathlib import Path
+
+import pytest
+from safetensors.torch import load_file
+
+import parsegym
+from parsegym import InputError
+from parsegym.cli import main
+from parsegym.training.optimiser import Optimiser
+from tests.training.test_runs import weights
+
+
+@pytest.fixture(scope="module")
+def options(four_layers):
+    files = [*map(str, four_layers["dev"])]
+    sizes = {"hidden_size": 8, "batch_tokens": 100, "threads": 1}
+    return {"train": files, "epochs": 3, "evaluations": 2, **sizes}
+
+
+@pytest.fixture(scope="module")
+def alone(options, tmp_path_factory):
+    out = tmp_path_factory.mktemp("alone")
+    parsegym.train(**options, out=out)
+    return out / "pretrain"
+
+
+def outcome(folder):
+    """The best weights, the last ones with the optimiser's state, and every dev score."""
+    last = {k: v.numpy().tobytes() for k, v in load_file(folder / "checkpoint.safetensors").items()}
+    metrics = json.loads((folder / "metrics.json").read_text())
+    return (
+        weights(folder),
+        last,
+        [point["dev"] for point in metrics["history"]],
+        metrics["finished"],
+    )
+
+
+def signal_at(monkeypatch, update, number):
+    step = Optimiser.step
+
+    def signalled(optimiser, progress):
+        if optimiser.steps == update:
+            os.kill(os.getpid(), number)
+        return step(optimiser, progress)
+
+    monkeypatch.setattr(Optimiser, "step", signalled)
+
+
+def test_a_run_killed_at_any_moment_resumes_to_the_same_weights(options, tmp_path):
+    # The joint parser draws no plots, so its time goes into updates and saving.
+    given = options | {
+        "phase": "joint",
+        "alpha": 0.5,
+        "evaluations": 7,
+        "out": str(tmp_path / "run"),
+    }
+    command = [sys.executable, Path(__file__).with_name("killer.py"), json.dumps(given)]
+    result = subprocess.run(
+        command, capture_output=True, text=True, env=os.environ | {"OMP_NUM_THREADS": "1"}
+    )
+    assert result.returncode == 0, result.stderr
+    endings = json.loads(result.stdout)
+    assert endings.count(-signal.SIGKILL) >= 6
+    assert {*endings} == {0, -signal.SIGKILL}
+    assert outcome(tmp_path / "run/joint") == outcome(tmp_path / "run-alone/joint")
+    assert not [*tmp_path.glob("run/**/.*.partial")]
+
+
+@pytest.mark.parametrize(
+    ("number", "ending"), [(signal.SIGINT, KeyboardInterrupt), (signal.SIGTERM, SystemExit)]
+)
+def test_a_signal_saves_first(options, alone, tmp_path, monkeypatch, number, ending):
+    signal_at(monkeypatch, 2, number)
+    handler = signal.getsignal(number)
+    with pytest.raises(ending):
+        parsegym.train(**options, out=tmp_path)
+    assert signal.getsignal(number) is handler
+    assert load_file(tmp_path / "pretrain/checkpoint.safetensors")["optimiser.steps"] == 3
+    assert main(["train", "--out", str(tmp_path), "--resume"]) == 0
+    assert outcome(tmp_path / "pretrain") == outcome(alone)
+
+
+def test_rl_resumes_exactly_even_once_its_start_is_gone(trained, options, tmp_path, monkeypatch):
+    source = shutil.copytree(trained / "pretrain", tmp_path / "source")
+    given = {
+        "phase": "rl",
+        "init_from": source,
+        "train": options["train"],
+        "epochs": 1,
+        "evaluations": 1,
+        "consistency": 1,
+    }
+    parsegym.train(**given, out=tmp_path / "alone")
+    signal_at(monkeypatch, 1, signal.SIGINT)
+    with pytest.raises(KeyboardInterrupt):
+        parsegym.train(**given, out=tmp_path)
+    shutil.rmtree(source)
+    parsegym.train(phase="rl", out=tmp_path, resume=True)
+    assert outcome(tmp_path / "rl") == outcome(tmp_path / "alone/rl")
+
+
+def test_a_finished_run_stays_as_it_is_or_goes_on_with_a_larger_budget(alone, tmp_path):
+    folder = shutil.copytree(alone, tmp_path / "pretrain")
+    parsegym.train(out=tmp_path, resume=True)
+    assert outcome(folder) == outcome(alone)
+    metrics = parsegym.train(out=tmp_path, resume=True, epochs=4)
+    assert [round(point["epoch"]) for point in metrics["history"][-2:]] == [3, 4]
+
+
+def test_what_cannot_be_resumed_is_refused(alone, small_files, tmp_path):
+    with pytest.raises(InputError, match="no run to resume"):
+        parsegym.train(out=tmp_path, resume=True)
+    folder = shutil.copytree(alone, tmp_path / "pretrain")
+    for given, message in [
+        ({"train": small_files["dev"]}, "corpus has changed"),
+        ({"hidden_size": 9}, "cannot change"),
+        ({"overwrite": True}, "not both"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            parsegym.train(out=tmp_path, resume=True, **given)
+    checkpoint = folder / "checkpoint.safetensors"
+    checkpoint.write_bytes(checkpoint.read_bytes()[:-9])
+    with pytest.raises(InputError, match=r"checkpoint\.safetensors: is damaged"):
+        parsegym.train(out=tmp_path, resume=True)
+    checkpoint.unlink()
+    with pytest.raises(InputError, match="--init-from"):
+        parsegym.train(out=tmp_path, resume=True, epochs=1)
+    assert weights(folder) == weights(alone)
+
+
+@pytest.mark.parametrize("free", [2, 3])
+def test_a_full_disk_stops_the_run_and_leaves_the_last_good_model(
+    options, alone, tmp_path, monkeypatch, capfd, free
+):
+    fsync, files, step = os.fsync, count(1), Optimiser.step
+
+    def limited(descriptor):
+        if next(files) >= free - 1:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        fsync(descriptor)
+
+    def filling(optimiser, progress):
+        if progress > 0.7:
+            monkeypatch.setattr(os, "fsync", limited)
+        return step(optimiser, progress)
+
+    monkeypatch.setattr(Optimiser, "step", filling)
+    (tmp_path / "run.toml").write_text(
+        "".join(f"{k} = {json.dumps(v)}\n" for k, v in options.items())
+    )
+    assert main(["train", "--config", str(tmp_path / "run.toml"), "--out", str(tmp_path)]) == 2
+    assert "No space left" in capfd.readouterr().err.splitlines()[-1]
+    assert parsegym.load(tmp_path / "pretrain")("Dogs bark.")[0].heads
+    monkeypatch.undo()
+    parsegym.train(out=tmp_path, resume=True)
+    assert outcome(tmp_path / "pretrain") == outcome(alone)

@@ -1,0 +1,61 @@
+"""Two gloo processes on loopback."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import torch
+from safetensors.torch import load_file
+
+import parsegym
+from tests.training.member import run_phases
+
+
+@pytest.fixture(scope="module")
+def files(four_layers, tmp_path_factory):
+    folder, sentences = tmp_path_factory.mktemp("few"), parsegym.read_corpus(four_layers["dev"])
+    for name in ("few.conllu", "few.ptb"):
+        parsegym.write_corpus(sentences[:21], folder / name)
+    return [folder / "few.conllu", folder / "few.ptb"]
+
+
+def test_two_processes_learn_as_one_and_only_one_writes(files, tmp_path, monkeypatch):
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = str(probe.getsockname()[1])
+    out, launch = (
+        tmp_path / "team",
+        ["--nproc-per-node", "2", "--master-addr", "127.0.0.1", "--master-port", port],
+    )
+    command = [
+        sys.executable,
+        "-m",
+        "torch.distributed.run",
+        *launch,
+        Path(__file__).with_name("member.py"),
+        out,
+        *files,
+    ]
+    loopback = {"GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"}
+    result = subprocess.run(
+        command, capture_output=True, text=True, env=os.environ | loopback, timeout=300
+    )
+    assert result.returncode == 0, result.stderr
+    leader, other = (json.loads((out / f"{rank}.json").read_text()) for rank in (0, 1))
+    tensors = [load_file(out / f"{rank}.safetensors") for rank in (0, 1)]
+    torch.testing.assert_close(*tensors, atol=0, rtol=0)
+    assert leader["scores"] == other["scores"]
+    assert leader["written"] > 0 == other["written"]
+    assert len(leader["lengths"]) > len(other["lengths"]) > 0
+    assert leader["lengths"][: len(other["lengths"])] != other["lengths"]
+
+    # The joint parser's first update draws no random number, so it must be the very same.
+    single, _ = run_phases(tmp_path / "single", files, monkeypatch.setattr)
+    assert single["joint/gradient"].abs().max() > 0.01
+    torch.testing.assert_close(
+        tensors[0]["joint/gradient"], single["joint/gradient"], atol=1e-6, rtol=1e-4
+    )
