@@ -7,6 +7,8 @@ from hypothesis import settings
 import parsegym
 from parsegym.data.sample import sample_corpus
 
+# The models are tiny and tests run side by side, so more threads would only get in the way.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50)
 settings.load_profile("seeded")
 

@@ -69,9 +69,7 @@ def play(
         scores = network(memory, state.lengths, state.parse)
         # An empty parse rules nothing out.
         if network.foresight and time:
-            scores = network.foresee(
-                scores, state.lengths, state.parse, None if chart is None else chart[rows]
-            )
+            scores = network.foresee(scores, state.parse, None if chart is None else chart[rows])
         choice = Policy(game, state, scores).choose(sample)
         step = Step(rows, state, game.step(state, choice.actions), choice, scores.values.float())
         yield step

@@ -9,14 +9,14 @@ from typing import Any
 
 import safetensors.torch
 import torch
-from torch import Tensor
 
 from parsegym.agents.model import Model, Variant, find_device
 from parsegym.agents.network import Blueprint
 from parsegym.agents.parser import Parser
 from parsegym.agents.pretrained import EncoderSpec
 from parsegym.agents.sizes import AttentionSizes, Sizes
-from parsegym.data.files import PathLike, atomic_file, write_text
+from parsegym.agents.tensor_files import write_tensors
+from parsegym.data.files import PathLike, write_text
 from parsegym.data.lexicon import Lexicon
 from parsegym.data.schema import Schema
 from parsegym.data.text import Tokeniser
@@ -55,15 +55,6 @@ def save_model(model: Model, folder: Path, options: Mapping[str, Any]) -> None:
     """Write ``model`` with the ``options`` that it was trained with."""
     write_tensors(folder / WEIGHTS, model.network.state_dict())
     write_text(folder / DESCRIPTION, [json.dumps(describe(model, options)), "\n"])
-
-
-def write_tensors(
-    path: Path, tensors: Mapping[str, Tensor], note: dict[str, str] | None = None
-) -> None:
-    # Tied weights have to be stored apart.
-    copies = {name: value.to("cpu", copy=True).contiguous() for name, value in tensors.items()}
-    with atomic_file(path) as file:
-        file.write(safetensors.torch.save(copies, note))
 
 
 def describe(model: Model, options: Mapping[str, Any]) -> dict[str, Any]:

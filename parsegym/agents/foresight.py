@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from parsegym.data.parse import Parse, head_mask
+from parsegym.data.parse import Parse
 from parsegym.rewards import foresight
 
 # RL's rate is low and its runs are short, and these few weights have to move logits by units.
-_GAIN = 600.0
+_GAIN = 1000.0
 
 
 class Foresight(nn.Module):
@@ -19,17 +19,13 @@ class Foresight(nn.Module):
         super().__init__()
         self.costs = nn.ParameterDict({rule: nn.Parameter(torch.zeros(())) for rule in rules})
 
-    def syn(self, logits: Tensor, parse: Parse, lengths: Tensor, chart: Tensor | None) -> Tensor:
+    def syn(self, logits: Tensor, parse: Parse, chart: Tensor | None) -> Tensor:
         """The heads' ``logits`` [B, N, N + 1] less their costs, under the model's own ``chart``."""
-        charged = logits = logits.float()
         if "heads" in self.costs and chart is not None:
-            charged = charged - self._cost("heads") * foresight.second_exits(parse.heads, chart)
+            logits = logits - self._cost("heads") * foresight.second_exits(parse.heads, chart)
         if "tree" in self.costs:
-            charged = charged - self._cost("tree") * foresight.tree_breakers(parse.heads)
-        # Having no head is a fault too, so what one head loses goes to the others.
-        illegal = ~head_mask(lengths, logits.shape[1])
-        totals = torch.stack([logits, charged]).masked_fill(illegal, -torch.inf).logsumexp(-1, True)
-        return charged + totals[0] - totals[1]
+            logits = logits - self._cost("tree") * foresight.tree_breakers(parse.heads)
+        return logits
 
     def sem(self, logits: Tensor, parse: Parse) -> Tensor:
         """The semantic parents' ``logits`` [B, N, N + 1] less their costs."""

@@ -67,8 +67,10 @@ class BiLSTM(nn.Module):
             return y.flatten(0, 1).index_select(0, order).view(width, size, -1)
 
         for rightward, leftward in zip(self.rightward, self.leftward, strict=True):
-            x = x.transpose(0, 1).contiguous()
-            x = torch.cat([rightward(x)[0], reverse(leftward(reverse(x))[0])], -1)
+            x = x.transpose(0, 1).float().contiguous()
+            # Not every CPU has an LSTM kernel for bfloat16, and rounding adds up along a sentence.
+            with torch.autocast(x.device.type, enabled=False):
+                x = torch.cat([rightward(x)[0], reverse(leftward(reverse(x))[0])], -1)
             x = self.dropout(x.transpose(0, 1))
         return x.contiguous()
 

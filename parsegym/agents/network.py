@@ -102,13 +102,11 @@ class Network(Reader):
         """Score every action, given the memory and the parse so far."""
         raise NotImplementedError
 
-    def foresee(
-        self, scores: Scores, lengths: Tensor, parse: Parse, chart: Tensor | None
-    ) -> Scores:
+    def foresee(self, scores: Scores, parse: Parse, chart: Tensor | None) -> Scores:
         """``scores`` less the costs of attachments that would break a rule."""
         syn, sem = scores.syn, scores.sem
         if self.foresight and syn:
-            syn = syn._replace(heads=self.foresight.syn(syn.heads, parse, lengths, chart))
+            syn = syn._replace(heads=self.foresight.syn(syn.heads, parse, chart))
         if self.foresight and sem:
             sem = sem._replace(heads=self.foresight.sem(sem.heads, parse))
         return scores._replace(syn=syn, sem=sem)

@@ -51,7 +51,9 @@ JOINT_PARSERS: dict[Preset, Sizes] = {
     "fast": Sizes("fast", depth=2, span=96, attention=AttentionSizes(1, 256, 4, 32, 256, 8, 32)),
     "paper": Sizes("paper", hidden=256, arc=1024, label=256, span=250, attention=_MRINI),
 }
-DISCRIMINATORS: dict[Preset, AttentionSizes] = {
-    "fast": AttentionSizes(1, 64, 2, 32, 64, 4, 16),
-    "paper": _MRINI,
-}
+_SMALL_DISCRIMINATOR = AttentionSizes(1, 64, 2, 32, 64, 4, 16)
+
+
+def discriminator_sizes(sizes: Sizes) -> AttentionSizes:
+    """The paper's for its own parser. Beside any other network, that one would be a giant."""
+    return _MRINI if sizes.attention == _MRINI else _SMALL_DISCRIMINATOR

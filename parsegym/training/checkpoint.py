@@ -12,7 +12,8 @@ import safetensors.torch
 import torch
 from torch import nn
 
-from parsegym.agents.folder import decode_description, write_tensors
+from parsegym.agents.folder import decode_description
+from parsegym.agents.tensor_files import write_tensors
 from parsegym.errors import InputError
 from parsegym.training.optimiser import Optimiser
 

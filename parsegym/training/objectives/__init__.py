@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from parsegym.agents.joint import JointNetwork
 from parsegym.agents.model import Model
-from parsegym.agents.sizes import DISCRIMINATORS
+from parsegym.agents.sizes import discriminator_sizes
 from parsegym.data.corpus import Batch, Corpus
 from parsegym.errors import InputError
 from parsegym.rewards.rules import Subject
@@ -41,7 +41,7 @@ class Objective:
             self.scale = len(corpus) / len(corpus.words)
         self.learning: ConsistencyLearning | None = None
         if options.alpha and self.rules:
-            sizes = DISCRIMINATORS[model.blueprint.sizes.preset]
+            sizes = discriminator_sizes(model.blueprint.sizes)
             self.learning = ConsistencyLearning(self.rules.names, self.network.shared_size, sizes)
             self.learning.to(model.device)
 
