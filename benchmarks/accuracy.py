@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 import tyro
-from harness import GLOVE, data_folder, table, train
+from harness import GLOVE, data_folder, redwoods_flags, table, train
 
 
 @dataclass(frozen=True)
@@ -17,24 +17,27 @@ class Options:
     preset: Literal["fast", "paper"] = "fast"
     hidden_size: int | None = None
     batch_tokens: int | None = None
+    brackets: bool = True
     threads: int = 1
     out: Path = Path("runs/accuracy")
 
 
 def main(options: Options) -> None:
     data = data_folder()
-    flags: list[object] = ["--vectors", data / GLOVE, "--preset", options.preset]
+    flags = redwoods_flags()
+    if options.corpus == "ewt":
+        train_file, dev_file = (data / f"ewt/en_ewt-ud-{s}.conllu.gz" for s in ("train", "dev"))
+        flags = ["--train", train_file, "--dev", dev_file, "--vectors", data / GLOVE]
+    flags += ["--preset", options.preset]
     if options.hidden_size:
         flags += ["--hidden-size", options.hidden_size]
     if options.batch_tokens:
         flags += ["--batch-tokens", options.batch_tokens]
-    if options.corpus == "ewt":
-        train_file, dev_file = (data / f"ewt/en_ewt-ud-{s}.conllu.gz" for s in ("train", "dev"))
-        flags += ["--train", train_file, "--dev", dev_file]
-    else:
-        flags += ["--data", "redwoods", "--data-dir", data / "erg"]
+    if not options.brackets:
+        flags += ["--layers", "tag", "syn", "sem"]
     out = options.out / f"{options.corpus}-{options.preset}-{options.pretrain_minutes:g}"
     keys, rows = ["tag_acc", "uas", "las", "las_nopunct", "sem_lf", "return", "syn_repaired"], []
+    keys += ["bracket_f"] * (options.brackets and options.corpus == "redwoods")
     phases = [("pretrain", options.pretrain_minutes, flags), ("rl", options.rl_minutes, [])]
     for phase, minutes, own in phases:
         if minutes:

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 from statistics import mean, stdev
 from typing import Any
@@ -36,6 +37,18 @@ def redwoods_flags() -> list[object]:
     ]
 
 
+def measure(log_path: Path, *arguments: object) -> tuple[float, float]:
+    """Run ``parsegym``, and return its seconds and its peak gigabytes."""
+    command, started = [sys.executable, "-m", "parsegym", *map(str, arguments)], time.monotonic()
+    with log_path.open("w") as log:
+        _, status, usage = os.wait4(subprocess.Popen(command, stdout=log, stderr=log).pid, 0)
+    if status:
+        sys.exit(f"{log_path}: the run failed:\n{log_path.read_text()[-2000:]}")
+    return time.monotonic() - started, usage.ru_maxrss / (
+        1e9 if sys.platform == "darwin" else 1e9 / 1024
+    )
+
+
 def train(out: Path, phase: str, *flags: object) -> Metrics:
     """The metrics of ``parsegym train``, with its ``peak_gb`` of memory."""
     flags = ("--phase", phase, "--out", out, *flags)
@@ -48,15 +61,9 @@ def train(out: Path, phase: str, *flags: object) -> Metrics:
     print("parsegym train", *flags, file=sys.stderr)
     out.mkdir(parents=True, exist_ok=True)
     # No record means that the folder holds at most a run that was cut short.
-    command = [sys.executable, "-m", "parsegym", "train", *wanted, "--overwrite"]
-    with (out / f"{phase}.log").open("w") as log:
-        process = subprocess.Popen(command, stdout=log, stderr=log)
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"the run failed: see {log.name}")
+    _, peak = measure(out / f"{phase}.log", "train", *wanted, "--overwrite")
     record = json.loads((out / phase / "metrics.json").read_text())
-    gigabyte = 1e9 if sys.platform == "darwin" else 1e9 / 1024
-    record |= {"flags": wanted, "peak_gb": usage.ru_maxrss / gigabyte}
+    record |= {"flags": wanted, "peak_gb": peak}
     write_text(record_path, [json.dumps(record)])
     return record
 

@@ -4,6 +4,8 @@ Span scores are charts [B, N, N + 1]. A span of the search's binary trees can al
 the result, for 0, so those trees stand for all others. The search is compiled, and runs on the CPU.
 """
 
+from collections.abc import Callable
+
 import numba
 import numpy as np
 import torch
@@ -78,11 +80,18 @@ def _gains(scores: Tensor) -> Floats:
     return _floats(scores.clamp(min=0))
 
 
+def _compiled(function: Callable[..., None]) -> Callable[..., None]:
+    try:
+        return numba.njit(cache=True)(function)
+    except RuntimeError:  # no folder can be written to, so each process compiles for itself
+        return numba.njit(function)
+
+
 def _floats(scores: Tensor) -> Floats:
     return scores.detach().float().cpu().contiguous().numpy()
 
 
-@numba.njit(cache=True)
+@_compiled
 def _search_charts(gains: Floats, lengths: Ints, chosen: Flags) -> None:
     """best(i, j) = gain(i, j) + the maximum over k of best(i, k) + best(k, j)."""
     for row, n in enumerate(lengths):
@@ -104,7 +113,7 @@ def _search_charts(gains: Floats, lengths: Ints, chosen: Flags) -> None:
                     chosen[row, i, k] = chosen[row, k, i + size] = True
 
 
-@numba.njit(cache=True)
+@_compiled
 def _search_headed(gains: Floats, arcs: Floats, lengths: Ints, chosen: Flags, heads: Ints) -> None:
     """Eisner and Satta's split, with both kinds of item in one table over words h, from 1.
 

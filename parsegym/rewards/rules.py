@@ -3,6 +3,7 @@
 import pkgutil
 import sys
 from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -49,22 +50,27 @@ class Rule(NamedTuple):
     """[B, N]: the tokens at fault."""
 
 
+def _heads(parse: Parse, subject: Subject, _: Corpus) -> Tensor:
+    return structure.head_faults(parse.heads, subject.lengths, subject.checked)
+
+
+def _tree(parse: Parse, subject: Subject, _: Corpus) -> Tensor:
+    return structure.tree_faults(parse.heads, subject.lengths)
+
+
+def _acyclic(parse: Parse, *_: object) -> Tensor:
+    return structure.cycle_faults(parse.graph)
+
+
+def _command(parse: Parse, *_: object) -> Tensor:
+    return structure.command_faults(parse.heads, parse.graph)
+
+
 BUILT_IN = {
-    rule.name: rule
-    for rule in [
-        Rule(
-            "heads",
-            ("syn", "bracket"),
-            lambda parse, subject, _: structure.head_faults(
-                parse.heads, subject.lengths, subject.checked
-            ),
-        ),
-        Rule(
-            "tree", ("syn",), lambda p, subject, _: structure.tree_faults(p.heads, subject.lengths)
-        ),
-        Rule("acyclic", ("sem",), lambda parse, *_: structure.cycle_faults(parse.graph)),
-        Rule("command", ("syn", "sem"), lambda p, *_: structure.command_faults(p.heads, p.graph)),
-    ]
+    "heads": Rule("heads", ("syn", "bracket"), _heads),
+    "tree": Rule("tree", ("syn",), _tree),
+    "acyclic": Rule("acyclic", ("sem",), _acyclic),
+    "command": Rule("command", ("syn", "sem"), _command),
 }
 
 
@@ -112,7 +118,7 @@ def name_of(rule: RuleName) -> str:
 
 def _find(rule: RuleName) -> Rule:
     if callable(rule):
-        return _wrap(name_of(rule), rule)
+        return Rule(name_of(rule), (), _UserFaults(name_of(rule), rule))
     if rule in BUILT_IN:
         return BUILT_IN[rule]
     if not isinstance(rule, str) or ":" not in rule:
@@ -127,25 +133,30 @@ def _find(rule: RuleName) -> Rule:
         sys.path.remove(str(Path.cwd()))
     if not callable(function):
         raise InputError(f"the rule {rule} is not a function")
-    return _wrap(rule, function)
+    return Rule(rule, (), _UserFaults(rule, function))
 
 
-def _wrap(name: str, function: UserRule) -> Rule:
-    def judge(parse: Sentence, source: Sentence) -> bool:
-        try:
-            verdict = function(parse)
-        except Exception as error:
-            problem = f"the rule {name} raised {error!r} on a parse of this sentence"
-            raise InputError(f"{problem}, which may be unfinished", *source.origin) from error
-        if verdict is None:
-            raise InputError(f"the rule {name} must return True or False, not None", *source.origin)
-        return bool(verdict)
+@dataclass(frozen=True)
+class _UserFaults:
+    """All of a sentence's tokens, or none."""
 
-    def faults(parse: Parse, subject: Subject, corpus: Corpus) -> Tensor:
+    name: str
+    function: UserRule
+
+    def __call__(self, parse: Parse, subject: Subject, corpus: Corpus) -> Tensor:
         sources = [corpus.sentences[row] for row in subject.rows.tolist()]
         bare = [Sentence(source.words, id=source.id) for source in sources]
         parses = annotate(bare, parse, corpus.schema, subject.chart)
-        holds = subject.checked.new_tensor([*map(judge, parses, sources)])
+        holds = subject.checked.new_tensor([*map(self._judge, parses, sources)])
         return ~holds[:, None] & token_mask(subject.lengths, parse.tags.shape[1])
 
-    return Rule(name, (), faults)
+    def _judge(self, parse: Sentence, source: Sentence) -> bool:
+        try:
+            verdict = self.function(parse)
+        except Exception as error:
+            problem = f"the rule {self.name} raised {error!r} on a parse of this sentence"
+            raise InputError(f"{problem}, which may be unfinished", *source.origin) from error
+        if verdict is None:
+            message = f"the rule {self.name} must return True or False, not None"
+            raise InputError(message, *source.origin)
+        return bool(verdict)

@@ -25,7 +25,7 @@ class Progress:
     """Where a run stands. No random state is kept: each update seeds itself from its number."""
 
     corpus: str
-    """The training corpus's fingerprint."""
+    """The fingerprints of the training and the dev corpus."""
     passes: int = 0
     batches: int = 0
     """Of the pass that is under way."""

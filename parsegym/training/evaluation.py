@@ -39,7 +39,8 @@ def evaluate(model: Model, rewards: Rewards) -> Evaluation:
     sentences = [*map(parsed.__getitem__, range(len(gold)))]
     scores = score(gold.sentences, sentences, model.schema.tag_column)
     holds = torch.cat(verdicts)
-    scores["consistent"] = percent(int(holds.all(1).sum()), len(gold))
+    if rules:
+        scores["consistent"] = percent(int(holds.all(1).sum()), len(gold))
     for name, count in zip(rules.names, holds.sum(0).tolist(), strict=True):
         scores[f"consistent_{name}"] = percent(count, len(gold))
     return Evaluation(scores | play.figures(len(gold)), play.order, sentences)

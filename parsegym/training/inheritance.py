@@ -26,6 +26,8 @@ _PLACE = {"phase", "out", "overwrite", "resume", "config"}
 # A model may move to another machine, so its hardware does not pass on to a new run.
 _NEVER_INHERITED = _PLACE | {"init_from", "device", "threads", "mixed_precision"}
 _BUDGET, _CORPUS = {"epochs", "minutes"}, {"data", "data_dir", "train", "dev"}
+# With others of these, a run's best score so far and its discriminators would mean nothing.
+_OF_THE_GOAL = ("reward_weights", "consistency", "constituents", "foresight", "rules")
 _IDLE = {
     "pretrain": set(),
     "rl": {"dropout", "patience", "gold_loss"},
@@ -56,7 +58,13 @@ def resolve(given: Mapping[str, Any]) -> Options:
     if place.resume and place.overwrite:
         raise InputError("give either --resume or --overwrite, not both")
     if place.resume and (place.folder / CHECKPOINT).exists():
-        return _inherit(given, read_header(place.folder), place.folder, _PLACE)
+        header = read_header(place.folder)
+        options, before = (_inherit(x, header, place.folder, _PLACE) for x in (given, {}))
+        for name in _OF_THE_GOAL:
+            if getattr(options, name) != getattr(before, name):
+                hint = "start a new run with --init-from"
+                raise InputError(f"{flag(name)} cannot change on --resume: {hint}", place.folder)
+        return options
     if place.resume and place.phase != "rl" and given.keys() <= _PLACE:
         raise InputError("holds no run to resume", place.folder)
     source = place.source
@@ -82,7 +90,8 @@ def built_in_only(rules: list[str] | None) -> tuple[str, ...] | None:
         _log.warning(
             "A model's own rules are code, and only run if --rules names them: %s", " ".join(own)
         )
-    return None if rules is None else tuple(rule for rule in rules if rule in BUILT_IN)
+        return tuple(rule for rule in rules or () if rule in BUILT_IN) or None
+    return None if rules is None else tuple(rules)
 
 
 def _inherit(
@@ -151,7 +160,12 @@ def _normalise(name: str, value: Any) -> Any:
     is_single = isinstance(value, str | os.PathLike)
     items = (value,) if is_single or callable(value) else value or ()
     if name == "rules" and value is not None:
-        return tuple(map(name_of, items))
+        names = tuple(map(name_of, items))
+        if nameless := [name for name in names if "<" in name]:
+            raise InputError(
+                f"a run stores its rules by name, so {nameless[0]} must be at the top of a module"
+            )
+        return names
     if name in ("train", "dev"):
         return tuple(map(_absolute, items))
     if name == "layers":
@@ -161,6 +175,8 @@ def _normalise(name: str, value: Any) -> Any:
     # Vectors and encoders also go by names that are no paths.
     is_local = is_single and name in ("vectors", "encoder") and Path(_absolute(value)).exists()
     if is_local or (is_single and name == "data_dir"):
+        return _absolute(value)
+    if is_single and name in ("out", "init_from", "config") and os.fspath(value).startswith("~"):
         return _absolute(value)
     return os.fspath(value) if is_single else value
 

@@ -2,6 +2,7 @@
 
 import io
 import sys
+import threading
 import time
 from collections import defaultdict
 from collections.abc import Mapping
@@ -36,6 +37,7 @@ class Logs:
         self._writer = SummaryWriter(
             str(folder), purge_step=updates + 1 if updates else None, flush_secs=10
         )
+        self._old_hook, threading.excepthook = threading.excepthook, self._hush
         shape = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
         # In a log file every redraw stays, so there the bar is drawn seldom.
         interval = 0.2 if sys.stderr.isatty() else 30
@@ -97,4 +99,13 @@ class Logs:
 
     def close(self) -> None:
         self._bar.close()
-        self._writer.close()
+        try:
+            self._writer.close()
+        finally:
+            threading.excepthook = self._old_hook
+
+    def _hush(self, failure: threading.ExceptHookArgs) -> None:
+        """TensorBoard's thread passes a full disk on to ours, which is enough."""
+        is_writer = type(failure.thread).__module__.startswith("tensorboard.")
+        if not (is_writer and isinstance(failure.exc_value, OSError)):
+            self._old_hook(failure)

@@ -66,7 +66,7 @@ class Loop:
         has_budget = options.epochs or options.minutes
         self.epochs = options.epochs if has_budget else _DEFAULT_EPOCHS[options.phase]
         old_logs = log_files(options.folder) if options.overwrite else []
-        self.progress = Progress(train.fingerprint(), old_logs=old_logs)
+        self.progress = Progress(train.fingerprint() + dev.fingerprint(), old_logs=old_logs)
         self.logs: Logs | None = None
         self._plan: list[Tensor] = []
         self._saved_at = time.monotonic()
@@ -77,7 +77,9 @@ class Loop:
         self.progress = load_checkpoint(folder, self.objective.parts, self.optimiser)
         if self.progress.corpus != corpus:
             hint = "restore it, or start a new run on it with --init-from"
-            raise InputError(f"the training corpus has changed since: {hint}", folder / CHECKPOINT)
+            raise InputError(
+                f"the training or dev corpus has changed since: {hint}", folder / CHECKPOINT
+            )
 
     @property
     def epoch(self) -> float:
@@ -93,7 +95,10 @@ class Loop:
         """Returns what ``metrics.json`` holds."""
         options, metrics = self.options, self.progress.metrics
         # This also holds the leader back from writing until all have looked at the folder.
-        self.team.add_up([torch.zeros(1, device=self.team.device)])
+        if not self.team.agrees([self.optimiser.steps, self.progress.corpus]):
+            raise InputError(
+                "the processes see different corpora or checkpoints: share --out and the files"
+            )
         self.team.follow(self.optimiser.parameters)
         with held_interrupts() as interrupts, ExitStack() as stack:
             if self.team.leads:
@@ -170,8 +175,12 @@ class Loop:
         figures: dict[str, Tensor] = {}
         if len(own):
             batch = self.train.batch(own)
+            # In older torch, a cached cast made without a gradient would stay without one.
             with torch.autocast(
-                self.model.device.type, torch.bfloat16, self.options.mixed_precision
+                self.model.device.type,
+                torch.bfloat16,
+                self.options.mixed_precision,
+                cache_enabled=False,
             ):
                 value, figures = self.objective(batch)
             # Multiplied by itself, a loss that is not finite spoils the gradient for all to see.

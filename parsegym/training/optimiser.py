@@ -67,7 +67,7 @@ class Optimiser:
         """Give every parameter a gradient, 0 if ``loss`` does not reach it, and return them."""
         for parameter in self.parameters:
             parameter.grad = None
-        if loss is not None:
+        if loss is not None and loss.requires_grad:
             loss.backward()
         for parameter in self.parameters:
             if parameter.grad is None:

@@ -70,8 +70,9 @@ def run(options: Options, table: VectorTable | None = None) -> dict[str, Any]:
             )
         else:
             model = _new_model(options, sentences, table, variant, device)
-        if not resumes:
-            model.tokeniser, model.characters = Tokeniser.of(as_read), options.characters
+        # A model keeps splitting text as its first, and usually largest, corpus did.
+        if not resumes and model.tokeniser == Tokeniser():
+            model.tokeniser = Tokeniser.of(as_read)
         corpus, dev = (Corpus(s, model.schema, device) for s in (sentences, dev_sentences))
         loop = Loop(options, model, corpus, dev, team)
         if resumes:
@@ -133,9 +134,14 @@ def _new_model(
 ) -> Model:
     is_joint = options.phase == "joint"
     layers = [layer for layer in options.layers if not (is_joint and layer == "sem")]
+    if (is_joint or options.characters) and not {*layers} & {"syn", "bracket"} & _layers_in(
+        sentences
+    ):
+        asker = "--phase joint" if is_joint else "--characters"
+        raise InputError(
+            f"{asker} needs a corpus with dependency trees or brackets, and in --layers"
+        )
     schema = Schema.of(sentences, options.tags, layers)
-    if is_joint and not (schema.syn_labels or schema.span_labels):
-        raise InputError("--phase joint needs a corpus with dependency trees or brackets")
     if not is_joint and not any(schema.layers):
         raise InputError("no action builds brackets: to learn them alone, use --phase joint")
     tokens = list(chain.from_iterable(map(attrgetter("words"), sentences)))
@@ -155,12 +161,28 @@ def _new_model(
             f"The vectors cover {covered:,} of the training set's {len(forms):,} distinct words."
         )
     encoder, weights = fetch_encoder(options.encoder) if options.encoder else (None, {})
-    model = Model(Blueprint(schema, lexicon, sizes, encoder), variant, device)
+    model = Model(
+        Blueprint(schema, lexicon, sizes, encoder), variant, device, characters=options.characters
+    )
     if vectors:
         model.network.base.set_vectors(vectors.table)
     if pretrained := model.network.base.pretrained:
         pretrained.transformer.load_state_dict(weights)
     return model
+
+
+def _layers_in(sentences: Sequence[Sentence]) -> set[str]:
+    fields = {
+        "tag": ("upos", "xpos"),
+        "syn": ("heads",),
+        "sem": ("edges",),
+        "bracket": ("brackets",),
+    }
+    return {
+        layer
+        for layer, names in fields.items()
+        if any(any(map(attrgetter(n), sentences)) for n in names)
+    }
 
 
 def _check_corpora(options: Options, corpus: Corpus, dev: Corpus) -> None:
@@ -176,6 +198,12 @@ def _check_corpora(options: Options, corpus: Corpus, dev: Corpus) -> None:
         f"on {corpus.words.device}; {len(dev):,} for dev. "
         f"Watch it with: tensorboard --logdir {options.out}"
     )
+    wanted = {*options.layers} - ({"sem"} if options.phase == "joint" else set())
+    if ignored := (wanted & _layers_in(corpus.sentences)) - {*corpus.schema.layer_names}:
+        _log.warning(
+            "The model was built without %s, and cannot gain a layer.",
+            " and ".join(sorted(ignored)),
+        )
     if (unreachable := corpus.unreachable()).any():
         first = corpus.sentences[int(unreachable.nonzero()[0])]
         problem = (

@@ -51,6 +51,12 @@ class Team:
         for tensor in tensors if self.size > 1 else ():
             distributed.broadcast(tensor.detach(), 0)
 
+    def agrees(self, value: list[Any]) -> bool:
+        """Whether all have the same ``value``. All get the same answer."""
+        dissent = torch.tensor([int(self.tell(value) != value)], device=self.device)
+        self.add_up([dissent])
+        return not dissent.item()
+
     def tell(self, news: Any) -> Any:
         """The leader's ``news``, sent as JSON: torch would send it as a pickle."""
         if self.size == 1:

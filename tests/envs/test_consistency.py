@@ -1,5 +1,6 @@
 """The consistency reward, through the three views."""
 
+import pickle
 from dataclasses import replace
 from itertools import product
 
@@ -98,6 +99,11 @@ def test_all_views_pay_the_same_and_weight_0_pays_nothing():
     assert info["token_rewards"].tolist() == [wanted, [2, 2, 2]]
     off = started(**ALONE | {"consistency": 0})
     assert off.step(off.action_from_names(names))[1] == 0
+
+
+def test_an_environment_with_rules_can_be_sent_to_another_process():
+    env = started(**ALONE | {"rules": ["tree", "examples.rules:one_subject"], "consistency": 6})
+    assert play(pickle.loads(pickle.dumps(env)), "SYN-2-nsubj") == [1, 0, 0, 0]
 
 
 def faults(parse, gold):

@@ -1,4 +1,4 @@
-"""One process of a team: torchrun ... member.py OUT FILE...
+"""One process of a team: torchrun ... member.py OUT START FILE...
 
 It trains in all three phases, and leaves what it saw in OUT/RANK.json and OUT/RANK.safetensors.
 """
@@ -12,18 +12,19 @@ import torch
 from safetensors.torch import save_file
 
 import parsegym
+from parsegym.agents import policy
 from parsegym.training.objectives import Objective
 from parsegym.training.optimiser import Optimiser
 
 
-def run_phases(out, files, patch=setattr):
+def run_phases(out, start, files, patch=setattr):
     """Each phase's first gradient and last weights, and its episodes' lengths."""
-    tensors, lengths, step, call = {}, [], Optimiser.step, Objective.__call__
+    tensors, lengths, step, call, pick = {}, [], Optimiser.step, Objective.__call__, policy._pick
 
     def recorded_step(optimiser, progress):
         if not optimiser.steps:
             tensors[f"{phase}/gradient"] = torch.cat(
-                [p.grad.flatten() for p in optimiser.parameters]
+                [p.grad.flatten() for p in optimiser._parts[0]]
             )
         norm = step(optimiser, progress)
         tensors[f"{phase}/weights"] = torch.cat(
@@ -37,19 +38,24 @@ def run_phases(out, files, patch=setattr):
             lengths.append(float(loss.logs["episode/length"]))
         return loss
 
+    def loaded_dice(shape, device=None):
+        """The same for a sentence, whichever batch it is in."""
+        if isinstance(shape, int):
+            return torch.full((shape,), 0.5)
+        return (0.618 * torch.arange(shape[-1]) % 1).expand(shape)
+
     patch(Optimiser, "step", recorded_step)
     patch(Objective, "__call__", recorded_call)
+    patch(torch, "rand", loaded_dice)
+    patch(policy, "_pick", lambda log_probs, sample: pick(log_probs, False))
     scores = {}
     for phase in ("joint", "pretrain", "rl"):
-        # RL's batches are so small that some hold one sentence, and a process goes without.
-        own = (
-            {"batch_tokens": 18, "consistency": 1, "alpha": 0.1}
-            if phase == "rl"
-            else {"train": files, "hidden_size": 8, "batch_tokens": 60}
-        )
-        scores[phase] = parsegym.train(
-            phase=phase, out=out, epochs=1, evaluations=1, threads=1, **own
-        )["dev"]
+        own = {"hidden_size": 8, "batch_tokens": 60}
+        if phase == "rl":
+            # Some batches hold one sentence, so that a process goes without.
+            own = {"init_from": start, "batch_tokens": 18, "consistency": 1}
+        budget = {"epochs": 1, "evaluations": 1, "threads": 1, "alpha": 0.1}
+        scores[phase] = parsegym.train(phase=phase, out=out, train=files, **budget, **own)["dev"]
     return tensors, {"lengths": lengths, "scores": scores}
 
 
@@ -66,7 +72,7 @@ if __name__ == "__main__":
 
     sys.addaudithook(watch)
     torch.distributed.init_process_group("gloo")
-    tensors, seen = run_phases(out, sys.argv[2:])
+    tensors, seen = run_phases(out, sys.argv[2], sys.argv[3:])
     torch.distributed.destroy_process_group()
     seen["written"] = len(written)
     (out / f"{rank}.json").write_text(json.dumps(seen))

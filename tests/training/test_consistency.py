@@ -12,6 +12,7 @@ from parsegym.agents.episodes import final_parse, play
 from parsegym.cli import main
 from parsegym.data.decode import annotate
 from parsegym.data.sample import sample_corpus
+from parsegym.rewards import foresight
 from parsegym.training import objectives
 from parsegym.training.objectives import Objective
 from parsegym.training.objectives.consistency import ConsistencyLearning
@@ -158,6 +159,38 @@ def test_rls_consistency_rewards_add_up_to_the_faults_that_are_gone():
         2 - faults(parse, gold) / len(gold) for parse, gold in zip(parses, sentences, strict=True)
     ]
     assert totals.tolist() == pytest.approx(wanted, abs=1e-5)
+
+
+def test_foresight_keeps_a_policy_from_breaking_the_rules_that_it_is_shown():
+    sentences = sample_corpus("dev")[:30]
+    blind, corpus = tiny(sentences, "fast")
+    model = blind.carried_to(
+        sentences, blind.variant, False, ["heads", "tree", "acyclic", "command"]
+    )
+    batch, memory = read(model, corpus, range(30))
+    chart, start = corpus.chart(batch), model.game.start(batch.lengths, memory.shape[1] - 1)
+
+    def episodes(network):
+        torch.manual_seed(0)
+        with torch.no_grad():
+            return [*play(network, model.game, memory, start, True, chart)]
+
+    def marked_moves(steps):
+        count = 0
+        for step in steps:
+            (made, heads, _), parse = step.changes(), step.before.parse
+            arcs = foresight.second_exits(parse.heads, chart[step.rows]) | foresight.tree_breakers(
+                parse.heads
+            )
+            edges = foresight.cycle_closers(parse.graph) | foresight.uncommanded(parse.heads)
+            marks = torch.stack([arcs, edges]).gather(3, heads[1:, ..., None])[..., 0]
+            count += int((marks & made[1:]).sum())
+        return count
+
+    assert marked_moves(episodes(model.network)) == marked_moves(episodes(blind.network)) > 100
+    for cost in model.network.foresight.parameters():
+        cost.data.fill_(1)
+    assert marked_moves(episodes(model.network)) == 0
 
 
 def test_rewards_and_rates_are_logged_by_rule(trained, four_layers, tmp_path, capfd, caplog):

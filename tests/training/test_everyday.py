@@ -49,6 +49,21 @@ def test_fine_tuning_learns_new_labels(trained, tmp_path):
     assert parsegym.load(tmp_path / "pretrain")([NEW.words]) == [replace(NEW, xpos=None)]
 
 
+def test_fine_tuning_keeps_the_tokeniser_and_names_the_layers_that_it_ignores(tmp_path, caplog):
+    parsegym.write_corpus(
+        [replace(CHASE, words=("Sen.", "Dole", "won"), edges=None)] * 3, tmp_path / "a"
+    )
+    parsegym.write_corpus([CHASE], tmp_path / "b")
+    parsegym.train(train=tmp_path / "a", out=tmp_path, **QUICK)
+    parsegym.train(train=tmp_path / "b", init_from=tmp_path / "pretrain", out=tmp_path / "tuned")
+    assert "built without sem" in caplog.text
+    assert parsegym.load(tmp_path / "tuned/pretrain")("Ask Sen. Dole")[0].words == (
+        "Ask",
+        "Sen.",
+        "Dole",
+    )
+
+
 def test_growing_a_model_keeps_all_that_it_knew(trained):
     old = load_model(trained / "pretrain", torch.device("cpu"))
     new = old.carried_to([NEW] * 5, Variant(), grow=True, foresight=())

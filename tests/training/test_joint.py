@@ -35,16 +35,26 @@ def test_one_policy_gives_four_layers(trained, tmp_path):
     ("index", "has", "lacks"), [(0, "las", "bracket_f"), (1, "bracket_f", "las")]
 )
 def test_it_takes_trees_or_brackets_alone(four_layers, tmp_path, index, has, lacks):
-    dev = parsegym.train(
-        phase="joint", train=four_layers["dev"][index], out=tmp_path, alpha=1, **QUICK
-    )["dev"]
+    dev = parsegym.train(phase="joint", train=four_layers["dev"][index], out=tmp_path, **QUICK)[
+        "dev"
+    ]
     assert has in dev
     assert lacks not in dev
+
+
+def test_a_batch_with_nothing_to_learn_does_no_harm(four_layers, tmp_path):
+    files = [four_layers["dev"][1], four_layers["dev"][0]]
+    given = {"train": files, "layers": ["bracket"], "batch_tokens": 10, **QUICK}
+    assert "consistent" not in parsegym.train(phase="joint", out=tmp_path, **given)["dev"]
 
 
 def test_a_phase_says_when_the_corpus_has_nothing_for_it(four_layers, tmp_path):
     with pytest.raises(InputError, match="needs a corpus with dependency trees or brackets"):
         parsegym.train(phase="joint", **four_layers, out=tmp_path, layers=["tag", "sem"])
+    with pytest.raises(InputError, match="--characters needs"):
+        parsegym.train(**four_layers, out=tmp_path, layers=["tag"], characters=True)
+    with pytest.raises(InputError, match="--alpha needs a rule"):
+        parsegym.train(**four_layers, out=tmp_path, layers=["tag"], alpha=1)
     with pytest.raises(InputError, match="use --phase joint"):
         parsegym.train(**four_layers, out=tmp_path, layers=["bracket"])
 

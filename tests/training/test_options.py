@@ -47,6 +47,8 @@ def test_the_network_cannot_change_between_phases(trained):
         ({"reward_weights": (1, -1, 1)}, "--reward-weights"),
         ({"data": "ewt", "train": "a"}, "not both"),
         ({"data_dir": "."}, "needs --data"),
+        ({"rules": [lambda sentence: True]}, "top of a module"),
+        ({"alpha": -1}, "--alpha must be"),
         ({"epoch": 3}, "no option 'epoch'"),
     ],
 )

@@ -124,6 +124,8 @@ def test_what_cannot_be_resumed_is_refused(alone, small_files, tmp_path):
     folder = shutil.copytree(alone, tmp_path / "pretrain")
     for given, message in [
         ({"train": small_files["dev"]}, "corpus has changed"),
+        ({"dev": small_files["train"]}, "corpus has changed"),
+        ({"rules": ["tree"]}, "--rules cannot change on --resume"),
         ({"hidden_size": 9}, "cannot change"),
         ({"overwrite": True}, "not both"),
     ]:

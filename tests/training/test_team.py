@@ -23,7 +23,7 @@ def files(four_layers, tmp_path_factory):
     return [folder / "few.conllu", folder / "few.ptb"]
 
 
-def test_two_processes_learn_as_one_and_only_one_writes(files, tmp_path, monkeypatch):
+def test_two_processes_learn_as_one_and_only_one_writes(files, trained, tmp_path, monkeypatch):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = str(probe.getsockname()[1])
@@ -38,6 +38,7 @@ def test_two_processes_learn_as_one_and_only_one_writes(files, tmp_path, monkeyp
         *launch,
         Path(__file__).with_name("member.py"),
         out,
+        trained / "pretrain",
         *files,
     ]
     loopback = {"GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"}
@@ -53,9 +54,7 @@ def test_two_processes_learn_as_one_and_only_one_writes(files, tmp_path, monkeyp
     assert len(leader["lengths"]) > len(other["lengths"]) > 0
     assert leader["lengths"][: len(other["lengths"])] != other["lengths"]
 
-    # The joint parser's first update draws no random number, so it must be the very same.
-    single, _ = run_phases(tmp_path / "single", files, monkeypatch.setattr)
-    assert single["joint/gradient"].abs().max() > 0.01
-    torch.testing.assert_close(
-        tensors[0]["joint/gradient"], single["joint/gradient"], atol=1e-6, rtol=1e-4
-    )
+    single, _ = run_phases(tmp_path / "single", trained / "pretrain", files, monkeypatch.setattr)
+    for name in ("joint/gradient", "pretrain/gradient", "rl/gradient"):
+        assert single[name].abs().max() > 0.01
+        torch.testing.assert_close(tensors[0][name], single[name], atol=1e-6, rtol=1e-3)

@@ -28,8 +28,10 @@ class Objective:
         self.features = model.features(corpus)
         rewards = Rewards(options, corpus)
         self.rules, self.scale = rewards.rules, 1.0
-        if (options.alpha or options.consistency) and options.rules == ():
-            raise InputError("--alpha and --consistency need at least one rule")
+        if options.alpha and not self.rules:
+            raise InputError(
+                "--alpha needs a rule, and these layers have none: name one with --rules"
+            )
         self.task: Callable[[Batch, Tensor], tuple[Loss, Guess]]
         if isinstance(model.network, JointNetwork):
             self.task = CrossEntropy(model.network)
@@ -40,7 +42,7 @@ class Objective:
             # The other losses would drown one that is counted in units of reward.
             self.scale = len(corpus) / len(corpus.words)
         self.learning: ConsistencyLearning | None = None
-        if options.alpha and self.rules:
+        if options.alpha:
             sizes = discriminator_sizes(model.blueprint.sizes)
             self.learning = ConsistencyLearning(self.rules.names, self.network.shared_size, sizes)
             self.learning.to(model.device)
