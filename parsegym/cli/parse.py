@@ -4,7 +4,7 @@ import logging
 import sys
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from typing import Annotated, Literal
 
 import tyro
@@ -56,4 +56,7 @@ def main(args: list[str]) -> None:
     parse = partial(Parser(model).stream, moves=format == "html")
     # Someone who types should not wait for a batch to fill.
     parsed = chain.from_iterable(map(parse, zip(sentences))) if is_typed else parse(sentences)
-    write_corpus(parsed, options.output, format)
+    first = [*islice(parsed, 1)]
+    if not first:
+        _log.warning("The input holds no sentence.")
+    write_corpus(chain(first, parsed), options.output, format)

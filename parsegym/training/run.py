@@ -78,7 +78,13 @@ def run(options: Options, table: VectorTable | None = None) -> dict[str, Any]:
         if resumes:
             loop.resume()
         _check_corpora(options, corpus, dev)
-        return loop.run()
+        try:
+            return loop.run()
+        except OSError as error:
+            advice = "the best model so far is kept, and --resume continues the run"
+            raise OSError(
+                error.errno, f"{error.strerror or error} in {options.folder}; {advice}"
+            ) from error
 
 
 def _foreseen(options: Options, model: Model) -> list[str]:

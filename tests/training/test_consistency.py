@@ -183,7 +183,7 @@ def test_foresight_keeps_a_policy_from_breaking_the_rules_that_it_is_shown():
                 parse.heads
             )
             edges = foresight.cycle_closers(parse.graph) | foresight.uncommanded(parse.heads)
-            marks = torch.stack([arcs, edges]).gather(3, heads[1:, ..., None])[..., 0]
+            marks = torch.stack([arcs, edges]).gather(3, heads[1:, ..., None].clamp(min=0))[..., 0]
             count += int((marks & made[1:]).sum())
         return count
 
