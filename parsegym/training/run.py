@@ -2,35 +2,26 @@
 
 import logging
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, replace
-from itertools import chain
-from operator import attrgetter
 from typing import Any
 
 import torch
 
-from parsegym.agents.folder import DESCRIPTION, WEIGHTS, build_model, load_model
-from parsegym.agents.model import Model, Variant
-from parsegym.agents.network import Blueprint
-from parsegym.agents.pretrained import fetch_encoder
-from parsegym.agents.sizes import JOINT_PARSERS, POLICIES
+from parsegym.agents.folder import DESCRIPTION, WEIGHTS
 from parsegym.data.characters import to_characters
 from parsegym.data.corpora import load_corpus
 from parsegym.data.corpus import Corpus
 from parsegym.data.formats import read_corpus
-from parsegym.data.lexicon import VECTOR, Lexicon
-from parsegym.data.schema import Schema
 from parsegym.data.sentence import Sentence
 from parsegym.data.text import Tokeniser
-from parsegym.data.vectors import VectorTable, load_vectors
+from parsegym.data.vectors import VectorTable
 from parsegym.errors import InputError
-from parsegym.rewards.rules import BUILT_IN, RuleSet
-from parsegym.training.checkpoint import CHECKPOINT, read_header
+from parsegym.training.checkpoint import CHECKPOINT
 from parsegym.training.inheritance import resolve
 from parsegym.training.loop import METRICS, Loop
 from parsegym.training.options import Options
+from parsegym.training.start import interrupted_model, layers_in, starting_model
 from parsegym.training.team import join_team
 
 _log = logging.getLogger(__name__)
@@ -44,9 +35,9 @@ def train(**given: Any) -> dict[str, Any]:
     an object with ``stoi`` and ``vectors``, such as torchtext's.
     """
     table = given["vectors"] if hasattr(given.get("vectors"), "stoi") else None
-    return run(
-        resolve(given if table is None else given | {"vectors": type(table).__name__}), table
-    )
+    if table is not None:
+        given["vectors"] = type(table).__name__
+    return run(resolve(given), table)
 
 
 def run(options: Options, table: VectorTable | None = None) -> dict[str, Any]:
@@ -59,20 +50,13 @@ def run(options: Options, table: VectorTable | None = None) -> dict[str, Any]:
         sentences, device = as_read, team.device
         if options.characters:
             sentences, dev_sentences = ([*map(to_characters, s)] for s in (as_read, dev_sentences))
-        variant = Variant(options.step_limit, options.sequential)
         if resumes:
-            header = read_header(options.folder) | {"rules": asdict(variant)}
-            model = build_model(header, options.folder / CHECKPOINT, device)
-        elif source := options.source:
-            model = load_model(source, device)
-            model = model.carried_to(
-                sentences, variant, options.phase != "rl", _foreseen(options, model)
-            )
+            model = interrupted_model(options, device)
         else:
-            model = _new_model(options, sentences, table, variant, device)
-        # A model keeps splitting text as its first, and usually largest, corpus did.
-        if not resumes and model.tokeniser == Tokeniser():
-            model.tokeniser = Tokeniser.of(as_read)
+            model = starting_model(options, sentences, table, device)
+            # A model keeps splitting text as its first, and usually largest, corpus did.
+            if model.tokeniser == Tokeniser():
+                model.tokeniser = Tokeniser.of(as_read)
         corpus, dev = (Corpus(s, model.schema, device) for s in (sentences, dev_sentences))
         loop = Loop(options, model, corpus, dev, team)
         if resumes:
@@ -82,18 +66,8 @@ def run(options: Options, table: VectorTable | None = None) -> dict[str, Any]:
             return loop.run()
         except OSError as error:
             advice = "the best model so far is kept, and --resume continues the run"
-            raise OSError(
-                error.errno, f"{error.strerror or error} in {options.folder}; {advice}"
-            ) from error
-
-
-def _foreseen(options: Options, model: Model) -> list[str]:
-    """The rules that a policy is shown: the built-in ones that it is rewarded for."""
-    if not (options.phase == "rl" and options.consistency and options.foresight):
-        return []
-    return [
-        name for name in RuleSet(options.rules, model.schema.layer_names).names if name in BUILT_IN
-    ]
+            problem = f"{error.strerror or error} in {options.folder}"
+            raise OSError(error.errno, f"{problem}; {advice}") from error
 
 
 def _check_folder(options: Options) -> None:
@@ -131,66 +105,6 @@ def _read_splits(options: Options) -> tuple[list[Sentence], list[Sentence]]:
     return sentences, dev
 
 
-def _new_model(
-    options: Options,
-    sentences: Sequence[Sentence],
-    table: VectorTable | None,
-    variant: Variant,
-    device: torch.device,
-) -> Model:
-    is_joint = options.phase == "joint"
-    layers = [layer for layer in options.layers if not (is_joint and layer == "sem")]
-    if (is_joint or options.characters) and not {*layers} & {"syn", "bracket"} & _layers_in(
-        sentences
-    ):
-        asker = "--phase joint" if is_joint else "--characters"
-        raise InputError(
-            f"{asker} needs a corpus with dependency trees or brackets, and in --layers"
-        )
-    schema = Schema.of(sentences, options.tags, layers)
-    if not is_joint and not any(schema.layers):
-        raise InputError("no action builds brackets: to learn them alone, use --phase joint")
-    tokens = list(chain.from_iterable(map(attrgetter("words"), sentences)))
-    sizes = (JOINT_PARSERS if is_joint else POLICIES)[options.preset]
-    sizes = replace(sizes, hidden=options.hidden_size or sizes.hidden)
-    lexicon, vectors = Lexicon.of(tokens), None
-    if options.vectors:
-        forms = set(tokens)
-        source = options.vectors if table is None else table
-        vectors = load_vectors(source, wanted=forms | set(map(str.lower, forms)))
-        sizes = replace(sizes, word=vectors.table.shape[1])
-        lexicon = replace(lexicon, vector_words=vectors.words)
-        covered = int(lexicon.features(list(forms))[:, VECTOR].count_nonzero())
-        if not covered:
-            raise InputError("has no vector for any word of the training set", options.vectors)
-        _log.info(
-            f"The vectors cover {covered:,} of the training set's {len(forms):,} distinct words."
-        )
-    encoder, weights = fetch_encoder(options.encoder) if options.encoder else (None, {})
-    model = Model(
-        Blueprint(schema, lexicon, sizes, encoder), variant, device, characters=options.characters
-    )
-    if vectors:
-        model.network.base.set_vectors(vectors.table)
-    if pretrained := model.network.base.pretrained:
-        pretrained.transformer.load_state_dict(weights)
-    return model
-
-
-def _layers_in(sentences: Sequence[Sentence]) -> set[str]:
-    fields = {
-        "tag": ("upos", "xpos"),
-        "syn": ("heads",),
-        "sem": ("edges",),
-        "bracket": ("brackets",),
-    }
-    return {
-        layer
-        for layer, names in fields.items()
-        if any(any(map(attrgetter(n), sentences)) for n in names)
-    }
-
-
 def _check_corpora(options: Options, corpus: Corpus, dev: Corpus) -> None:
     brackets, dev_brackets = (
         int(c.bracketed.sum()) * bool(c.schema.span_labels) for c in (corpus, dev)
@@ -205,7 +119,7 @@ def _check_corpora(options: Options, corpus: Corpus, dev: Corpus) -> None:
         f"Watch it with: tensorboard --logdir {options.out}"
     )
     wanted = {*options.layers} - ({"sem"} if options.phase == "joint" else set())
-    if ignored := (wanted & _layers_in(corpus.sentences)) - {*corpus.schema.layer_names}:
+    if ignored := (wanted & layers_in(corpus.sentences)) - {*corpus.schema.layer_names}:
         _log.warning(
             "The model was built without %s, and cannot gain a layer.",
             " and ".join(sorted(ignored)),

@@ -69,16 +69,21 @@ class Team:
         return json.loads(bytes(data.tolist()))
 
 
+def _variable(name: str, alone: int) -> int:
+    """One of torchrun's. Job schedulers set some of the same names, but name no master."""
+    return int(os.environ.get(name, alone)) if "MASTER_ADDR" in os.environ else alone
+
+
 def is_leader() -> bool:
-    return "WORLD_SIZE" not in os.environ or int(os.environ.get("RANK", 0)) == 0
+    return _variable("RANK", 0) == 0
 
 
 @contextmanager
 def join_team(device_name: str) -> Iterator[Team]:
     """The team that torchrun's variables describe, each member on a GPU of its own if it can."""
-    size = int(os.environ.get("WORLD_SIZE", 1))
+    size = _variable("WORLD_SIZE", 1)
     if size > 1 and device_name in ("auto", "cuda") and torch.cuda.is_available():
-        device_name = f"cuda:{os.environ.get('LOCAL_RANK', 0)}"
+        device_name = f"cuda:{_variable('LOCAL_RANK', 0)}"
     device = find_device(device_name)
     with ExitStack() as stack:
         if device.type == "cuda":

@@ -1,0 +1,92 @@
+"""One update after another: which batch comes next, and the step that it causes."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from parsegym.agents.model import Model
+from parsegym.data.corpus import Corpus
+from parsegym.errors import InputError
+from parsegym.training.checkpoint import Progress
+from parsegym.training.objectives import Objective
+from parsegym.training.optimiser import Optimiser
+from parsegym.training.options import Options
+from parsegym.training.team import Team
+
+_DEFAULT_RATES = {"pretrain": 8e-3, "rl": 5e-4, "joint": 8e-3}
+_ENCODER_SHARE = 0.01
+# Dropout only slows a network that is not yet overfitting. So it starts from 0, and it stays
+# lower on a large corpus.
+_DROPOUT_AN_EPOCH, _DROPOUT, _SMALL_CORPUS = 0.02, 0.2, 300_000
+
+_FOR_A_PASS, _FOR_AN_UPDATE = range(2)
+
+
+class Learner:
+    def __init__(self, options: Options, model: Model, train: Corpus, team: Team) -> None:
+        self.options, self.model, self.train, self.team = options, model, train, team
+        if pretrained := model.network.base.pretrained:
+            pretrained.transformer.requires_grad_(not options.freeze_encoder)
+        self.objective = Objective(options, model, train)
+        rate = options.learning_rate or _DEFAULT_RATES[options.phase]
+        self.optimiser = Optimiser(
+            self.objective.parts, rate, options.encoder_rate or _ENCODER_SHARE * rate
+        )
+        by_size = _DROPOUT * min(1, _SMALL_CORPUS / len(train.words))
+        self.dropout = by_size if options.dropout is None else options.dropout
+        self._plan: list[Tensor] = []
+
+    def update(self, progress: Progress, spent: float) -> tuple[int, dict[str, Tensor]]:
+        """Learn from the next batch, ``spent`` of the way through the budget, and note it.
+
+        Returns its number of words, and what to log.
+        """
+        network, rows = self.model.network.train(), self._next_rows(progress)
+        # RL has none: it would tune the policy's caution to a noise that parsing does not have.
+        if self.options.phase != "rl":
+            network.set_dropout(min(self.dropout, _DROPOUT_AN_EPOCH * self.model.epochs))
+        self._seed(_FOR_AN_UPDATE, self.optimiser.steps, self.team.rank)
+        tokens, own = int(self.train.lengths[rows].sum()), self.team.part(rows)
+        value = None
+        figures: dict[str, Tensor] = {}
+        if len(own):
+            batch = self.train.batch(own)
+            device, is_mixed = self.model.device.type, self.options.mixed_precision
+            # In older torch, a cached cast made without a gradient would stay without one.
+            with torch.autocast(device, torch.bfloat16, is_mixed, cache_enabled=False):
+                value, figures = self.objective(batch)
+            # 0 times a loss that is not finite is NaN, which reaches the whole team's gradient.
+            value = value * (batch.lengths.sum() / tokens + 0 * value.detach())
+        self.team.add_up(self.optimiser.backward(value))
+        try:
+            norm = self.optimiser.step(spent)
+        except FloatingPointError as error:
+            raise self._diverged("the loss or its gradient is") from error
+        progress.sentences += len(rows)
+        self.model.epochs += len(rows) / len(self.train)
+        rate = torch.tensor(self.optimiser.rate_at(spent))
+        return tokens, figures | {"optimiser/gradient_norm": norm, "optimiser/learning_rate": rate}
+
+    def _diverged(self, what: str) -> InputError:
+        advice = "the best model so far, if any, is kept; try a lower learning rate"
+        return InputError(f"{what} not finite at update {self.optimiser.steps}: {advice}")
+
+    def check_weights(self) -> None:
+        if not all(parameter.isfinite().all() for parameter in self.optimiser.parameters):
+            raise self._diverged("the weights are")
+
+    def _next_rows(self, progress: Progress) -> Tensor:
+        while progress.batches >= len(self._plan):
+            if self._plan:
+                progress.passes, progress.batches = progress.passes + 1, 0
+            self._seed(_FOR_A_PASS, progress.passes)
+            self._plan = self.train.plan_batches(self.options.batch_tokens, shuffle=True)
+        progress.batches += 1
+        return self._plan[progress.batches - 1]
+
+    def _seed(self, *purpose: int) -> None:
+        """Draw what follows from the seed and ``purpose`` alone, as a resumed run will too."""
+        seed = int(np.random.SeedSequence([self.options.seed, *purpose]).generate_state(1)[0])
+        if self.model.device.type != "cpu":
+            torch.get_device_module(self.model.device).manual_seed(seed)
+        torch.default_generator.manual_seed(seed)

@@ -1,0 +1,116 @@
+"""The model that a run starts with: a new one, a finished one, or an interrupted run's."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from itertools import chain
+from operator import attrgetter
+
+import torch
+
+from parsegym.agents.folder import build_model, load_model
+from parsegym.agents.model import Model, Variant
+from parsegym.agents.network import Blueprint
+from parsegym.agents.pretrained import fetch_encoder
+from parsegym.agents.sizes import JOINT_PARSERS, POLICIES
+from parsegym.data.lexicon import VECTOR, Lexicon
+from parsegym.data.schema import Schema
+from parsegym.data.sentence import Sentence
+from parsegym.data.vectors import VectorTable, load_vectors
+from parsegym.errors import InputError
+from parsegym.rewards.rules import BUILT_IN, RuleSet
+from parsegym.training.checkpoint import CHECKPOINT, read_header
+from parsegym.training.options import Options
+
+_log = logging.getLogger(__name__)
+
+
+def starting_model(
+    options: Options, sentences: Sequence[Sentence], table: VectorTable | None, device: torch.device
+) -> Model:
+    """The model to train on ``sentences``. ``table`` stands in for ``options.vectors``."""
+    if not (source := options.source):
+        return _new_model(options, sentences, table, device)
+    model, grow = load_model(source, device), options.phase != "rl"
+    return model.carried_to(sentences, _variant(options), grow, _foreseen(options, model))
+
+
+def interrupted_model(options: Options, device: torch.device) -> Model:
+    """The one that the run's checkpoint describes, still without its weights."""
+    header = read_header(options.folder) | {"rules": asdict(_variant(options))}
+    return build_model(header, options.folder / CHECKPOINT, device)
+
+
+def _variant(options: Options) -> Variant:
+    return Variant(options.step_limit, options.sequential)
+
+
+def _foreseen(options: Options, model: Model) -> list[str]:
+    """The rules that a policy is shown: the built-in ones that it is rewarded for."""
+    if not (options.phase == "rl" and options.consistency and options.foresight):
+        return []
+    return [
+        name for name in RuleSet(options.rules, model.schema.layer_names).names if name in BUILT_IN
+    ]
+
+
+def _new_model(
+    options: Options,
+    sentences: Sequence[Sentence],
+    table: VectorTable | None,
+    device: torch.device,
+) -> Model:
+    is_joint = options.phase == "joint"
+    layers = [layer for layer in options.layers if not (is_joint and layer == "sem")]
+    if (is_joint or options.characters) and not {*layers} & {"syn", "bracket"} & layers_in(
+        sentences
+    ):
+        asker = "--phase joint" if is_joint else "--characters"
+        raise InputError(
+            f"{asker} needs a corpus with dependency trees or brackets, and in --layers"
+        )
+    schema = Schema.of(sentences, options.tags, layers)
+    if not is_joint and not any(schema.layers):
+        raise InputError("no action builds brackets: to learn them alone, use --phase joint")
+    tokens = list(chain.from_iterable(map(attrgetter("words"), sentences)))
+    sizes = (JOINT_PARSERS if is_joint else POLICIES)[options.preset]
+    sizes = replace(sizes, hidden=options.hidden_size or sizes.hidden)
+    lexicon, vectors = Lexicon.of(tokens), None
+    if options.vectors:
+        forms = set(tokens)
+        source = options.vectors if table is None else table
+        vectors = load_vectors(source, wanted=forms | set(map(str.lower, forms)))
+        sizes = replace(sizes, word=vectors.table.shape[1])
+        lexicon = replace(lexicon, vector_words=vectors.words)
+        covered = int(lexicon.features(list(forms))[:, VECTOR].count_nonzero())
+        if not covered:
+            raise InputError("has no vector for any word of the training set", options.vectors)
+        _log.info(
+            f"The vectors cover {covered:,} of the training set's {len(forms):,} distinct words."
+        )
+    encoder, weights = fetch_encoder(options.encoder) if options.encoder else (None, {})
+    model = Model(
+        Blueprint(schema, lexicon, sizes, encoder),
+        _variant(options),
+        device,
+        characters=options.characters,
+    )
+    if vectors:
+        model.network.base.set_vectors(vectors.table)
+    if pretrained := model.network.base.pretrained:
+        pretrained.transformer.load_state_dict(weights)
+    return model
+
+
+def layers_in(sentences: Sequence[Sentence]) -> set[str]:
+    fields = {
+        "tag": ("upos", "xpos"),
+        "syn": ("heads",),
+        "sem": ("edges",),
+        "bracket": ("brackets",),
+    }
+    return {
+        layer
+        for layer, names in fields.items()
+        if any(any(map(attrgetter(n), sentences)) for n in names)
+    }
