@@ -15,11 +15,21 @@ from parsegym.training.team import Team
 
 _DEFAULT_RATES = {"pretrain": 8e-3, "rl": 5e-4, "joint": 8e-3}
 _ENCODER_SHARE = 0.01
+# The paper's joint parser is too wide for those. This is the rate of Mrini et al. (2020).
+_PAPER_JOINT_RATE = 5e-5
 # Dropout only slows a network that is not yet overfitting. So it starts from 0, and it stays
 # lower on a large corpus.
 _DROPOUT_AN_EPOCH, _DROPOUT, _SMALL_CORPUS = 0.02, 0.2, 300_000
 
 _FOR_A_PASS, _FOR_AN_UPDATE = range(2)
+
+
+def _rates(options: Options) -> tuple[float, float]:
+    """The peak learning rates of the network and of a pretrained encoder."""
+    if (options.phase, options.preset) == ("joint", "paper"):
+        return options.learning_rate or _PAPER_JOINT_RATE, options.encoder_rate or _PAPER_JOINT_RATE
+    rate = options.learning_rate or _DEFAULT_RATES[options.phase]
+    return rate, options.encoder_rate or _ENCODER_SHARE * rate
 
 
 class Learner:
@@ -28,10 +38,7 @@ class Learner:
         if pretrained := model.network.base.pretrained:
             pretrained.transformer.requires_grad_(not options.freeze_encoder)
         self.objective = Objective(options, model, train)
-        rate = options.learning_rate or _DEFAULT_RATES[options.phase]
-        self.optimiser = Optimiser(
-            self.objective.parts, rate, options.encoder_rate or _ENCODER_SHARE * rate
-        )
+        self.optimiser = Optimiser(self.objective.parts, *_rates(options))
         by_size = _DROPOUT * min(1, _SMALL_CORPUS / len(train.words))
         self.dropout = by_size if options.dropout is None else options.dropout
         self._plan: list[Tensor] = []

@@ -95,9 +95,10 @@ class Options:
     batch_tokens: int = 1000
     """Words in a batch."""
     learning_rate: float | None = None
-    """The peak rate of this phase: by default 5e-4 in RL, and otherwise 8e-3."""
+    """The peak rate of this phase: by default 8e-3, but 5e-4 in RL, and 5e-5 for the paper's
+    joint parser."""
     encoder_rate: float | None = None
-    """The encoder's peak rate: by default 1/100 of --learning-rate."""
+    """The encoder's peak rate: by default 1/100 of --learning-rate, or the paper's 5e-5."""
     dropout: float | None = None
     """Outside RL, dropout rises by 0.02 an epoch up to this: by default 0.2, or less on a corpus
     of over 300,000 words."""
