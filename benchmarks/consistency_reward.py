@@ -6,13 +6,12 @@ from itertools import product
 from pathlib import Path
 
 import tyro
-from harness import redwoods_flags, spread, table, train
+from harness import Metrics, redwoods_flags, spread, table, train
 
 # The last two tell the reward's share in a gain from that of foresight.
 ARMS = {
     "0": ["0"],
-    "1": ["1"],
-    "4": ["4"],
+    **{weight: [weight] for weight in ("0.25", "0.5", "1", "4")},
     "1, without foresight": ["1", "--no-foresight"],
     "0.000001": ["1e-6"],
 }
@@ -21,7 +20,7 @@ COLUMNS = {
     **{f"consistent_{rule}": f"`{rule}`" for rule in ("heads", "tree", "acyclic", "command")},
     "las": "LAS",
     "sem_lf": "LF",
-    "bracket_f": "brackets",
+    "syn": "mean step of syntax",
 }
 
 
@@ -36,6 +35,10 @@ class Options:
     out: Path = Path("runs/consistency-reward")
 
 
+def figures(point: Metrics) -> dict[str, float]:
+    return point["dev"] | point["mean_step"]
+
+
 def main(options: Options) -> None:
     start = Path(f"runs/accuracy/redwoods-fast-{options.pretrain_minutes:g}")
     flags = [
@@ -47,15 +50,14 @@ def main(options: Options) -> None:
         "--preset",
         "fast",
     ]
-    pretrained = train(start, "pretrain", *flags)["dev"]
+    pretrained = figures(train(start, "pretrain", *flags))
 
     def run(arm: str, seed: int) -> dict[str, float]:
         flags = ["--init-from", start / "pretrain", "--minutes", options.rl_minutes, "--seed", seed]
         flags += ["--threads", 1, "--evaluations", 1, "--consistency", *ARMS[arm]]
         # The last evaluation, not the best, so that a run that does harm shows it.
-        return train(options.out / f"{''.join(ARMS[arm])}-{seed}", "rl", *flags)["history"][-1][
-            "dev"
-        ]
+        folder = options.out / f"{''.join(ARMS[arm])}-{seed}"
+        return figures(train(folder, "rl", *flags)["history"][-1])
 
     seeds = range(1, options.seeds + 1)
     tasks = [(arm, seed) for seed, arm in product(seeds, ARMS)]

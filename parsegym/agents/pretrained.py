@@ -60,7 +60,9 @@ def fetch_encoder(name: str) -> tuple[EncoderSpec, dict[str, Tensor]]:
     transformers = _library("transformers")
     try:
         tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-        model = transformers.AutoModel.from_pretrained(name, trust_remote_code=False)
+        model = transformers.AutoModel.from_pretrained(
+            name, trust_remote_code=False, attn_implementation="eager"
+        )
         serialised = tokenizer.backend_tokenizer.to_str()
     except Exception as error:  # the library raises all kinds for a wrong name or folder
         reason = (str(error).strip() or repr(error)).splitlines()[0]
@@ -72,8 +74,7 @@ def fetch_encoder(name: str) -> tuple[EncoderSpec, dict[str, Tensor]]:
     if (positions := getattr(model.config, "max_position_embeddings", 0)) > 0:
         # RoBERTa's first two positions are reserved.
         limit = min(limit, positions - 2)
-    config = {k: v for k, v in model.config.to_dict().items() if not k.startswith("_")}
-    window = limit - first - len(ids[last:])
+    config, window = _architecture(model.config.to_dict()), limit - first - len(ids[last:])
     spec = EncoderSpec(
         config, serialised, ids[:first], ids[last:], tokenizer.unk_token_id or 0, window
     )
@@ -86,7 +87,7 @@ class PretrainedEncoder(nn.Module):
     def __init__(self, spec: EncoderSpec) -> None:
         super().__init__()
         transformers, self.spec = _library("transformers"), spec
-        config = transformers.AutoConfig.for_model(**spec.config)
+        config = transformers.AutoConfig.for_model(**_architecture(spec.config))
         model = transformers.AutoModel.from_config(config, trust_remote_code=False)
         self.transformer = _encoder_of(model).float()
         self.size = config.hidden_size
@@ -135,6 +136,11 @@ class PretrainedEncoder(nn.Module):
         )
         places = first_windows[owners] + nearest, positions - stride * nearest + len(prefix)
         return ids, attended, places
+
+
+def _architecture(config: dict[str, Any]) -> dict[str, Any]:
+    """Without the settings that say where it came from, or that can name code to be fetched."""
+    return {k: v for k, v in config.items() if not k.startswith("_") and "implementation" not in k}
 
 
 def _encoder_of(model: Any) -> nn.Module:

@@ -13,7 +13,7 @@ import typeguard
 
 from parsegym.agents.folder import DESCRIPTION, read_description
 from parsegym.data.files import PathLike, read_lines
-from parsegym.data.parse import MODEL_LAYERS
+from parsegym.data.parse import LAYERS, MODEL_LAYERS
 from parsegym.errors import InputError
 from parsegym.rewards.rules import BUILT_IN, name_of
 from parsegym.training.checkpoint import CHECKPOINT, read_header
@@ -31,15 +31,7 @@ _OF_THE_GOAL = ("reward_weights", "consistency", "constituents", "foresight", "r
 _IDLE = {
     "pretrain": set(),
     "rl": {"dropout", "patience", "gold_loss"},
-    "joint": {
-        "gold_loss",
-        "gamma",
-        "consistency",
-        "constituents",
-        "sequential",
-        "step_limit",
-        "reward_weights",
-    },
+    "joint": {"gold_loss", "gamma", "sequential", "step_limit", *_OF_THE_GOAL} - {"rules"},
 }
 
 
@@ -118,11 +110,9 @@ def _read_config(path: PathLike) -> dict[str, Any]:
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"is not TOML: {error}", path) from error
     options, kinds = {}, get_type_hints(Options)
+    keys = [text.partition("=")[0].strip(" \t[]") for text in lines]
     for key, value in table.items():
-        name, keys = (
-            key.replace("-", "_"),
-            [text.partition("=")[0].strip(" \t[]") for text in lines],
-        )
+        name = key.replace("-", "_")
         line = keys.index(key) + 1 if key in keys else None
         if name not in _NAMES - {"config"}:
             raise InputError(f"there is no option {key!r}", path, line)
@@ -137,17 +127,18 @@ def _read_config(path: PathLike) -> dict[str, Any]:
 
 def _check_built_in(given: Mapping[str, Any], description: Mapping[str, Any], folder: Path) -> None:
     stored, sizes, schema = (description.get(key, {}) for key in ("options", "sizes", "schema"))
-    built = {
+    built: dict[str, Any] = {
         "preset": sizes.get("preset"),
         "hidden_size": sizes.get("hidden"),
         "vectors": stored.get("vectors"),
         "encoder": stored.get("encoder"),
         "characters": bool(description.get("characters")),
         "tags": schema.get("tag_column"),
-        "layers": tuple(
-            compress(MODEL_LAYERS, (*schema.get("units", ()), schema.get("span_labels")))
-        ),
+        "layers": tuple(compress(LAYERS, schema.get("units", ()))),
     }
+    # Naming the layers that are played is enough: a model's brackets come along.
+    if schema.get("span_labels") and "bracket" in given.get("layers", ()):
+        built["layers"] += ("bracket",)
     for name, value in built.items():
         if name in given and given[name] not in (value, _normalise(name, stored.get(name))):
             shown = " ".join(value) if name == "layers" else "" if value is True else value

@@ -49,9 +49,8 @@ def _foreseen(options: Options, model: Model) -> list[str]:
     """The rules that a policy is shown: the built-in ones that it is rewarded for."""
     if not (options.phase == "rl" and options.consistency and options.foresight):
         return []
-    return [
-        name for name in RuleSet(options.rules, model.schema.layer_names).names if name in BUILT_IN
-    ]
+    rules = RuleSet(options.rules, model.schema.layer_names)
+    return [name for name in rules.names if name in BUILT_IN]
 
 
 def _new_model(
@@ -62,13 +61,10 @@ def _new_model(
 ) -> Model:
     is_joint = options.phase == "joint"
     layers = [layer for layer in options.layers if not (is_joint and layer == "sem")]
-    if (is_joint or options.characters) and not {*layers} & {"syn", "bracket"} & layers_in(
-        sentences
-    ):
+    has_syntax = {"syn", "bracket"} & {*layers} & layers_in(sentences)
+    if (is_joint or options.characters) and not has_syntax:
         asker = "--phase joint" if is_joint else "--characters"
-        raise InputError(
-            f"{asker} needs a corpus with dependency trees or brackets, and in --layers"
-        )
+        raise InputError(f"{asker} needs a corpus with dependency trees or brackets to learn")
     schema = Schema.of(sentences, options.tags, layers)
     if not is_joint and not any(schema.layers):
         raise InputError("no action builds brackets: to learn them alone, use --phase joint")
@@ -89,12 +85,8 @@ def _new_model(
             f"The vectors cover {covered:,} of the training set's {len(forms):,} distinct words."
         )
     encoder, weights = fetch_encoder(options.encoder) if options.encoder else (None, {})
-    model = Model(
-        Blueprint(schema, lexicon, sizes, encoder),
-        _variant(options),
-        device,
-        characters=options.characters,
-    )
+    blueprint = Blueprint(schema, lexicon, sizes, encoder)
+    model = Model(blueprint, _variant(options), device, characters=options.characters)
     if vectors:
         model.network.base.set_vectors(vectors.table)
     if pretrained := model.network.base.pretrained:
@@ -103,14 +95,6 @@ def _new_model(
 
 
 def layers_in(sentences: Sequence[Sentence]) -> set[str]:
-    fields = {
-        "tag": ("upos", "xpos"),
-        "syn": ("heads",),
-        "sem": ("edges",),
-        "bracket": ("brackets",),
-    }
-    return {
-        layer
-        for layer, names in fields.items()
-        if any(any(map(attrgetter(n), sentences)) for n in names)
-    }
+    """The layers that any of the sentences has."""
+    fields = {"upos": "tag", "xpos": "tag", "heads": "syn", "edges": "sem", "brackets": "bracket"}
+    return {layer for name, layer in fields.items() if any(map(attrgetter(name), sentences))}

@@ -112,6 +112,13 @@ def test_it_trains_or_stays_frozen_and_the_folder_needs_it_no_more(
         assert parsegym.train(phase="rl", out=tmp_path)["finished"]
 
 
+def test_a_stored_configuration_cannot_choose_the_code_that_runs(bert):
+    spec, _ = fetch_encoder(str(bert))
+    chosen = {"attn_implementation": "eager", "_attn_implementation": "eager"}
+    encoder = PretrainedEncoder(replace(spec, config=spec.config | chosen))
+    assert encoder.transformer.config._attn_implementation == "sdpa"
+
+
 def test_a_folder_that_is_no_encoder_is_named(tmp_path):
     with pytest.raises(InputError, match="cannot load the encoder"):
         fetch_encoder(str(tmp_path))

@@ -30,6 +30,9 @@ def test_a_learning_rate_passes_on_within_its_phase_only(small_files, tmp_path):
 def test_the_network_cannot_change_between_phases(trained):
     same = {"hidden_size": 32, "tags": "upos", "layers": ("sem", "syn", "tag", "bracket")}
     assert resolve({"phase": "rl", "out": trained, **same}).hidden_size == 32
+    assert resolve({"phase": "rl", "out": trained, "layers": ("tag", "syn", "sem")}).epochs == 3
+    with pytest.raises(InputError, match="--layers tag syn sem, which cannot change"):
+        resolve({"phase": "rl", "out": trained, "layers": ["tag"]})
     with pytest.raises(InputError, match="--preset fast, which cannot change"):
         resolve({"phase": "rl", "out": trained, "preset": "paper"})
 

@@ -59,17 +59,14 @@ class Objective:
         gold_chart = self.corpus.chart(batch) if spans else None
         rows = self.corpus.bracketed[batch.rows].nonzero()[:, 0]
         if spans and gold_chart is not None and len(rows):
-            hinge, labels = spans.losses(
-                shared.index_select(0, rows), lengths[rows], gold_chart[rows]
-            )
+            words = shared.index_select(0, rows)
+            hinge, labels = spans.losses(words, lengths[rows], gold_chart[rows])
             logs |= {"loss/spans": hinge / tokens, "loss/span_labels": labels / tokens}
             value = value + self.scale * (_SPAN_WEIGHT * hinge + labels) / tokens
         if self.learning:
             losses = self.learning(shared, lengths, *self._judge(batch, shared, guess, gold_chart))
-            value = (
-                value
-                + (losses.discriminator + self.scale * self.alpha * losses.consistency) / tokens
-            )
+            weighted = losses.discriminator + self.scale * self.alpha * losses.consistency
+            value = value + weighted / tokens
             logs |= losses.logs
         return Loss(value, logs)
 
@@ -80,6 +77,5 @@ class Objective:
         """Each [B, R]: which rules the model's own parse obeys, and which ones gold does."""
         own = Subject.of(batch, self.network.own_chart(shared, batch.lengths))
         of_gold = self.rules.holds(batch.gold, Subject.of(batch, gold_chart), self.corpus)
-        return self.rules.holds(guess(), own, self.corpus), of_gold & self.rules.applicable(
-            batch.known
-        )
+        used = of_gold & self.rules.applicable(batch.known)
+        return self.rules.holds(guess(), own, self.corpus), used
