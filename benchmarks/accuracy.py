@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 import tyro
-from harness import GLOVE, data_folder, redwoods_flags, table, train
+from harness import BERNARDS_REWARD, GLOVE, data_folder, redwoods_flags, table, train
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,10 @@ def main(options: Options) -> None:
     out = options.out / f"{options.corpus}-{options.preset}-{options.pretrain_minutes:g}"
     keys, rows = ["tag_acc", "uas", "las", "las_nopunct", "sem_lf", "return", "syn_repaired"], []
     keys += ["bracket_f"] * (options.brackets and options.corpus == "redwoods")
-    phases = [("pretrain", options.pretrain_minutes, flags), ("rl", options.rl_minutes, [])]
+    phases = [
+        ("pretrain", options.pretrain_minutes, flags),
+        ("rl", options.rl_minutes, BERNARDS_REWARD),
+    ]
     for phase, minutes, own in phases:
         if minutes:
             run = train(out, phase, "--minutes", minutes, "--threads", options.threads, *own)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import tyro
-from harness import GLOVE, Metrics, data_folder, spread, table, train
+from harness import BERNARDS_REWARD, GLOVE, Metrics, data_folder, spread, table, train
 
 import parsegym
 from parsegym.data.corpora import load_corpus
@@ -83,6 +83,7 @@ def run(options: Options, arm: str, stage: str, seed: int) -> Metrics:
     else:
         phase, *own = SECOND_STAGES[arm][stage]
         flags += ["--init-from", out / "pretrain", "--minutes", options.second_minutes, *own]
+        flags += BERNARDS_REWARD
         out /= f"then-{stage}"
     # The last evaluation, not the best, so that a stage that does harm shows it.
     return train(out, phase, *flags)["history"][-1]["dev"]

@@ -13,6 +13,8 @@ from parsegym.data.files import write_text
 
 Metrics = dict[str, Any]
 GLOVE = "glove/glove.6B.100d.subset.txt.gz"
+# RL with the task rewards alone.
+BERNARDS_REWARD: list[object] = ["--consistency", 0]
 
 
 def data_folder() -> Path:

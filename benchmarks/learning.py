@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 import tyro
-from harness import GLOVE, data_folder, table, train
+from harness import BERNARDS_REWARD, GLOVE, data_folder, table, train
 
 import parsegym
 
@@ -15,9 +15,8 @@ def fits_fifty_graphs(out: Path) -> bool:
     parsegym.write_corpus(parsegym.read_corpus(data_folder() / "sdp/trial.dm.sdp")[:50], fifty)
     flags = "--train", fifty, "--dev", fifty, "--epochs", 200, "--dropout", 0, "--threads", 1
     pretrained = train(out / "fifty", "pretrain", *flags)["dev"]["sem_lf"]
-    final = train(out / "fifty", "rl", "--epochs", 10, "--threads", 1)["history"][-1]["dev"][
-        "sem_lf"
-    ]
+    rl = train(out / "fifty", "rl", "--epochs", 10, "--threads", 1, *BERNARDS_REWARD)
+    final = rl["history"][-1]["dev"]["sem_lf"]
     print(f"LF on the 50 training graphs: {pretrained:.2f} pretrained, {final:.2f} after RL\n")
     return min(pretrained, final) >= 99
 
@@ -31,7 +30,7 @@ def rl_raises_the_return(out: Path) -> bool:
         budget = "--evaluations", 1, "--threads", 1, "--minutes"
         before.append(train(folder, "pretrain", *flags, "--seed", seed, *budget, 0.5)["dev"])
         # The last evaluation, not the best: choosing the best could only ever show a gain.
-        after.append(train(folder, "rl", *budget, 1)["history"][-1]["dev"])
+        after.append(train(folder, "rl", *budget, 1, *BERNARDS_REWARD)["history"][-1]["dev"])
     keys = ["return", "las", "sem_lf"]
     rows = [
         [str(seed), *(f"{old[key]:.2f} → {new[key]:.2f}" for key in keys)]

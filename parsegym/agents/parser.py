@@ -43,7 +43,7 @@ class Parser:
         return list(self.stream(sentences, moves))
 
     def stream(self, sentences: Input, moves: bool = False) -> Iterator[Sentence]:
-        """The same lazily, in memory that does not grow with the input."""
+        """The same lazily, holding only a window of the input at a time."""
         if isinstance(sentences, str):
             lines = (line.rstrip("\n") for line in io.StringIO(sentences, newline=None))
             sentences = self._model.tokeniser.read(enumerate(lines, 1), "<text>")

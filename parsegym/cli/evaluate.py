@@ -56,7 +56,8 @@ def main(args: list[str]) -> None:
     )
     if not (gold.known.any() or (model.schema.span_labels and gold.bracketed.any())):
         raise InputError("has none of the layers that this model predicts", options.files[0])
-    stored = read_description(folder)["options"]
+    # A folder that names no consistency weight was trained without one.
+    stored = {"consistency": 0.0} | read_description(folder)["options"]
     rules = built_in_only(stored.get("rules")) if options.rules is None else options.rules
     trained = Options(**{name: stored[name] for name in _OF_REWARDS if name in stored}, rules=rules)
     result = evaluate(model, Rewards(trained, gold))

@@ -1,6 +1,7 @@
 """``parsegym parse``"""
 
 import logging
+import os
 import sys
 from dataclasses import dataclass
 from functools import partial
@@ -41,6 +42,9 @@ def main(args: list[str]) -> None:
     options = tyro.cli(Parse, prog="parsegym parse", args=args)
     if options.output:
         check_not_input(options.output, [options.file])
+    # torch's CPU kernels keep a plan for each shape of batch, up to a thousand of them. Shapes
+    # seldom recur here, so that would only make memory grow with the input.
+    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "32")
     model = load_model(find_model(options.model), find_device(options.device))
     is_typed, kind = options.file == "-" and sys.stdin.isatty(), options.input_format
     if is_typed and kind == "auto":

@@ -71,7 +71,7 @@ class Options:
     reward_weights: tuple[float, float, float] = (1.0, 1.0, 1.0)
     """What the rewards for tags, syntax and semantics are multiplied by."""
 
-    consistency: float = 0.0
+    consistency: float = 0.5
     """The weight of RL's consistency reward."""
     alpha: float = 0.0
     """The weight of the discriminators' consistency loss."""

@@ -117,12 +117,13 @@ def test_alpha_0_and_weight_0_reproduce_the_baseline(
 
     def run(name, **options):
         budget = {"epochs": 1, "evaluations": 1, "batch_tokens": 100}
+        options = {"consistency": 0} | options
         files = {"train": four_layers["dev"], "dev": four_layers["dev"]}
         parsegym.train(**files, **start, **budget, phase=phase, out=tmp_path / name, **options)
         with safe_open(tmp_path / name / phase / "checkpoint.safetensors", "pt") as file:
             return file.get_tensor("network.base.root").tolist()
 
-    baseline = run("no rules", rules=())
+    baseline = run("no rules", rules=(), consistency=1)
     assert run("zero", alpha=0, consistency=0) == baseline
     assert run("alpha", alpha=1) != baseline
     if phase == "rl":

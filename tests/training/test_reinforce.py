@@ -53,7 +53,7 @@ def test_expected_gradient_through_the_game():
     model = SimpleNamespace(policy=network, game=Game(schema, step_limit=2))
     corpus = Corpus(sentences, schema)
     batch = corpus.batch(torch.zeros(200_000, dtype=torch.long))
-    reinforce = Reinforce(model, Rewards(Options(phase="rl"), corpus), gamma=0.6)
+    reinforce = Reinforce(model, Rewards(Options(phase="rl", consistency=0), corpus), gamma=0.6)
     loss, _ = reinforce(batch, torch.zeros(200_000, 1))
     loss.value.backward()
     worth = torch.tensor([[0, 0, 0.5, -0.5], [0, 0, -0.5, 0.5]])

@@ -63,7 +63,7 @@ def test_rl_raises_the_return_and_logs_everything(trained, small_files, tmp_path
         "train": tmp_path / "fresh",
         "dev": small_files["dev"],
     }
-    budget = {"epochs": 10, "batch_tokens": 600, "learning_rate": 3e-3}
+    budget = {"epochs": 10, "batch_tokens": 600, "learning_rate": 3e-3, "consistency": 0}
     metrics = parsegym.train(phase="rl", out=tmp_path, **start, **budget)
     returns = [point["dev"]["return"] for point in metrics["history"]]
     assert metrics["dev"]["return"] == max(returns) > returns[0] + 0.1
@@ -81,7 +81,9 @@ def test_rl_raises_the_return_and_logs_everything(trained, small_files, tmp_path
 
 def test_rl_keeps_the_starting_model_if_it_only_gets_worse(trained, tmp_path):
     source = trained / "pretrain"
-    parsegym.train(phase="rl", init_from=source, out=tmp_path, epochs=1, learning_rate=0.3)
+    parsegym.train(
+        phase="rl", init_from=source, out=tmp_path, epochs=1, learning_rate=0.3, foresight=False
+    )
     assert weights(tmp_path / "rl") == weights(source)
 
 
