@@ -5,6 +5,7 @@ import gzip
 import io
 import os
 import sys
+import tempfile
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
@@ -95,7 +96,8 @@ def atomic_file(path: PathLike) -> Iterator[IO[bytes]]:
 
 def write_text(path: PathLike | None, chunks: Iterable[str]) -> None:
     """Write UTF-8 atomically, gzipped if the name ends in ``.gz``, or to standard output."""
-    encoded = (chunk.encode() for chunk in chunks)
+    # A file's name may hold bytes that the locale could not decode.
+    encoded = (chunk.encode(errors="surrogateescape") for chunk in chunks)
     if path is None:
         sys.stdout.flush()
         if hasattr(sys.stdout, "buffer"):
@@ -118,6 +120,18 @@ def _write_at_once(stream: IO[AnyStr], chunks: Iterable[AnyStr]) -> None:
     for chunk in chunks:
         stream.write(chunk)
         stream.flush()
+
+
+@contextmanager
+def plain_name(path: Path) -> Iterator[Path]:
+    """``path``, or a link to it if the locale could not decode its name, as libraries need."""
+    if _is_text(str(path)):
+        yield path
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        link = Path(folder) / "link"
+        link.symlink_to(path.absolute())
+        yield link
 
 
 def check_not_input(output: PathLike, inputs: Iterable[PathLike]) -> None:

@@ -14,6 +14,7 @@ from torch import nn
 
 from parsegym.agents.folder import decode_description
 from parsegym.agents.tensor_files import write_tensors
+from parsegym.data.files import plain_name
 from parsegym.errors import InputError
 from parsegym.training.optimiser import Optimiser
 
@@ -55,14 +56,14 @@ def save_checkpoint(
 
 def read_header(folder: Path) -> dict[str, Any]:
     """The model's description, as ``model.json`` has it, and the run's ``progress``."""
-    with _reading(folder), safetensors.safe_open(folder / CHECKPOINT, "pt") as file:
+    with _reading(folder) as path, safetensors.safe_open(path, "pt") as file:
         return decode_description(file.metadata()["parsegym"], folder / CHECKPOINT)
 
 
 def load_checkpoint(folder: Path, parts: Mapping[str, nn.Module], optimiser: Optimiser) -> Progress:
     """Put the stored weights into ``parts``, and the stored state into ``optimiser``."""
-    with _reading(folder):
-        tensors = safetensors.torch.load_file(folder / CHECKPOINT)
+    with _reading(folder) as path:
+        tensors = safetensors.torch.load_file(path)
 
         def under(name: str) -> dict[str, torch.Tensor]:
             pairs = (key.partition(".") for key in tensors)
@@ -77,9 +78,10 @@ def load_checkpoint(folder: Path, parts: Mapping[str, nn.Module], optimiser: Opt
 
 
 @contextmanager
-def _reading(folder: Path) -> Iterator[None]:
+def _reading(folder: Path) -> Iterator[Path]:
     try:
-        yield
+        with plain_name(folder / CHECKPOINT) as path:
+            yield path
     except (KeyError, TypeError, RuntimeError, safetensors.SafetensorError) as error:
         reason = str(error).splitlines()[0]
         message = f"is damaged, or is of other options ({reason}); --init-from starts a new run"

@@ -1,23 +1,29 @@
 """Holding back Ctrl-C and SIGTERM until the run is saved."""
 
+import math
 import signal
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import NoReturn
+
+_ECHO = 1.0
 
 
 @dataclass
 class Interrupts:
     received: int = 0
     """The signal's number, or 0."""
+    first: float = math.inf
+    """When the first came."""
 
     def note(self, number: int, _: object) -> None:
-        # Someone who presses Ctrl-C twice will not wait.
-        if self.received == number == signal.SIGINT:
+        # Someone who presses Ctrl-C again will not wait. But launchers pass one press on twice.
+        if self.received == number == signal.SIGINT and time.monotonic() > self.first + _ECHO:
             raise KeyboardInterrupt
-        self.received = number
+        self.received, self.first = number, min(self.first, time.monotonic())
 
     def obey(self) -> NoReturn:
         """End as the signal would have. A process that got none ends with the rest of its team."""

@@ -6,6 +6,7 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Mapping
+from contextlib import ExitStack
 from pathlib import Path
 
 import torch
@@ -14,7 +15,7 @@ from torch import Tensor
 from torch.utils.tensorboard import SummaryWriter
 from tqdm import tqdm
 
-from parsegym.data.files import atomic_file
+from parsegym.data.files import atomic_file, plain_name
 from parsegym.training.evaluation import Evaluation
 from parsegym.training.plots import plot_order
 
@@ -33,9 +34,11 @@ def log_files(folder: Path) -> list[str]:
 class Logs:
     def __init__(self, folder: Path, title: str, updates: int, progress: float) -> None:
         """A resumed run has made ``updates``, and TensorBoard forgets any that came after them."""
-        self._folder = folder
+        self._folder, self._open = folder, ExitStack()
+        folder.mkdir(parents=True, exist_ok=True)
+        name = str(self._open.enter_context(plain_name(folder)))
         self._writer = SummaryWriter(
-            str(folder), purge_step=updates + 1 if updates else None, flush_secs=10
+            name, purge_step=updates + 1 if updates else None, flush_secs=10
         )
         self._old_hook, threading.excepthook = threading.excepthook, self._hush
         shape = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
@@ -103,6 +106,7 @@ class Logs:
             self._writer.close()
         finally:
             threading.excepthook = self._old_hook
+            self._open.close()
 
     def _hush(self, failure: threading.ExceptHookArgs) -> None:
         """TensorBoard's thread passes a full disk on to ours, which is enough."""

@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
 from itertools import count
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from safetensors.torch import load_file
 import parsegym
 from parsegym import InputError
 from parsegym.cli import main
+from parsegym.training.interrupts import Interrupts
 from parsegym.training.optimiser import Optimiser
 from tests.training.test_runs import weights
 
@@ -51,6 +53,8 @@ def signal_at(monkeypatch, update, number):
 
     def signalled(optimiser, progress):
         if optimiser.steps == update:
+            # `timeout` signals both the process and its group.
+            os.kill(os.getpid(), number)
             os.kill(os.getpid(), number)
         return step(optimiser, progress)
 
@@ -89,6 +93,24 @@ def test_a_signal_saves_first(options, alone, tmp_path, monkeypatch, number, end
     assert load_file(tmp_path / "pretrain/checkpoint.safetensors")["optimiser.steps"] == 3
     assert main(["train", "--out", str(tmp_path), "--resume"]) == 0
     assert outcome(tmp_path / "pretrain") == outcome(alone)
+
+
+def test_a_later_ctrl_c_does_not_wait():
+    interrupts = Interrupts(signal.SIGINT, first=time.monotonic() - 2)
+    with pytest.raises(KeyboardInterrupt):
+        interrupts.note(signal.SIGINT, None)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere all names are Unicode")
+def test_a_folder_whose_name_the_locale_cannot_decode(options, tmp_path, capfdbinary):
+    out = tmp_path / os.fsdecode(b"caf\xe9")
+    parsegym.train(**options | {"epochs": 1}, out=out)
+    assert parsegym.train(out=out, resume=True)["finished"]
+    assert len([*out.glob("pretrain/events*")]) >= 1
+    assert parsegym.load(out / "pretrain")("Dogs bark.")[0].heads
+    (out / "bare.json").write_text('["Hi"]')
+    assert main(["inspect", str(out / "bare.json")]) == 0
+    assert b"caf\xe9/bare.json:1" in capfdbinary.readouterr().out
 
 
 def test_rl_resumes_exactly_even_once_its_start_is_gone(trained, options, tmp_path, monkeypatch):
