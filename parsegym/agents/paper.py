@@ -9,6 +9,8 @@ from parsegym.agents.network import Blueprint, Network, PairScores, Scores, curr
 from parsegym.agents.sizes import Sizes
 from parsegym.data.parse import Parse
 
+_CHUNK = 2**22
+
 
 class PaperNetwork(Network):
     def __init__(self, blueprint: Blueprint) -> None:
@@ -98,13 +100,17 @@ class _PairMLP(nn.Module):
             scores = self.rest(first_layer + current[..., None] * self.delta)
             return scores if label_bias is None else scores + label_bias[targets.clamp(max=1)]
 
-        def head_logits(dependents: Tensor, heads: Tensor) -> Tensor:
+        def head_logits(dependents: Tensor, current: Tensor) -> Tensor:
             # Choosing a head by this, and then its label, is the paper's one softmax exactly.
-            return logits(dependents[:, :, None] + heads[:, None], delta, places).logsumexp(-1)
+            return logits(dependents[:, :, None] + heads[:, None], current, places).logsumexp(-1)
 
         def labels(rows: Tensor, tokens: Tensor, targets: Tensor) -> Tensor:
             first_layer = dependents[rows, tokens] + heads[rows, targets]
             return logits(first_layer, delta[rows, tokens, targets], targets)
 
-        # An episode's [B, N, N + 1, labels] tensors take gigabytes, so they are not kept.
-        return PairScores(checkpoint(head_logits, dependents, heads, use_reentrant=False), labels)
+        # An episode's [B, N, N + 1, labels] tensors take gigabytes, so they are not kept, and
+        # those of a very long sentence are made for a few of its words at a time.
+        words = max(1, _CHUNK // heads.numel())
+        chunks = zip(dependents.split(words, 1), delta.split(words, 1), strict=True)
+        parts = [checkpoint(head_logits, *chunk, use_reentrant=False) for chunk in chunks]
+        return PairScores(torch.cat(parts, 1), labels)

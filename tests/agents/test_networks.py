@@ -4,6 +4,7 @@ import pytest
 import torch
 from torch import nn
 
+from parsegym.agents import paper
 from parsegym.agents.layers import BiLSTM
 from parsegym.data.sample import sample_corpus
 from parsegym.envs.game import Actions, Kind
@@ -58,6 +59,17 @@ def test_each_layer_of_the_state_reaches_other_tokens(preset, field):
     parses = batch.gold, batch.gold._replace(**{field: cleared})
     full, partial = (model.network(memory, batch.lengths, parse) for parse in parses)
     assert not torch.equal(full.simple[0, 2], partial.simple[0, 2])
+
+
+def test_paper_network_scores_alike_a_word_at_a_time(monkeypatch):
+    model, corpus = tiny([CHASE, SLEEP], "paper")
+    found = []
+    for chunk in (10**6, 1):
+        monkeypatch.setattr(paper, "_CHUNK", chunk)
+        batch, memory = read(model, corpus, [0, 1])
+        heads = model.network(memory, batch.lengths, batch.gold).sem.heads
+        found.append([heads, *torch.autograd.grad(heads.sum(), model.network.sem.parameters())])
+    torch.testing.assert_close(*found)
 
 
 def test_paper_network_is_one_softmax_over_all_actions():
