@@ -102,12 +102,15 @@ def test_a_later_ctrl_c_does_not_wait():
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="elsewhere all names are Unicode")
-def test_a_folder_whose_name_the_locale_cannot_decode(options, tmp_path, capfdbinary):
+def test_a_folder_whose_name_the_locale_cannot_decode(options, tmp_path, capfdbinary, caplog):
+    # pytest could not send a log line with this name to another process.
+    caplog.set_level("CRITICAL", "parsegym")
     out = tmp_path / os.fsdecode(b"caf\xe9")
     parsegym.train(**options | {"epochs": 1}, out=out)
     assert parsegym.train(out=out, resume=True)["finished"]
     assert len([*out.glob("pretrain/events*")]) >= 1
     assert parsegym.load(out / "pretrain")("Dogs bark.")[0].heads
+    capfdbinary.readouterr()
     (out / "bare.json").write_text('["Hi"]')
     assert main(["inspect", str(out / "bare.json")]) == 0
     assert b"caf\xe9/bare.json:1" in capfdbinary.readouterr().out
