@@ -180,7 +180,7 @@ def test_untidy_files_read_like_clean_ones(file, text, change):
         (CONLLU.replace("not", "\ud800").encode("utf-16", "surrogatepass"), "in:5: .* not text"),
         (COMPANION, "in:2: three columns mean companion syntax"),
         (CONLLU.replace("not", "né").encode("latin-1"), "in:5: this line is not text"),
-        (gzip.compress(CONLLU.encode())[:-20], "in: the gzip data is damaged"),
+        (gzip.compress(CONLLU.encode(), mtime=0)[:-20], "in: the gzip data is damaged"),
     ],
 )
 def test_bad_input_names_file_and_line(file, content, message):

@@ -26,7 +26,7 @@ def loaded(source, wanted=()):
     "content",
     [
         GLOVE.encode(),
-        gzip.compress(GLOVE.encode()),
+        gzip.compress(GLOVE.encode(), mtime=0),
         GLOVE.replace("\n", "\r\n").encode("utf-16"),
         ("3 2\n" + GLOVE.replace("\n", " \n")).encode(),
         ("\ufeff3 2\n" + GLOVE + " \n").encode() * 2,
@@ -52,7 +52,7 @@ def test_text_formats(tmp_path, content):
         (b"a 1 2\nb 1 nan\n", ":2: expected a word and 2 finite"),
         (b"3 2\na 1 2\n", ":1: has 1 vectors"),
         (b"1 2\na \x00\x00\x80\x3f\x00\x00\x80\xbf\n", ":2: .*binary"),
-        (gzip.compress(b"1 2\na \x00\x00\x80\x3f\x00\x00\x80\xbf\n"), ":2: .*binary"),
+        (gzip.compress(b"1 2\na \x00\x00\x80\x3f\x00\x00\x80\xbf\n", mtime=0), ":2: .*binary"),
         (b"1 1\na \xcd\xcc\xcc\x3d\n", ":2: .*binary"),
         (b"a 1 2\nb 1 1e50\n", ":2: expected a word and 2 finite"),
         (b"a 1 2\n\xe9 1 2\n", ":2: this line is not text"),
