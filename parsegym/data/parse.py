@@ -47,6 +47,10 @@ class Parse(NamedTuple):
         heads = self.heads.masked_fill(~syn, NO_HEAD)
         return Parse(self.tags * tag, heads, self.labels * syn, self.graph * sem[..., None])
 
+    def at(self, columns: Tensor) -> "Parse":
+        """A copy with one cell of each token's row of the graph: that of ``columns`` [B, N]."""
+        return self._replace(graph=self.graph.gather(2, columns[..., None]))
+
     def put(self, rows: Tensor, other: "Parse") -> "Parse":
         """A copy in which the sentences ``rows`` are those of ``other``."""
         return Parse(*(a.index_put((rows,), b) for a, b in zip(self, other, strict=True)))
@@ -68,5 +72,10 @@ def span_mask(lengths: Tensor, width: int) -> Tensor:
 
 def head_mask(lengths: Tensor, width: int) -> Tensor:
     """[B, N, N + 1]: True where a token may attach: the root, and its sentence's other words."""
-    positions = torch.arange(width + 1, device=lengths.device)
-    return (positions <= lengths[:, None, None]) & (positions != positions[1:, None])
+    return may_attach(lengths, torch.arange(width + 1, device=lengths.device).expand(1, width, -1))
+
+
+def may_attach(lengths: Tensor, heads: Tensor) -> Tensor:
+    """[B, N, K]: which of each token's ``heads`` [B, N, K] ``head_mask`` allows."""
+    words = torch.arange(1, heads.shape[1] + 1, device=heads.device)
+    return (heads <= lengths[:, None, None]) & (heads != words[:, None])

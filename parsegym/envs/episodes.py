@@ -70,9 +70,11 @@ class Episodes:
     def step(self, actions: NDArray[np.int64]) -> NDArray[np.float64]:
         """Play ``actions`` [B, N, 2], each an operation and a target. Returns rewards [B, N]."""
         batch, before = self._current()
-        after = self.game.step(before, Actions(*torch.from_numpy(actions).unbind(-1)))
+        played = Actions(*torch.from_numpy(actions).permute(2, 0, 1).contiguous())
+        after, columns = self.game.step(before, played), self.game.columns(played)
         self._running = batch, after
-        rewards = self._reward(before.parse, after.parse, batch.gold, batch.known)
+        parses = (parse.at(columns) for parse in (before.parse, after.parse, batch.gold))
+        rewards = self._reward(*parses, known=batch.known)
         return rewards.sum(-1, dtype=torch.float64).numpy() + self.consistency.step(after)
 
     def observe(self) -> Arrays:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from parsegym.data.parse import Parse, head_mask, token_mask
+from parsegym.data.parse import Parse, head_mask, may_attach, token_mask
 from parsegym.data.schema import Schema
 
 STEP_LIMIT = 16
@@ -139,9 +139,9 @@ class Game:
         kinds, labels = self._played_kinds(state, actions), self.labels[actions.operations]
         parse, attach = state.parse, kinds == Kind.SYN
 
-        top, erase = kinds == Kind.TOP_PRED, kinds == Kind.ERASE
-        writes = top | erase | (kinds == Kind.SEM)
-        columns = actions.targets.masked_fill(top | ~writes, 0)[..., None]
+        erase = kinds == Kind.ERASE
+        writes = erase | (kinds == Kind.TOP_PRED) | (kinds == Kind.SEM)
+        columns = self.columns(actions)[..., None]
         cells = labels.masked_fill(erase, 0).to(parse.graph.dtype)[..., None]
         cells = torch.where(writes[..., None], cells, parse.graph.gather(2, columns))
         parse = Parse(
@@ -156,10 +156,14 @@ class Game:
         truncated = (steps >= self.step_limit) & ~terminated
         return State(parse, state.lengths, state.layers, steps, terminated, truncated)
 
+    def columns(self, actions: Actions) -> Tensor:
+        """[B, N]: the one cell in each token's row of the graph that ``step`` could change."""
+        return actions.targets * (actions.operations != Kind.TOP_PRED)
+
     def _played_kinds(self, state: State, actions: Actions) -> Tensor:
         kinds, targets = self.kinds[actions.operations], actions.targets
         legal = self.legal_kinds(state).gather(2, kinds[..., None])[..., 0]
-        reachable = self.legal_targets(state).gather(2, targets[..., None])[..., 0]
+        reachable = may_attach(state.lengths, targets[..., None])[..., 0]
         reachable &= (targets > 0) | (kinds != Kind.SEM)
         has_target = (kinds >= Kind.SYN) | (kinds == Kind.ERASE)
         return kinds.masked_fill(~legal | (has_target & ~reachable), Kind.NOTHING)
