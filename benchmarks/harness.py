@@ -13,6 +13,8 @@ from parsegym.data.files import write_text
 
 Metrics = dict[str, Any]
 GLOVE = "glove/glove.6B.100d.subset.txt.gz"
+# The paper's game, which the experiments on order and on foresight are about.
+ONE_ACTION: list[object] = ["--actions", "one"]
 # RL with the task rewards alone.
 BERNARDS_REWARD: list[object] = ["--consistency", 0]
 
@@ -52,7 +54,7 @@ def measure(log_path: Path, *arguments: object) -> tuple[float, float]:
 
 
 def train(out: Path, phase: str, *flags: object) -> Metrics:
-    """The metrics of ``parsegym train``, with its ``peak_gb`` of memory."""
+    """The metrics of ``parsegym train``, with its ``peak_gb`` of memory and its minutes."""
     flags = ("--phase", phase, "--out", out, *flags)
     record_path, wanted = out / f"{phase}.json", list(map(str, flags))
     if record_path.exists():
@@ -63,9 +65,11 @@ def train(out: Path, phase: str, *flags: object) -> Metrics:
     print("parsegym train", *flags, file=sys.stderr)
     out.mkdir(parents=True, exist_ok=True)
     # No record means that the folder holds at most a run that was cut short.
-    _, peak = measure(out / f"{phase}.log", "train", *wanted, "--overwrite")
+    used = sum(os.times()[2:4])
+    seconds, peak = measure(out / f"{phase}.log", "train", *wanted, "--overwrite")
     record = json.loads((out / phase / "metrics.json").read_text())
-    record |= {"flags": wanted, "peak_gb": peak}
+    record |= {"flags": wanted, "peak_gb": peak, "wall_minutes": seconds / 60}
+    record["processor_minutes"] = (sum(os.times()[2:4]) - used) / 60
     write_text(record_path, [json.dumps(record)])
     return record
 

@@ -8,6 +8,7 @@ from torch import Tensor
 
 from parsegym.agents.network import Network
 from parsegym.agents.policy import Choice, Policy
+from parsegym.agents.revision import Revision
 from parsegym.data.corpus import Batch
 from parsegym.data.parse import Parse
 from parsegym.envs.game import Game, State
@@ -21,26 +22,38 @@ class Step(NamedTuple):
     """[R]: their places in the batch."""
     before: State
     after: State
-    choice: Choice
+    choice: Choice | Revision
     values: Tensor
     """[R, N]"""
+
+    def chances(self, known: Tensor) -> tuple[Tensor, Tensor]:
+        """Each [R, N]: the log-probability of a token's actions, and its policy's entropy.
+
+        Of several actions, those in the layers ``known`` [B, 3] count, and the entropy is
+        estimated from the one draw.
+        """
+        if isinstance(self.choice, Choice):
+            return self.choice.log_probs, self.choice.entropies
+        log_probs = (self.choice.against(self.after.parse)[0] * known[self.rows, None]).sum(-1)
+        return log_probs, -log_probs.detach()
 
     def rewards(self, reward: TaskReward, batch: Batch) -> Tensor:
         """[R, N, 3]: what each token earned in each layer."""
         gold, known = batch.gold.select(self.rows), batch.known[self.rows]
         return reward(self.before.parse, self.after.parse, gold, known)
 
-    def changes(self) -> tuple[Tensor, Tensor, Tensor]:
-        """Each [3, R, N], by layer: which tokens made something new, its head and its label."""
+    def changes(self) -> Tensor:
+        """[C, 5]: each change's layer, row, token, head and label. An erased edge's label is 0."""
         before, after = self.before.parse, self.after.parse
-        arcs = (before.heads != after.heads) | (before.labels != after.labels)
-        edges, parents = (before.graph != after.graph).max(-1)
-        edge_labels = after.graph.gather(2, parents[..., None])[..., 0]
-        return (
-            torch.stack([before.tags != after.tags, arcs, edges]),
-            torch.stack([torch.zeros_like(parents), after.heads, parents]),
-            torch.stack([after.tags, after.labels, edge_labels]),
+        tags = (before.tags != after.tags).nonzero().unbind(1)
+        arcs = ((before.heads != after.heads) | (before.labels != after.labels)).nonzero().unbind(1)
+        edges = (before.graph != after.graph).nonzero().unbind(1)
+        layers = (
+            (*tags, 0 * tags[0], after.tags[tags]),
+            (*arcs, after.heads[arcs], after.labels[arcs]),
+            (*edges, after.graph[edges]),
         )
+        return torch.cat([torch.stack([0 * c[0] + i, *c], 1) for i, c in enumerate(layers)])
 
 
 def final_parse(steps: Sequence[Step]) -> Parse:
@@ -66,12 +79,18 @@ def play(
     rows = torch.arange(len(memory), device=memory.device)
     time = 0
     while len(rows):
-        scores = network(memory, state.lengths, state.parse)
+        scores = (network if time else network.opening)(memory, state.lengths, state.parse)
         # An empty parse rules nothing out.
         if network.foresight and time:
             scores = network.foresee(scores, state.parse, None if chart is None else chart[rows])
-        choice = Policy(game, state, scores).choose(sample)
-        step = Step(rows, state, game.step(state, choice.actions), choice, scores.values.float())
+        choice: Choice | Revision
+        if network.revises:
+            choice = Revision(game, state, scores)
+            after = game.revise(state, choice.choose(sample))
+        else:
+            choice = Policy(game, state, scores).choose(sample)
+            after = game.step(state, choice.actions)
+        step = Step(rows, state, after, choice, scores.values.float())
         yield step
         state, time = step.after, time + 1
         running = (~state.done).nonzero()[:, 0]

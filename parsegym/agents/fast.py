@@ -1,4 +1,4 @@
-"""The default network: a graph-encoder BiLSTM policy whose costly part runs once a sentence."""
+"""A graph-encoder BiLSTM policy for one action a step, whose costly part runs once a sentence."""
 
 import torch
 from torch import Tensor, nn
@@ -14,11 +14,8 @@ from parsegym.agents.layers import (
     zeroed,
 )
 from parsegym.agents.network import Blueprint, Network, Scores, current_arcs
-from parsegym.agents.pairs import PairScorer
+from parsegym.agents.pairs import EDGE_BIAS, PairScorer
 from parsegym.data.parse import Parse
-
-# Most pairs have no semantic edge, so their logits start low.
-_EDGE_BIAS = -3.0
 
 
 class FastNetwork(Network):
@@ -48,8 +45,8 @@ class FastNetwork(Network):
         self.value = zeroed(nn.Linear(sizes.state, 1))
         self._share(2 * sizes.hidden, blueprint)
 
-    def encode(self, features: Tensor, lengths: Tensor) -> Tensor:
-        return self.encoder(self.base(features), lengths)
+    def _in_context(self, words: Tensor, lengths: Tensor) -> Tensor:
+        return self.encoder(words, lengths)
 
     def prepare(self, shared: Tensor) -> Tensor:
         return self.project(shared)
@@ -79,7 +76,7 @@ class FastNetwork(Network):
             syn = syn._replace(heads=syn.heads + syn_gate)
         if "sem" in ends:
             sem = self.pairs["sem"](ends["sem"], parse.graph > 0)
-            sem = sem._replace(heads=sem.heads + _EDGE_BIAS)
+            sem = sem._replace(heads=sem.heads + EDGE_BIAS)
         simple = torch.cat([nothing, top + top_gate, tags + tag_gate], -1)
         return Scores(simple, syn, sem, self.value(x[:, 1:])[..., 0])
 

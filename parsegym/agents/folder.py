@@ -22,7 +22,7 @@ from parsegym.data.schema import Schema
 from parsegym.data.text import Tokeniser
 from parsegym.errors import InputError
 
-FORMAT = 1
+FORMAT = 2
 DESCRIPTION, WEIGHTS = "model.json", "model.safetensors"
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 

@@ -69,9 +69,8 @@ class JointNetwork(Reader):
         self.dropout = SentenceDropout()
         self._share(shared, blueprint)
 
-    def encode(self, features: Tensor, lengths: Tensor) -> Tensor:
-        x = self.base(features)
-        return self.attention(self.encoder(x, lengths) if self.encoder else x, lengths)
+    def _in_context(self, words: Tensor, lengths: Tensor) -> Tensor:
+        return self.attention(self.encoder(words, lengths) if self.encoder else words, lengths)
 
     def forward(self, shared: Tensor, lengths: Tensor) -> JointScores:
         """Score tags and arcs, given what ``encode`` returned."""

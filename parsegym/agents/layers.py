@@ -1,4 +1,4 @@
-"""Pieces that both networks are built from. Position 0 of a sequence is the root."""
+"""Pieces that the networks are built from. Position 0 of a sequence is the root."""
 
 from typing import NamedTuple, TypeVar
 
@@ -97,7 +97,7 @@ class BaseEncoder(nn.Module):
         """Take pretrained vectors [vector words, size], at a scale that suits the layers above."""
         self.vectors[1:] = table / table.square().mean().sqrt().clamp(min=1e-8)
 
-    def forward(self, features: Tensor) -> Tensor:
+    def forward(self, features: Tensor, read: Tensor | None = None) -> Tensor:
         """A lexicon's features, followed by any encoder's pieces, [B, N, F] to [B, N + 1, size]."""
         word = self.words(features[..., WORD]) + self.vectors[features[..., VECTOR]]
         spelling = self.spellings(features[..., SPELLING:FEATURES]).sum(-2)
@@ -105,9 +105,11 @@ class BaseEncoder(nn.Module):
         kept = word.new_ones(*word.shape[:2], 2)
         kept = functional.dropout(kept, self.dropout.rate, self.training)
         x = torch.cat([word * kept[..., :1], spelling * kept[..., 1:]], -1)
-        if self.pretrained:
+        if self.pretrained and read is None:
             has_dropout = self.training and self.dropout.rate > 0
-            x = torch.cat([x, self.pretrained(features[..., FEATURES:], has_dropout)], -1)
+            read = self.pretrained(features[..., FEATURES:], has_dropout)
+        if read is not None:
+            x = torch.cat([x, read], -1)
         return self.dropout(torch.cat([self.root.expand(len(x), 1, -1), x], 1))
 
 

@@ -12,6 +12,7 @@ from parsegym.agents.fast import FastNetwork
 from parsegym.agents.joint import JointNetwork
 from parsegym.agents.network import Blueprint, Network
 from parsegym.agents.paper import PaperNetwork
+from parsegym.agents.revising import RevisingNetwork
 from parsegym.data.corpus import Corpus
 from parsegym.data.sentence import Sentence
 from parsegym.data.text import Tokeniser
@@ -45,8 +46,9 @@ class Model:
     def __post_init__(self) -> None:
         self.schema, sizes = self.blueprint.schema, self.blueprint.sizes
         limit, sequential = self.variant.step_limit, self.variant.sequential
-        self.game = Game(self.schema, limit, sequential=sequential, device=self.device)
-        kind = JointNetwork if sizes.attention else _POLICIES[sizes.preset]
+        self.game = Game(self.schema, limit, sizes.revises, sequential, device=self.device)
+        policy = RevisingNetwork if sizes.revises else _POLICIES[sizes.preset]
+        kind = JointNetwork if sizes.attention else policy
         self.network: Network | JointNetwork = kind(self.blueprint).to(self.device)
 
     @property

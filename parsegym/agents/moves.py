@@ -2,12 +2,10 @@
 
 from collections.abc import Sequence
 
-import torch
-
 from parsegym.agents.episodes import Step
 from parsegym.data.parse import LAYERS, SEM
 from parsegym.data.schema import Schema
-from parsegym.data.sentence import TOP_LABEL, Move
+from parsegym.data.sentence import ERASED, TOP_LABEL, Move
 
 
 def list_moves(steps: Sequence[Step], schema: Schema, size: int) -> list[list[Move]]:
@@ -15,12 +13,10 @@ def list_moves(steps: Sequence[Step], schema: Schema, size: int) -> list[list[Mo
     names = schema.tags, schema.syn_labels, schema.sem_labels
     moves: list[list[Move]] = [[] for _ in range(size)]
     for time, step in enumerate(steps):
-        made, heads, labels = step.changes()
-        where = made.nonzero().unbind(1)
-        found = torch.stack(
-            [where[0], step.rows[where[1]], where[2], heads[where], labels[where]], 1
-        )
-        for layer, row, token, head, label in found.tolist():
-            name = TOP_LABEL if layer == SEM and not head else names[layer][label - 1]
+        changes = step.changes()
+        changes[:, 1] = step.rows[changes[:, 1]]
+        for layer, row, token, head, label in changes.tolist():
+            is_top = layer == SEM and not head
+            name = ERASED if not label else TOP_LABEL if is_top else names[layer][label - 1]
             moves[row].append(Move(time, LAYERS[layer], token + 1, head, name))
     return moves

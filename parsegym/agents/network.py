@@ -30,7 +30,10 @@ class Scores(NamedTuple):
     """A network's output in one state, before any action is ruled out."""
 
     simple: Tensor
-    """[B, N, 2 + tags]: logits of NOTHING, TOP_PRED and each TAG."""
+    """[B, N, 2 + tags]: logits of NOTHING, TOP_PRED and each TAG.
+
+    A ``Revision`` reads only the tags'. Its top flag is the semantic edge from the root.
+    """
     syn: PairScores | None
     sem: PairScores | None
     values: Tensor
@@ -75,8 +78,14 @@ class Reader(nn.Module):
         self.shared_size, labels = size, len(blueprint.schema.span_labels)
         self.spans = SpanScorer(size, blueprint.sizes.span, labels) if labels else None
 
-    def encode(self, features: Tensor, lengths: Tensor) -> Tensor:
-        """From features [B, N, F] and lengths [B], what all layers share: [B, N + 1, D]."""
+    def encode(self, features: Tensor, lengths: Tensor, read: Tensor | None = None) -> Tensor:
+        """From features [B, N, F] and lengths [B], what all layers share: [B, N + 1, D].
+
+        ``read`` [B, N, E] is the pretrained encoder's output, if that is known already.
+        """
+        return self._in_context(self.base(features, read), lengths)
+
+    def _in_context(self, words: Tensor, lengths: Tensor) -> Tensor:
         raise NotImplementedError
 
     def score_spans(self, shared: Tensor, lengths: Tensor) -> SpanScores | None:
@@ -92,11 +101,16 @@ class Network(Reader):
 
     def __init__(self, blueprint: Blueprint) -> None:
         super().__init__(blueprint)
+        self.revises = blueprint.sizes.revises
         self.foresight = Foresight(blueprint.foresight) if blueprint.foresight else None
 
     def prepare(self, shared: Tensor) -> Tensor:
         """From what ``encode`` returned, all that no step changes: the memory [B, N + 1, D]."""
         return shared
+
+    def opening(self, memory: Tensor, lengths: Tensor, parse: Parse) -> Scores:
+        """``forward`` at the first step, where the parse is empty."""
+        return self(memory, lengths, parse)
 
     def forward(self, memory: Tensor, lengths: Tensor, parse: Parse) -> Scores:
         """Score every action, given the memory and the parse so far."""

@@ -10,6 +10,8 @@ from parsegym.agents.sizes import Sizes
 _MAX_DISTANCE = 16
 _DISTANCES = 2 * _MAX_DISTANCE + 2
 _ARC_SCALE = 0.3
+EDGE_BIAS = -3.0
+"""Most pairs have no semantic edge, so their logits start low."""
 
 
 class PairScorer(nn.Module):

@@ -31,9 +31,8 @@ class PaperNetwork(Network):
         zeroed(self.value[-1])
         self._share(base + token, blueprint)
 
-    def encode(self, features: Tensor, lengths: Tensor) -> Tensor:
-        base = self.base(features)
-        return torch.cat([base, self.encoder(base, lengths)], -1)
+    def _in_context(self, words: Tensor, lengths: Tensor) -> Tensor:
+        return torch.cat([words, self.encoder(words, lengths)], -1)
 
     def forward(self, memory: Tensor, lengths: Tensor, parse: Parse) -> Scores:
         base, encoded = memory.tensor_split([self.base.size], -1)

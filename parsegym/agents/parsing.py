@@ -35,15 +35,19 @@ class Outcome(NamedTuple):
 
 
 @torch.no_grad()
-def parse_batches(model: Model, corpus: Corpus) -> Iterator[Outcome]:
-    """Parse greedily, and make the result well formed, with brackets that agree with its tree."""
+def parse_batches(model: Model, corpus: Corpus, judged: bool = False) -> Iterator[Outcome]:
+    """Parse greedily, and make the result well formed, with brackets that agree with its tree.
+
+    ``raw_chart`` costs a search of its own, so it is made only if ``judged`` or for foresight.
+    """
+    wants_chart = judged or "heads" in model.blueprint.foresight
     network, features = model.network.eval(), model.features(corpus)
     for rows in corpus.plan_batches(_BATCH_TOKENS.get(model.device.type, _BATCH_TOKENS["other"])):
         batch = corpus.batch(rows)
         lengths = batch.lengths
         shared = network.encode(features[batch.words], lengths)
         spans = network.score_spans(shared, lengths)
-        raw_chart = spans.chart(lengths) if spans else None
+        raw_chart = spans.chart(lengths) if spans and wants_chart else None
         if isinstance(network, JointNetwork):
             scores = network(shared, lengths)
             steps, raw, repaired = [], scores.greedy(), torch.zeros_like(batch.known)

@@ -10,7 +10,7 @@ from parsegym.data.parse import Parse
 from parsegym.envs.game import Actions, Game, Kind, State
 from parsegym.envs.oracle import ARC_SLOT, TAG_SLOT, TOP_SLOT
 
-_NOTHING, _TOP_PRED, _FIRST_TAG = range(3)
+_NOTHING, _TOP_PRED, FIRST_TAG = range(3)
 
 
 class Choice(NamedTuple):
@@ -31,7 +31,7 @@ class Policy:
         self.game = game
         self._pairs = {Kind.SYN: scores.syn, Kind.SEM: scores.sem}
         tags, heads = len(game.schema.tags), state.width + 1
-        self._first = {Kind.SYN: _FIRST_TAG + tags, Kind.SEM: _FIRST_TAG + tags + heads}
+        self._first = {Kind.SYN: FIRST_TAG + tags, Kind.SEM: FIRST_TAG + tags + heads}
         device = state.lengths.device
         kinds = torch.tensor([Kind.NOTHING, Kind.TOP_PRED, Kind.TAG, Kind.SYN, Kind.SEM])
         self._kinds = kinds.repeat_interleave(torch.tensor([1, 1, tags, heads, heads])).to(device)
@@ -50,16 +50,16 @@ class Policy:
 
     def choose(self, sample: bool) -> Choice:
         """Draw each token's action, or else take its likeliest move and label."""
-        moves, log_probs, entropies = _pick(self.moves, sample)
+        moves, log_probs, entropies = _take(self.moves, sample)
         kinds = self._kinds[moves]
-        labels = torch.where(kinds == Kind.TAG, moves - _FIRST_TAG + 1, 1)
+        labels = torch.where(kinds == Kind.TAG, moves - FIRST_TAG + 1, 1)
         targets = torch.zeros_like(moves)
         for kind, pairs in self._pairs.items():
             if pairs:
                 rows, tokens = (kinds == kind).nonzero().unbind(1)
                 where = rows, tokens
                 targets[where] = heads = moves[where] - self._first[kind]
-                label, log_prob, entropy = _pick(_label_log_probs(pairs, *where, heads), sample)
+                label, log_prob, entropy = _take(label_log_probs(pairs, *where, heads), sample)
                 labels[where] = label + 1
                 log_probs = log_probs.index_put(where, log_prob, accumulate=True)
                 entropies[where] += entropy
@@ -73,7 +73,7 @@ class Policy:
         rows, tokens, slot = slots.nonzero().unbind(1)
         heads = torch.where(slot == ARC_SLOT, gold.heads[rows, tokens], slot - TOP_SLOT)
         moves = heads + torch.where(slot == ARC_SLOT, self._first[Kind.SYN], self._first[Kind.SEM])
-        moves = torch.where(slot == TAG_SLOT, gold.tags[rows, tokens] + _FIRST_TAG - 1, moves)
+        moves = torch.where(slot == TAG_SLOT, gold.tags[rows, tokens] + FIRST_TAG - 1, moves)
         moves = moves.masked_fill(slot == TOP_SLOT, _TOP_PRED)
         log_probs = self.moves[rows, tokens, moves]
         for kind, pairs in self._pairs.items():
@@ -81,22 +81,29 @@ class Policy:
                 chosen = (self._kinds[moves] == kind).nonzero()[:, 0]
                 pair = rows[chosen], tokens[chosen], heads[chosen]
                 labels = gold.labels[pair[:2]] if kind == Kind.SYN else gold.graph[pair].long()
-                found = _label_log_probs(pairs, *pair).gather(1, labels[:, None] - 1)[:, 0]
+                found = label_log_probs(pairs, *pair).gather(1, labels[:, None] - 1)[:, 0]
                 log_probs = log_probs.index_add(0, chosen, found)
         counts = slots.sum(-1)
         totals = log_probs.new_zeros(counts.shape).index_put((rows, tokens), log_probs, True)
         return torch.where(counts > 0, totals / counts.clamp(min=1), self.moves[..., _NOTHING])
 
 
-def _label_log_probs(pairs: PairScores, rows: Tensor, tokens: Tensor, heads: Tensor) -> Tensor:
+def label_log_probs(pairs: PairScores, rows: Tensor, tokens: Tensor, heads: Tensor) -> Tensor:
     return pairs.labels(rows, tokens, heads).float().log_softmax(-1)
 
 
-def _pick(log_probs: Tensor, sample: bool) -> tuple[Tensor, Tensor, Tensor]:
-    """From [..., options]: the option taken, its log-probability and the entropy, each [...]."""
-    probs = log_probs.detach().exp()
+@torch.no_grad()
+def pick(log_probs: Tensor, sample: bool) -> Tensor:
+    """From [..., options], [...]: a drawn option, or else the likeliest."""
+    if not sample:
+        return log_probs.argmax(-1)
     # Of independent exponential clocks, each rings first with a probability equal to its rate.
-    taken = (probs / torch.empty_like(probs).exponential_() if sample else probs).argmax(-1)
+    return (log_probs.exp() / torch.empty_like(log_probs).exponential_()).argmax(-1)
+
+
+def _take(log_probs: Tensor, sample: bool) -> tuple[Tensor, Tensor, Tensor]:
+    """From [..., options]: the option picked, its log-probability and the entropy, each [...]."""
+    taken = pick(log_probs, sample)
     return taken, log_probs.gather(-1, taken[..., None])[..., 0], _entropy(log_probs)
 
 

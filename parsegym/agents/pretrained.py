@@ -55,13 +55,21 @@ class EncoderSpec:
         return tokenizer
 
 
-def fetch_encoder(name: str) -> tuple[EncoderSpec, dict[str, Tensor]]:
-    """The encoder of that name on the Hub, or in that folder, and its weights."""
+def fetch_encoder(name: str, layers: int | None = None) -> tuple[EncoderSpec, dict[str, Tensor]]:
+    """The encoder of that name on the Hub, or in that folder, and its weights.
+
+    With ``layers``, all after so many are left out.
+    """
     transformers = _library("transformers")
     try:
         tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+        settings = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
+        if layers:
+            settings.num_hidden_layers = min(layers, settings.num_hidden_layers)
+            if getattr(settings, "layer_types", None):
+                settings.layer_types = settings.layer_types[:layers]
         model = transformers.AutoModel.from_pretrained(
-            name, trust_remote_code=False, attn_implementation="eager"
+            name, config=settings, trust_remote_code=False, attn_implementation="eager"
         )
         serialised = tokenizer.backend_tokenizer.to_str()
     except Exception as error:  # the library raises all kinds for a wrong name or folder
@@ -92,6 +100,10 @@ class PretrainedEncoder(nn.Module):
         self.transformer = _encoder_of(model).float()
         self.size = config.hidden_size
         self.mix = nn.Parameter(torch.zeros(config.num_hidden_layers + 1))
+
+    def favour_later_layers(self) -> None:
+        """For a mix that will not be learned: the first layers say little of the context."""
+        self.mix.data = 0.5 * torch.arange(len(self.mix), device=self.mix.device)
 
     def forward(self, pieces: Tensor, dropout: bool) -> Tensor:
         """From each word's pieces [B, N, P], [B, N, size]."""

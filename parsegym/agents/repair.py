@@ -43,9 +43,9 @@ def repair(
     if not len(rows):
         return parse, faults
     broken, lengths, words = parse.select(rows), lengths[rows], words[rows]
-    # The network gives no useful score to what is already built, so it is shown the tags alone.
+    # Unless it revises, a network gives no useful score to what is built: show it the tags alone.
     bare = Parse.empty(len(rows), words.shape[1], words.device)._replace(tags=broken.tags)
-    scores = network(memory[rows], lengths, bare)
+    scores = network(memory[rows], lengths, broken if network.revises else bare)
     tags, heads, labels, graph = broken
     if schema.tags:
         tags = torch.where(words & (tags == 0), scores.simple[..., 2:].argmax(-1) + 1, tags)
@@ -54,5 +54,6 @@ def repair(
         moved = (heads != broken.heads).nonzero().unbind(1)
         labels = labels.index_put(moved, scores.syn.labels(*moved, heads[moved]).argmax(-1) + 1)
     if scores.sem and schema.acyclic:
-        graph = break_cycles(graph, scores.sem.heads - scores.simple[..., :1])
+        nothing = 0 if network.revises else scores.simple[..., :1]
+        graph = break_cycles(graph, scores.sem.heads - nothing)
     return parse.put(rows, Parse(tags, heads, labels, graph)), faults

@@ -38,6 +38,8 @@ class Sizes:
     """The span scorer's hidden layer."""
     attention: AttentionSizes | None = None
     """Only the joint parser has these."""
+    revises: bool = False
+    """Whether a token takes several actions a step, and so can redo all of its annotation."""
 
 
 # The Consistency paper takes its sizes from Mrini et al. (2020).
@@ -47,6 +49,7 @@ POLICIES: dict[Preset, Sizes] = {
     "fast": Sizes("fast"),
     "paper": Sizes("paper", hidden=64, depth=2, state=64, arc=64, label=32),
 }
+REVISING = Sizes("fast", depth=2, state=128, revises=True)
 JOINT_PARSERS: dict[Preset, Sizes] = {
     "fast": Sizes("fast", depth=2, span=96, attention=AttentionSizes(1, 256, 4, 32, 256, 8, 32)),
     "paper": Sizes("paper", hidden=256, arc=1024, label=256, span=250, attention=_MRINI),

@@ -151,8 +151,7 @@ class Corpus:
         lengths = self.lengths[rows]
         width = width or int(lengths.max())
         padding = ~token_mask(lengths, width)
-        tokens = self._starts[rows, None] + torch.arange(width, device=rows.device)
-        tokens = tokens.masked_fill(padding, 0)
+        tokens = self.places(rows, width)
         gold = Parse(
             self._tags[tokens].masked_fill(padding, 0),
             self._heads[tokens].masked_fill(padding, NO_HEAD),
@@ -161,6 +160,11 @@ class Corpus:
         )
         words = self.words[tokens].masked_fill(padding, 0)
         return Batch(rows, words, lengths, gold, self.known[rows])
+
+    def places(self, rows: Tensor, width: int) -> Tensor:
+        """[B, N]: where the tokens of the sentences ``rows`` [B] are in ``words``; 0 on padding."""
+        tokens = self._starts[rows, None] + torch.arange(width, device=rows.device)
+        return tokens * token_mask(self.lengths[rows], width)
 
     def chart(self, batch: Batch) -> Tensor:
         """[B, N, N + 1]: the label of the gold constituent at each [start, end], or 0."""

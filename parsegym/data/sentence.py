@@ -11,6 +11,7 @@ Column = tuple[str, ...]
 TagColumn = Literal["upos", "xpos"]
 
 TOP_LABEL = "root"
+ERASED = ""
 # Joins the labels of one pair wherever a pair has room for only one. No DEPS label can hold it.
 LABEL_JOINER = "|"
 
@@ -43,6 +44,7 @@ class Move(NamedTuple):
     head: int
     """0 for a tag, the root or a top."""
     label: str
+    """Empty if the move erases a semantic edge."""
 
 
 class Origin(NamedTuple):

@@ -151,8 +151,31 @@ class Game:
             graph=parse.graph.scatter(2, columns, cells),
         )
 
+        return self._after(state, parse, (kinds == Kind.NOTHING).all(1))
+
+    def revise(self, state: State, wanted: Parse) -> State:
+        """One step in which each token takes all the legal actions that lead to ``wanted``.
+
+        Where nothing changes, all have chosen NOTHING.
+        """
+        tag, syn, sem = self.legal_kinds(state)[..., Kind.TAG :].unbind(-1)
+        old, targets = state.parse, self.legal_targets(state)
+        syn = syn & (wanted.labels > 0) & may_attach(state.lengths, wanted.heads[..., None])[..., 0]
+        writes = sem[..., None] & targets
+        parse = Parse(
+            tags=torch.where(tag & (wanted.tags > 0), wanted.tags, old.tags),
+            heads=torch.where(syn, wanted.heads, old.heads),
+            labels=torch.where(syn, wanted.labels, old.labels),
+            graph=torch.where(
+                writes if self.erase else writes & (wanted.graph > 0), wanted.graph, old.graph
+            ),
+        )
+        same = [(a == b).flatten(1).all(1) for a, b in zip(parse, old, strict=True)]
+        return self._after(state, parse, torch.stack(same).all(0))
+
+    def _after(self, state: State, parse: Parse, all_passed: Tensor) -> State:
         steps = state.steps + ~state.done
-        terminated = (kinds == Kind.NOTHING).all(1) & ~state.truncated
+        terminated = all_passed & ~state.truncated
         truncated = (steps >= self.step_limit) & ~terminated
         return State(parse, state.lengths, state.layers, steps, terminated, truncated)
 

@@ -29,7 +29,7 @@ def evaluate(model: Model, rewards: Rewards) -> Evaluation:
     gold, rules, play = rewards.corpus, rewards.rules, _Play(model, rewards)
     parsed: dict[int, Sentence] = {}
     verdicts = []
-    for outcome in parse_batches(model, gold):
+    for outcome in parse_batches(model, gold, judged=True):
         parsed |= outcome.sentences
         if outcome.steps:
             play.add(outcome)

@@ -29,9 +29,10 @@ _BUDGET, _CORPUS = {"epochs", "minutes"}, {"data", "data_dir", "train", "dev"}
 # With others of these, a run's best score so far and its discriminators would mean nothing.
 _OF_THE_GOAL = ("reward_weights", "consistency", "constituents", "foresight", "rules")
 _IDLE = {
-    "pretrain": set(),
+    "pretrain": {"reward_loss", "gold_weight"},
     "rl": {"dropout", "patience", "gold_loss"},
-    "joint": {"gold_loss", "gamma", "sequential", "step_limit", *_OF_THE_GOAL} - {"rules"},
+    "joint": {"actions", "gold_loss", "reward_loss", "gold_weight", "gamma", "sequential"}
+    | {"step_limit", *_OF_THE_GOAL} - {"rules"},
 }
 
 
@@ -129,6 +130,8 @@ def _check_built_in(given: Mapping[str, Any], description: Mapping[str, Any], fo
     stored, sizes, schema = (description.get(key, {}) for key in ("options", "sizes", "schema"))
     built: dict[str, Any] = {
         "preset": sizes.get("preset"),
+        "actions": "several" if sizes.get("revises") else "one",
+        "encoder_layers": stored.get("encoder_layers"),
         "hidden_size": sizes.get("hidden"),
         "vectors": stored.get("vectors"),
         "encoder": stored.get("encoder"),

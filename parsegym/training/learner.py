@@ -8,6 +8,7 @@ from parsegym.agents.model import Model
 from parsegym.data.corpus import Corpus
 from parsegym.errors import InputError
 from parsegym.training.checkpoint import Progress
+from parsegym.training.encoder_cache import EncoderCache
 from parsegym.training.objectives import Objective
 from parsegym.training.optimiser import Optimiser
 from parsegym.training.options import Options
@@ -37,11 +38,19 @@ class Learner:
         self.options, self.model, self.train, self.team = options, model, train, team
         if pretrained := model.network.base.pretrained:
             pretrained.transformer.requires_grad_(not options.freeze_encoder)
+            if options.cache_encoder:
+                pretrained.requires_grad_(False)
         self.objective = Objective(options, model, train)
         self.optimiser = Optimiser(self.objective.parts, *_rates(options))
         by_size = _DROPOUT * min(1, _SMALL_CORPUS / len(train.words))
         self.dropout = by_size if options.dropout is None else options.dropout
         self._plan: list[Tensor] = []
+
+    def get_ready(self) -> None:
+        """Do what has to wait for a resumed run's weights, and is not training time."""
+        encoder, objective = self.model.network.base.pretrained, self.objective
+        if encoder and self.options.cache_encoder:
+            objective.cache = EncoderCache(encoder, self.train, objective.features)
 
     def update(self, progress: Progress, spent: float) -> tuple[int, dict[str, Tensor]]:
         """Learn from the next batch, ``spent`` of the way through the budget, and note it.

@@ -10,12 +10,13 @@ from parsegym.agents.sizes import Preset
 from parsegym.data.corpora import CorpusName
 from parsegym.data.parse import MODEL_LAYERS, ModelLayer
 from parsegym.data.sentence import TagColumn
-from parsegym.envs.game import STEP_LIMIT
 from parsegym.errors import InputError
 from parsegym.rewards.task import check_weights, is_weight
 
 Phase = Literal["pretrain", "rl", "joint"]
 GoldLoss = Literal["averaged", "sampled"]
+ActionCount = Literal["several", "one"]
+RewardLoss = Literal["expected", "sampled"]
 Constituents = Literal["own", "gold"]
 
 
@@ -24,7 +25,7 @@ class Options:
     """Train a parser. A run that starts from a model inherits that model's corpus and options."""
 
     phase: Phase = "pretrain"
-    """pretrain learns from shuffled gold actions; rl goes on from OUT/pretrain with REINFORCE;
+    """pretrain learns from gold actions; rl goes on from OUT/pretrain with REINFORCE;
     joint trains the joint constituency and dependency parser."""
     out: str = "runs/default"
     """The model folder is OUT/PHASE."""
@@ -50,6 +51,9 @@ class Options:
 
     preset: Preset = "fast"
     """Our network, or the paper's."""
+    actions: ActionCount | None = None
+    """A token's actions a step. With several, the policy drafts a parse and revises it. one is the
+    paper's game, and the default with --preset paper, --sequential or --gold-loss sampled."""
     vectors: str | None = None
     """Word vectors: a GloVe or word2vec text file, a torchtext cache, or a name such as
     glove.6B.100d."""
@@ -57,6 +61,10 @@ class Options:
     """A Hugging Face encoder, by name or as a folder."""
     freeze_encoder: bool = False
     """Leave the encoder's weights as they are."""
+    cache_encoder: bool = False
+    """Freeze it, and keep its output for the whole corpus in memory: two bytes a number."""
+    encoder_layers: int | None = None
+    """Use only so many of its first layers."""
     hidden_size: int | None = None
     """Each direction of the main BiLSTMs, if not the preset's."""
     layers: tuple[ModelLayer, ...] = MODEL_LAYERS
@@ -66,8 +74,8 @@ class Options:
 
     sequential: bool = False
     """Build tags, then syntax, then semantics, instead of in any order."""
-    step_limit: int = STEP_LIMIT
-    """An episode is cut off after this many steps."""
+    step_limit: int | None = None
+    """An episode is cut off after this many steps: by default 3, or 16 with --actions one."""
     reward_weights: tuple[float, float, float] = (1.0, 1.0, 1.0)
     """What the rewards for tags, syntax and semantics are multiplied by."""
 
@@ -103,8 +111,13 @@ class Options:
     """Outside RL, dropout rises by 0.02 an epoch up to this: by default 0.2, or less on a corpus
     of over 300,000 words."""
     gold_loss: GoldLoss = "averaged"
-    """averaged: all of a token's remaining gold actions, at the first step and one other.
-    sampled: the paper's one action at every step."""
+    """With --actions one. averaged: all of a token's remaining gold actions, at the first step and
+    one other. sampled: the paper's one action at every step."""
+    reward_loss: RewardLoss = "expected"
+    """RL with --actions several. expected: a step's own task reward is averaged over all choices,
+    exactly. sampled: the paper's REINFORCE alone."""
+    gold_weight: float = 0.3
+    """RL with --actions several: how much of pretraining's loss is mixed in."""
     gamma: float = 0.5
     """The discount on later rewards."""
 
@@ -124,13 +137,15 @@ class Options:
             value = getattr(self, name)
             self._require(name, value is None or 0 < value < math.inf, "above 0")
         check_weights(flag("reward_weights"), self.reward_weights)
-        for name in ("consistency", "alpha"):
+        for name in ("consistency", "alpha", "gold_weight"):
             self._require(name, is_weight(getattr(self, name)), "a number from 0 up")
         are_layers = bool(self.layers) and {*self.layers} <= {*MODEL_LAYERS}
         self._require("layers", are_layers, f"in {MODEL_LAYERS}")
         self._require("dropout", 0 <= (self.dropout or 0) < 1, "at least 0 and below 1")
         self._require("gamma", 0 <= self.gamma <= 1, "from 0 to 1")
         self._require("seed", 0 <= self.seed < 2**63, "from 0 to 2^63 - 1")
+        if self.actions == "several" and (self.preset, self.gold_loss) != ("fast", "averaged"):
+            raise InputError("--preset paper and --gold-loss sampled need --actions one")
         if self.data and self.train:
             raise InputError("give either --data or --train, not both")
         if self.data_dir and self.data in (None, "sample"):
@@ -139,6 +154,12 @@ class Options:
     def _require(self, name: str, holds: bool, wanted: str) -> None:
         if not holds:
             raise InputError(f"{flag(name)} must be {wanted}, not {getattr(self, name)!r}")
+
+    @property
+    def revises(self) -> bool:
+        """Whether a new policy takes several actions a step."""
+        is_papers = self.preset == "paper" or self.sequential or self.gold_loss == "sampled"
+        return self.actions == "several" if self.actions else not is_papers
 
     @property
     def folder(self) -> Path:
@@ -157,12 +178,14 @@ _CHOICES = {
     "preset": get_args(Preset),
     "constituents": get_args(Constituents),
     "gold_loss": get_args(GoldLoss),
+    "reward_loss": get_args(RewardLoss),
+    "actions": (*get_args(ActionCount), None),
     "data": (*get_args(CorpusName), None),
     "tags": (*get_args(TagColumn), None),
 }
 _POSITIVE = (
     *("epochs", "minutes", "evaluations", "patience", "step_limit", "threads"),
-    *("hidden_size", "batch_tokens", "learning_rate", "encoder_rate"),
+    *("hidden_size", "encoder_layers", "batch_tokens", "learning_rate", "encoder_rate"),
 )
 
 

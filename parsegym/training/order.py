@@ -21,13 +21,12 @@ class BuildOrder:
         """[3, steps, lengths]: dependencies between two words, so not roots or tops."""
 
     def add(self, step: Step) -> None:
-        (made, heads, _), time = step.changes(), int(step.before.steps[0])
-        self.by_layer[:, time] += made.sum((1, 2)).cpu()
-        words = torch.arange(1, step.before.width + 1, device=made.device)
-        for layer in (SYN, SEM):
-            between_words = made[layer] & (heads[layer] > 0)
-            lengths = (heads[layer] - words).abs()[between_words].clamp(max=len(LENGTHS))
-            self.by_length[layer, time] += (lengths - 1).cpu().bincount(minlength=len(LENGTHS))
+        changes, time = step.changes().cpu(), int(step.before.steps[0])
+        layers, _, tokens, heads, _ = changes[changes[:, -1] > 0].unbind(1)
+        self.by_layer[:, time] += layers.bincount(minlength=len(LAYERS))
+        cells = layers * len(LENGTHS) + (heads - tokens - 1).abs().clamp(max=len(LENGTHS)) - 1
+        counts = cells[heads > 0].bincount(minlength=len(LAYERS) * len(LENGTHS))
+        self.by_length[:, time] += counts.view(len(LAYERS), -1)
 
     def mean_steps(self) -> dict[str, float]:
         """The mean step, counted from 0, of each layer and of its dependencies of each length."""

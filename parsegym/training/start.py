@@ -12,17 +12,21 @@ from parsegym.agents.folder import build_model, load_model
 from parsegym.agents.model import Model, Variant
 from parsegym.agents.network import Blueprint
 from parsegym.agents.pretrained import fetch_encoder
-from parsegym.agents.sizes import JOINT_PARSERS, POLICIES
+from parsegym.agents.sizes import JOINT_PARSERS, POLICIES, REVISING
 from parsegym.data.lexicon import VECTOR, Lexicon
+from parsegym.data.parse import LAYERS
 from parsegym.data.schema import Schema
 from parsegym.data.sentence import Sentence
 from parsegym.data.vectors import VectorTable, load_vectors
+from parsegym.envs.game import STEP_LIMIT
 from parsegym.errors import InputError
 from parsegym.rewards.rules import BUILT_IN, RuleSet
 from parsegym.training.checkpoint import CHECKPOINT, read_header
 from parsegym.training.options import Options
 
 _log = logging.getLogger(__name__)
+# Later revisions change little, and a few sentences would swing between two parses for ever.
+_REVISIONS = 2
 
 
 def starting_model(
@@ -32,17 +36,23 @@ def starting_model(
     if not (source := options.source):
         return _new_model(options, sentences, table, device)
     model, grow = load_model(source, device), options.phase != "rl"
-    return model.carried_to(sentences, _variant(options), grow, _foreseen(options, model))
+    if model.blueprint.sizes.revises and options.gold_loss == "sampled":
+        _log.warning("--gold-loss only applies to a model that was built with --actions one.")
+    variant = _variant(options, model.blueprint.sizes.revises)
+    return model.carried_to(sentences, variant, grow, _foreseen(options, model))
 
 
 def interrupted_model(options: Options, device: torch.device) -> Model:
     """The one that the run's checkpoint describes, still without its weights."""
-    header = read_header(options.folder) | {"rules": asdict(_variant(options))}
+    header = read_header(options.folder)
+    header["rules"] = asdict(_variant(options, bool(header["sizes"].get("revises"))))
     return build_model(header, options.folder / CHECKPOINT, device)
 
 
-def _variant(options: Options) -> Variant:
-    return Variant(options.step_limit, options.sequential)
+def _variant(options: Options, revises: bool) -> Variant:
+    drafting = len(LAYERS) if options.sequential else 1
+    limit = drafting + _REVISIONS if revises else STEP_LIMIT
+    return Variant(options.step_limit or limit, options.sequential)
 
 
 def _foreseen(options: Options, model: Model) -> list[str]:
@@ -70,6 +80,8 @@ def _new_model(
         raise InputError("no action builds brackets: to learn them alone, use --phase joint")
     tokens = list(chain.from_iterable(map(attrgetter("words"), sentences)))
     sizes = (JOINT_PARSERS if is_joint else POLICIES)[options.preset]
+    if options.revises and not is_joint:
+        sizes = REVISING
     sizes = replace(sizes, hidden=options.hidden_size or sizes.hidden)
     lexicon, vectors = Lexicon.of(tokens), None
     if options.vectors:
@@ -84,13 +96,18 @@ def _new_model(
         _log.info(
             f"The vectors cover {covered:,} of the training set's {len(forms):,} distinct words."
         )
-    encoder, weights = fetch_encoder(options.encoder) if options.encoder else (None, {})
+    name, depth = options.encoder, options.encoder_layers
+    encoder, weights = fetch_encoder(name, depth) if name else (None, {})
     blueprint = Blueprint(schema, lexicon, sizes, encoder)
-    model = Model(blueprint, _variant(options), device, characters=options.characters)
+    model = Model(
+        blueprint, _variant(options, sizes.revises), device, characters=options.characters
+    )
     if vectors:
         model.network.base.set_vectors(vectors.table)
     if pretrained := model.network.base.pretrained:
         pretrained.transformer.load_state_dict(weights)
+        if options.cache_encoder:
+            pretrained.favour_later_layers()
     return model
 
 

@@ -17,7 +17,7 @@ ATTENTION = AttentionSizes(1, 16, 2, 8, 16, 3, 4)
 
 
 def tiny(sentences, preset, sequential=False):
-    """A model and its corpus. The preset "joint" gives a joint parser."""
+    """A model and its corpus. The presets "joint" and "revising" are two more kinds of "fast"."""
     torch.manual_seed(0)
     is_joint = preset == "joint"
     schema = Schema.of(sentences, layers={*MODEL_LAYERS} - ({"sem"} if is_joint else set()))
@@ -25,6 +25,8 @@ def tiny(sentences, preset, sequential=False):
     sizes = Sizes(preset, word=8, spelling=8, hidden=8, state=8, arc=8, label=8, span=8)
     if is_joint:
         sizes = replace(sizes, preset="fast", attention=ATTENTION)
+    if preset == "revising":
+        sizes = replace(sizes, preset="fast", revises=True)
     model = Model(
         Blueprint(schema, lexicon, sizes), Variant(sequential=sequential), torch.device("cpu")
     )

@@ -13,6 +13,7 @@ from tests.agents.models import policy_in, read, tiny
 from tests.envs.cases import CHASE, SLEEP
 
 presets = pytest.mark.parametrize("preset", ["fast", "paper"])
+networks = pytest.mark.parametrize("preset", ["revising", "fast", "paper"])
 
 
 def test_bilstm_equals_torchs_on_packed_sequences():
@@ -35,7 +36,7 @@ def halfway(model, batch):
     return state._replace(parse=GoldPlan(model.game, batch.gold).parse_at(rows, rows * 0 + 2))
 
 
-@presets
+@networks
 def test_scores_do_not_depend_on_padding_or_neighbours(preset):
     model, corpus = tiny(sorted(sample_corpus("dev")[:6], key=len), preset)
     batch, memory = read(model, corpus, range(6))
@@ -49,7 +50,7 @@ def test_scores_do_not_depend_on_padding_or_neighbours(preset):
     torch.testing.assert_close(together.sem.heads[:1, :n, : n + 1], alone.sem.heads)
 
 
-@presets
+@networks
 @pytest.mark.parametrize("field", ["tags", "labels", "graph"])
 def test_each_layer_of_the_state_reaches_other_tokens(preset, field):
     model, corpus = tiny([CHASE], preset)
@@ -58,7 +59,7 @@ def test_each_layer_of_the_state_reaches_other_tokens(preset, field):
     cleared[0, 0] = 0
     parses = batch.gold, batch.gold._replace(**{field: cleared})
     full, partial = (model.network(memory, batch.lengths, parse) for parse in parses)
-    assert not torch.equal(full.simple[0, 2], partial.simple[0, 2])
+    assert not torch.equal(full.simple[0, 1], partial.simple[0, 1])
 
 
 def test_paper_network_scores_alike_a_word_at_a_time(monkeypatch):

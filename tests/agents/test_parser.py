@@ -32,7 +32,7 @@ def test_gold_in_the_input_is_neither_used_nor_passed_on(parser):
         assert replace(given, id=None, lemmas=None) == bare
 
 
-@pytest.mark.parametrize("preset", ["fast", "paper"])
+@pytest.mark.parametrize("preset", ["revising", "fast", "paper"])
 def test_even_an_untrained_model_gives_well_formed_parses(preset):
     sentences = sample_corpus("dev")[:30]
     for parsed in Parser(tiny(sentences, preset)[0])([*sentences, ["One"]]):
@@ -71,7 +71,7 @@ def edited(**changes):
 @pytest.mark.parametrize(
     ("name", "damage", "message"),
     [
-        ("model.json", edited(format=2), "has format 2.*upgrade"),
+        ("model.json", edited(format=3), "has format 3.*upgrade"),
         ("model.json", edited(schema={}), "model.json: is damaged"),
         ("model.json", edited(sizes={"preset": "paper"}), "not this model's weights"),
         ("model.json", lambda data: data[:100], "model.json:1: is damaged"),

@@ -13,6 +13,8 @@ from safetensors.torch import load_file
 import parsegym
 from parsegym import InputError
 from parsegym.agents.pretrained import PretrainedEncoder, fetch_encoder
+from parsegym.data.corpus import Corpus
+from parsegym.training.encoder_cache import EncoderCache
 from tests.training.test_runs import QUICK
 
 WORDS = ["Unbelievably", "big", "dogs", "(713)853-7041", "\u200b", "bark", "at", "night", "."]
@@ -110,6 +112,31 @@ def test_it_trains_or_stays_frozen_and_the_folder_needs_it_no_more(
     assert len(calls) == 1
     if phase == "pretrain":
         assert parsegym.train(phase="rl", out=tmp_path)["finished"]
+
+
+def test_a_cached_encoder_reads_each_sentence_once_and_teaches_the_same(
+    bert, small_files, tmp_path, monkeypatch
+):
+    calls, forward = [], PretrainedEncoder.forward
+    monkeypatch.setattr(
+        PretrainedEncoder, "forward", lambda *a, **k: calls.append(len(a[1])) or forward(*a, **k)
+    )
+    files = {"train": small_files["dev"], "dev": small_files["dev"]}
+    budget = QUICK | {"epochs": 3, "evaluations": 1}
+    parsegym.train(
+        **files, out=tmp_path, encoder=bert, cache_encoder=True, encoder_layers=1, **budget
+    )
+    assert sum(calls) == 60 + 60  # once to train, and once to evaluate
+    model = parsegym.load(tmp_path / "pretrain")._model
+    encoder = model.network.base.pretrained
+    assert len(encoder.transformer.encoder.layer) == 1
+    assert encoder.mix.tolist() == [0, 0.5]
+    corpus = Corpus(parsegym.read_corpus(small_files["dev"]), model.schema)
+    features, batch = model.features(corpus), corpus.batch(torch.tensor([7, 0, 31]))
+    inputs, real = (features[batch.words], batch.lengths), batch.words > 0
+    cached = model.network.eval().encode(*inputs, EncoderCache(encoder, corpus, features)(batch))
+    direct = model.network.encode(*inputs)
+    torch.testing.assert_close(cached[:, 1:][real], direct[:, 1:][real], atol=2e-3, rtol=0)
 
 
 def test_a_stored_configuration_cannot_choose_the_code_that_runs(bert):

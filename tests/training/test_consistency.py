@@ -179,13 +179,13 @@ def test_foresight_keeps_a_policy_from_breaking_the_rules_that_it_is_shown():
     def marked_moves(steps):
         count = 0
         for step in steps:
-            (made, heads, _), parse = step.changes(), step.before.parse
+            changes, parse = step.changes(), step.before.parse
             arcs = foresight.second_exits(parse.heads, chart[step.rows]) | foresight.tree_breakers(
                 parse.heads
             )
             edges = foresight.cycle_closers(parse.graph) | foresight.uncommanded(parse.heads)
-            marks = torch.stack([arcs, edges]).gather(3, heads[1:, ..., None].clamp(min=0))[..., 0]
-            count += int((marks & made[1:]).sum())
+            marks = torch.stack([torch.zeros_like(arcs), arcs, edges])
+            count += int(marks[changes[:, :4].unbind(1)].sum())
         return count
 
     assert marked_moves(episodes(model.network)) == marked_moves(episodes(blind.network)) > 100

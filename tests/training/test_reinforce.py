@@ -48,7 +48,8 @@ def test_expected_gradient_through_the_game():
         simple = next(steps).expand(len(memory), 2, 4)
         return Scores(simple, None, None, torch.full((len(memory), 2), 0.1))
 
-    network.prepare, network.foresight = lambda shared: shared, None
+    network.prepare, network.opening = lambda shared: shared, network
+    network.foresight, network.revises = None, False
     torch.manual_seed(0)
     model = SimpleNamespace(policy=network, game=Game(schema, step_limit=2))
     corpus = Corpus(sentences, schema)

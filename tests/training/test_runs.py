@@ -42,7 +42,13 @@ def test_the_same_seed_and_epochs_give_the_same_run(small_files, tmp_path, prese
 
 @pytest.mark.parametrize(
     "options",
-    [{"preset": "paper"}, {"gold_loss": "sampled"}, {"sequential": True}],
+    [
+        {"preset": "paper"},
+        {"actions": "one"},
+        {"gold_loss": "sampled"},
+        {"sequential": True},
+        {"sequential": True, "actions": "several"},
+    ],
     ids=str,
 )
 def test_each_variant_learns(small_files, tmp_path, options):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from parsegym.data.sentence import TOP_LABEL, Column, Sentence
+from parsegym.data.sentence import ERASED, TOP_LABEL, Column, Sentence
 from parsegym.errors import InputError
 
 # A layer, a word and, in the graph alone, a head: a place that holds one annotation at a time.
@@ -51,7 +51,8 @@ def trace(sentence: Sentence, replay: bool = True) -> History:
         return True
 
     for step, layer, word, head, label in moves:
-        put(step + 1, *_place(layer, word, head, label))
+        slot, value = _place(layer, word, head, label)
+        put(step + 1, slot, None if label == ERASED else value)
     finished = dict(_place(*annotation) for annotation in _annotations(sentence))
     repair = steps + 1 if moves else 0
     changes = [put(repair, slot, finished.get(slot)) for slot in shown | finished]

@@ -11,7 +11,9 @@ from parsegym.agents.sizes import discriminator_sizes
 from parsegym.data.corpus import Batch, Corpus
 from parsegym.errors import InputError
 from parsegym.rewards.rules import Subject
+from parsegym.training.encoder_cache import EncoderCache
 from parsegym.training.objectives.consistency import ConsistencyLearning
+from parsegym.training.objectives.correction import Correction
 from parsegym.training.objectives.imitation import Imitation
 from parsegym.training.objectives.joint import CrossEntropy
 from parsegym.training.objectives.loss import Guess, Loss
@@ -35,12 +37,16 @@ class Objective:
         self.task: Callable[[Batch, Tensor], tuple[Loss, Guess]]
         if isinstance(model.network, JointNetwork):
             self.task = CrossEntropy(model.network)
+        elif options.phase == "pretrain" and model.network.revises:
+            self.task = Correction(model)
         elif options.phase == "pretrain":
             self.task = Imitation(model, averaged=options.gold_loss == "averaged")
         else:
-            self.task = Reinforce(model, rewards, options.gamma)
             # The other losses would drown one that is counted in units of reward.
             self.scale = len(corpus) / len(corpus.words)
+            is_exact, gold_weight = options.reward_loss == "expected", options.gold_weight
+            self.task = Reinforce(model, rewards, options.gamma, is_exact, self.scale * gold_weight)
+        self.cache: EncoderCache | None = None
         self.learning: ConsistencyLearning | None = None
         if options.alpha:
             sizes = discriminator_sizes(model.blueprint.sizes)
@@ -54,7 +60,8 @@ class Objective:
 
     def __call__(self, batch: Batch) -> Loss:
         spans, lengths, tokens = self.network.spans, batch.lengths, batch.lengths.sum()
-        shared = self.network.encode(self.features[batch.words], lengths)
+        read = self.cache(batch) if self.cache else None
+        shared = self.network.encode(self.features[batch.words], lengths, read)
         (value, logs), guess = self.task(batch, shared)
         gold_chart = self.corpus.chart(batch) if spans else None
         rows = self.corpus.bracketed[batch.rows].nonzero()[:, 0]

@@ -1,15 +1,18 @@
 """The loss of reinforcement learning."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
 from torch import Tensor
 
-from parsegym.agents.episodes import final_parse, play
+from parsegym.agents.episodes import Step, final_parse, play
 from parsegym.agents.model import Model
+from parsegym.agents.revision import Revision
 from parsegym.data.corpus import Batch
 from parsegym.data.parse import LAYERS, token_mask
 from parsegym.rewards import token_returns
+from parsegym.training.objectives.correction import gold_loss
 from parsegym.training.objectives.loss import Guess, Loss
 from parsegym.training.rewards import Rewards
 
@@ -23,11 +26,16 @@ class Reinforce:
     model: Model
     rewards: Rewards
     gamma: float
+    is_exact: bool = False
+    """For a policy that revises: take the expectation of each step's own task reward exactly."""
+    gold_weight: float = 0.0
+    """For a policy that revises: the weight of pretraining's loss, in the states that it visits."""
 
     def __call__(self, batch: Batch, shared: Tensor) -> tuple[Loss, Guess]:
         network = self.model.policy
         game, (size, width) = self.model.game, batch.words.shape
-        start = game.start(batch.lengths, width, batch.known)
+        # A reviser drafts the layers without gold too, since it reads them when it parses.
+        start = game.start(batch.lengths, width, None if network.revises else batch.known)
         chart = network.own_chart(shared, batch.lengths) if self.rewards.weight else None
         steps = list(play(network, game, network.prepare(shared), start, True, chart))
 
@@ -35,9 +43,9 @@ class Reinforce:
         rows = torch.cat([step.rows for step in steps])
         times = torch.cat([torch.full_like(step.rows, t) for t, step in enumerate(steps)])
 
-        def lay_out(parts: list[Tensor]) -> Tensor:
+        def lay_out(parts: Sequence[Tensor]) -> Tensor:
             grid = parts[0].new_zeros(len(steps), size, *parts[0].shape[1:])
-            return grid.index_put((times, rows), torch.cat(parts))
+            return grid.index_put((times, rows), torch.cat([*parts]))
 
         rewards = lay_out([step.rewards(self.rewards.task, batch) for step in steps])
         names: list[str] = [*LAYERS]
@@ -45,22 +53,37 @@ class Reinforce:
             rewards = torch.cat([rewards, lay_out(self.rewards.by_rule(batch, steps, chart))], -1)
             names += self.rewards.rules.names
         acting = lay_out([token_mask(step.before.lengths, width) for step in steps])
-        log_probs = lay_out([step.choice.log_probs for step in steps])
+        log_probs, entropies = map(
+            lay_out, zip(*(s.chances(batch.known) for s in steps), strict=True)
+        )
         values = lay_out([step.values for step in steps])
 
         returns = token_returns(rewards.sum(-1), batch.lengths, self.gamma)
-        loss = reinforce_loss(
-            log_probs[acting], values[acting], returns[acting], batch.lengths.sum()
-        )
+        if network.revises and self.is_exact:
+            returns = returns - rewards[..., : len(LAYERS)].sum(-1)
+        tokens = batch.lengths.sum()
+        loss = reinforce_loss(log_probs[acting], values[acting], returns[acting], tokens)
+        if network.revises and (self.is_exact or self.gold_weight):
+            expected, gold = torch.stack([self._with_gold(s, batch) for s in steps]).sum(0) / tokens
+            value = self.gold_weight * gold - self.is_exact * POLICY_WEIGHT * expected
+            loss = Loss(loss.value + value, loss.logs | {"loss/gold": gold})
 
         earned, absent = rewards.sum((0, 1, 2)) / size, {*LAYERS} - {*game.schema.layer_names}
         logs = loss.logs | {
             "reward/total": earned.sum(),
             **{f"reward/{name}": earned[i] for i, name in enumerate(names) if name not in absent},
-            "policy/entropy": lay_out([step.choice.entropies for step in steps])[acting].mean(),
+            "policy/entropy": entropies[acting].mean(),
             "episode/length": acting[..., 0].sum() / size,
         }
         return Loss(loss.value, logs), lambda: final_parse(steps)
+
+    def _with_gold(self, step: Step, batch: Batch) -> Tensor:
+        """[2]: the expected worth of the parses that ``step`` leads to, and gold's loss there."""
+        assert isinstance(step.choice, Revision)
+        known = batch.known[step.rows]
+        likelihood, balance = step.choice.against(batch.gold.select(step.rows))
+        worth = (balance.sum(1) * known * self.rewards.task.units).sum()
+        return torch.stack([worth, gold_loss(likelihood, known)])
 
 
 def reinforce_loss(

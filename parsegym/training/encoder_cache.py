@@ -1,0 +1,30 @@
+"""A frozen encoder's output for a whole corpus, so that later epochs cost nothing."""
+
+import torch
+from torch import Tensor
+from tqdm import tqdm
+
+from parsegym.agents.pretrained import PretrainedEncoder
+from parsegym.data.corpus import Batch, Corpus
+from parsegym.data.lexicon import FEATURES
+
+_BATCH_TOKENS = 1000
+
+
+class EncoderCache:
+    @torch.no_grad()
+    def __init__(self, encoder: PretrainedEncoder, corpus: Corpus, features: Tensor) -> None:
+        """Read it all now, in fixed batches, so that a resumed run gets the very same numbers."""
+        self._corpus = corpus
+        self._words = features.new_empty(len(corpus.words), encoder.size, dtype=torch.half)
+        for rows in tqdm(corpus.plan_batches(_BATCH_TOKENS), "encoding", mininterval=5, delay=5):
+            batch = corpus.batch(rows)
+            read, real = encoder(features[batch.words, FEATURES:], dropout=False), batch.words > 0
+            self._words[self._places(batch)[real]] = read[real].half()
+
+    def __call__(self, batch: Batch) -> Tensor:
+        """[B, N, size]. Padding gets some word's, which no network reads."""
+        return self._words[self._places(batch)].float()
+
+    def _places(self, batch: Batch) -> Tensor:
+        return self._corpus.places(batch.rows, batch.words.shape[1])
