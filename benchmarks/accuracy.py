@@ -1,11 +1,11 @@
-"""Pretrain and then run RL against the clock, and print the dev scores of both phases."""
+"""Pretrain a one-action policy and run RL, against the clock, and print both phases' scores."""
 
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 import tyro
-from harness import BERNARDS_REWARD, GLOVE, data_folder, redwoods_flags, table, train
+from harness import BERNARDS_REWARD, GLOVE, ONE_ACTION, data_folder, redwoods_flags, table, train
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ def main(options: Options) -> None:
     if options.corpus == "ewt":
         train_file, dev_file = (data / f"ewt/en_ewt-ud-{s}.conllu.gz" for s in ("train", "dev"))
         flags = ["--train", train_file, "--dev", dev_file, "--vectors", data / GLOVE]
-    flags += ["--preset", options.preset]
+    flags += ["--preset", options.preset, *ONE_ACTION]
     if options.hidden_size:
         flags += ["--hidden-size", options.hidden_size]
     if options.batch_tokens:

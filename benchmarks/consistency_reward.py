@@ -6,7 +6,7 @@ from itertools import product
 from pathlib import Path
 
 import tyro
-from harness import Metrics, redwoods_flags, spread, table, train
+from harness import ONE_ACTION, Metrics, redwoods_flags, spread, table, train
 
 # The last two tell the reward's share in a gain from that of foresight.
 ARMS = {
@@ -49,6 +49,7 @@ def main(options: Options) -> None:
         *redwoods_flags(),
         "--preset",
         "fast",
+        *ONE_ACTION,
     ]
     pretrained = figures(train(start, "pretrain", *flags))
 

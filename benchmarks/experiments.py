@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import tyro
-from harness import BERNARDS_REWARD, GLOVE, Metrics, data_folder, spread, table, train
+from harness import BERNARDS_REWARD, GLOVE, ONE_ACTION, Metrics, data_folder, spread, table, train
 
 import parsegym
 from parsegym.data.corpora import load_corpus
@@ -78,7 +78,7 @@ def run(options: Options, arm: str, stage: str, seed: int) -> Metrics:
         phase, files = "pretrain", ["trees", "graphs"] if arm == "split" else ["train"]
         flags += ["--train", *(corpora / f"{name}.conllu" for name in files)]
         flags += ["--dev", corpora / "dev.conllu", "--vectors", data_folder() / GLOVE]
-        flags += ["--minutes", options.minutes, "--evaluations", 1, "--seed", seed]
+        flags += ["--minutes", options.minutes, "--evaluations", 1, "--seed", seed, *ONE_ACTION]
         flags += {"sequential": ["--sequential"], "semantics": ["--layers", "sem"]}.get(arm, [])
     else:
         phase, *own = SECOND_STAGES[arm][stage]

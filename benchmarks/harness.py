@@ -13,6 +13,8 @@ from parsegym.data.files import write_text
 
 Metrics = dict[str, Any]
 GLOVE = "glove/glove.6B.100d.subset.txt.gz"
+GIGABYTE = 1e9 if sys.platform == "darwin" else 1e9 / 1024
+"""In the unit of ``ru_maxrss``."""
 # The paper's game, which the experiments on order and on foresight are about.
 ONE_ACTION: list[object] = ["--actions", "one"]
 # RL with the task rewards alone.
@@ -48,9 +50,7 @@ def measure(log_path: Path, *arguments: object) -> tuple[float, float]:
         _, status, usage = os.wait4(subprocess.Popen(command, stdout=log, stderr=log).pid, 0)
     if status:
         sys.exit(f"{log_path}: the run failed:\n{log_path.read_text()[-2000:]}")
-    return time.monotonic() - started, usage.ru_maxrss / (
-        1e9 if sys.platform == "darwin" else 1e9 / 1024
-    )
+    return time.monotonic() - started, usage.ru_maxrss / GIGABYTE
 
 
 def train(out: Path, phase: str, *flags: object) -> Metrics:

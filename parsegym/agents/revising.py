@@ -20,7 +20,7 @@ class RevisingNetwork(Network):
         super().__init__(blueprint)
         schema, sizes = blueprint.schema, blueprint.sizes
         counts = {"syn": len(schema.syn_labels), "sem": len(schema.sem_labels)}
-        self.reader = _ParseReader(len(schema.tags), *counts.values(), sizes.state)
+        self.reader = _ParseReader(len(schema.tags), counts["syn"], counts["sem"], sizes.state)
         counts = {layer: count for layer, count in counts.items() if count}
         self.head_sizes = [sizes.state // 2] + [2 * (sizes.arc + sizes.label)] * len(counts)
         self.memory_sizes = [sizes.state, sum(self.head_sizes)]

@@ -38,9 +38,9 @@ class Revision:
         if self.tags.shape[-1]:
             tags = torch.where(self.acts[..., TAG], pick(self.tags, sample) + 1, tags)
         if self.syn:
-            where = self.acts[..., SYN].nonzero().unbind(1)
+            rows, tokens = where = self.acts[..., SYN].nonzero().unbind(1)
             heads = heads.index_put(where, pick(self.heads[where], sample))
-            found = pick(label_log_probs(self.syn, *where, heads[where]), sample) + 1
+            found = pick(label_log_probs(self.syn, rows, tokens, heads[where]), sample) + 1
             labels = labels.index_put(where, found)
         if self.sem:
             exists = self.edges.sigmoid() > (torch.rand_like(self.edges) if sample else 0.5)

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from parsegym.data.corpus import Batch, Corpus
 from parsegym.data.decode import annotate
-from parsegym.data.parse import LAYERS, Parse, token_mask
+from parsegym.data.parse import LAYERS, token_mask
 from parsegym.data.sentence import Sentence
 from parsegym.envs.consistency import Consistency
 from parsegym.envs.game import Actions, Game, State
@@ -19,6 +19,8 @@ from parsegym.envs.vocabulary import PADDING, number_words, schema_of
 from parsegym.rewards import TaskReward
 
 Arrays = dict[str, NDArray[Any]]
+# A product with this is several times as fast as a sum over so short a last axis.
+_EACH_LAYER = torch.ones(len(LAYERS), dtype=torch.float64)
 
 
 class Episodes:
@@ -62,10 +64,9 @@ class Episodes:
             slots, batch, state, [spans] if alone and spans is not None else spans
         )
         if len(slots) < self.size:
-            old_batch, old_state = self._current()
-            places = torch.from_numpy(slots)
-            batch, state = _put(old_batch, places, batch), old_state.put(places, state)
-        self._running = batch, state
+            _overwrite(self._current(), torch.from_numpy(slots), (batch, state))
+        else:
+            self._running = batch, state
 
     def step(self, actions: NDArray[np.int64]) -> NDArray[np.float64]:
         """Play ``actions`` [B, N, 2], each an operation and a target. Returns rewards [B, N]."""
@@ -73,15 +74,15 @@ class Episodes:
         played = Actions(*torch.from_numpy(actions).permute(2, 0, 1).contiguous())
         after, columns = self.game.step(before, played), self.game.columns(played)
         self._running = batch, after
-        parses = (parse.at(columns) for parse in (before.parse, after.parse, batch.gold))
-        rewards = self._reward(*parses, known=batch.known)
-        return rewards.sum(-1, dtype=torch.float64).numpy() + self.consistency.step(after)
+        old, new, gold = (parse.at(columns) for parse in (before.parse, after.parse, batch.gold))
+        rewards = self._reward(old, new, gold, batch.known)
+        return (rewards.double() @ _EACH_LAYER).numpy() + self.consistency.step(after)
 
     def observe(self) -> Arrays:
         """The words and the state, as ``observation_space`` has them, with a leading B."""
         batch, state = self._current()
         fields = {
-            "words": self._words[batch.words],
+            "words": self._words.take(batch.words),
             **state.parse._asdict(),
             "step": state.steps[:, None],
         }
@@ -129,10 +130,13 @@ class Episodes:
         return np.full(self.size, numbers, np.int64)
 
 
-def _put(batch: Batch, places: torch.Tensor, other: Batch) -> Batch:
-    """A copy of ``batch`` with ``other`` at ``places``."""
+def _overwrite(old: Any, places: torch.Tensor, new: Any) -> None:
+    """Put ``new`` at ``places`` of ``old``, which are like tuples of tensors.
 
-    def merged(old: Any, new: Any) -> Any:
-        return old.put(places, new) if isinstance(old, Parse) else old.index_put((places,), new)
-
-    return Batch._make(map(merged, batch, other))
+    Nothing outside holds these tensors, and a copy of every graph would cost more than the step.
+    """
+    if isinstance(old, torch.Tensor):
+        old.index_copy_(0, places, new)
+    else:
+        for pair in zip(old, new, strict=True):
+            _overwrite(pair[0], places, pair[1])

@@ -56,17 +56,7 @@ class State(NamedTuple):
         return self.parse.tags.shape[1]
 
     def select(self, rows: Tensor) -> "State":
-        return State(self.parse.select(rows), *(field[rows] for field in self._flat()))
-
-    def put(self, rows: Tensor, other: "State") -> "State":
-        """A copy in which the episodes ``rows`` are those of ``other``."""
-        pairs = zip(self._flat(), other._flat(), strict=True)
-        return State(
-            self.parse.put(rows, other.parse), *(a.index_put((rows,), b) for a, b in pairs)
-        )
-
-    def _flat(self) -> tuple[Tensor, ...]:
-        return self[1:]
+        return State(self.parse.select(rows), *(field[rows] for field in self[1:]))
 
 
 class Game:
@@ -119,16 +109,19 @@ class Game:
 
     def legal_kinds(self, state: State) -> Tensor:
         """[B, N, 6]: the kinds open to each token. NOTHING always is, on padding too."""
-        layers = state.layers
+        acting = token_mask(state.lengths, state.width)
+        legal = self._open_kinds(state)[:, None] & acting[..., None]
+        legal[..., Kind.NOTHING] = True
+        return legal
+
+    def _open_kinds(self, state: State) -> Tensor:
+        """[B, 6]: the kinds that an episode's words can act with."""
+        layers = state.layers & ~state.done[:, None]
         if self.sequential:
             turn = torch.minimum(state.steps + 1, layers.sum(1))
             layers = layers & (layers.cumsum(1) == turn[:, None])
         tag, syn, sem = layers.unbind(1)
-        offered = torch.stack([sem, sem, sem, tag, syn, sem], 1) & self._offered
-        acting = token_mask(state.lengths, state.width) & ~state.done[:, None]
-        legal = offered[:, None] & acting[..., None]
-        legal[..., Kind.NOTHING] = True
-        return legal
+        return torch.stack([sem, sem, sem, tag, syn, sem], 1) & self._offered
 
     def legal_targets(self, state: State) -> Tensor:
         """[B, N, N + 1]: the root and the sentence's other words. SEM cannot take the root."""
@@ -136,7 +129,7 @@ class Game:
 
     def step(self, state: State, actions: Actions) -> State:
         """Apply all actions at once. An illegal one is NOTHING, and a finished episode stays."""
-        kinds, labels = self._played_kinds(state, actions), self.labels[actions.operations]
+        kinds, labels = self._played_kinds(state, actions), self.labels.take(actions.operations)
         parse, attach = state.parse, kinds == Kind.SYN
 
         erase = kinds == Kind.ERASE
@@ -184,9 +177,9 @@ class Game:
         return actions.targets * (actions.operations != Kind.TOP_PRED)
 
     def _played_kinds(self, state: State, actions: Actions) -> Tensor:
-        kinds, targets = self.kinds[actions.operations], actions.targets
-        legal = self.legal_kinds(state).gather(2, kinds[..., None])[..., 0]
+        kinds, targets = self.kinds.take(actions.operations), actions.targets
+        legal = self._open_kinds(state).gather(1, kinds) & token_mask(state.lengths, state.width)
         reachable = may_attach(state.lengths, targets[..., None])[..., 0]
         reachable &= (targets > 0) | (kinds != Kind.SEM)
         has_target = (kinds >= Kind.SYN) | (kinds == Kind.ERASE)
-        return kinds.masked_fill(~legal | (has_target & ~reachable), Kind.NOTHING)
+        return kinds * (legal & (reachable | ~has_target))  # NOTHING is 0

@@ -91,19 +91,23 @@ def test_the_folder_above_a_model_gets_a_hint(trained):
 
 
 # Tiny models of the sample corpus. They stand for users' folders: never regenerate them.
-FORMAT_1 = Path(__file__).parent / "format-1"
+STORED = Path(__file__).parent
+INTERRUPTED = ["format-1/interrupted", "format-2/interrupted"]
 
 
-@pytest.mark.parametrize("name", ["fast", "paper", "joint", "encoder", "interrupted"])
-def test_a_folder_of_format_1_still_parses_as_it_did(name):
-    expected = parsegym.read_corpus(FORMAT_1.glob(f"{name}/expected.*"))
-    parser = parsegym.load(FORMAT_1 / name, "cpu")
+@pytest.mark.parametrize(
+    "name", [*(f"format-1/{kind}" for kind in ("fast", "paper", "joint", "encoder")), *INTERRUPTED]
+)
+def test_a_stored_folder_still_parses_as_it_did(name):
+    expected = parsegym.read_corpus(STORED.glob(f"{name}/expected.*"))
+    parser = parsegym.load(STORED / name, "cpu")
     assert parser(sentence.words for sentence in expected) == expected != []
     assert parser("Dogs bark.")[0].words == ("Dogs", "bark", ".")
 
 
-def test_an_interrupted_run_of_format_1_still_resumes(tmp_path):
-    shutil.copytree(FORMAT_1 / "interrupted", tmp_path / "rl")
+@pytest.mark.parametrize("name", INTERRUPTED)
+def test_a_stored_interrupted_run_still_resumes(tmp_path, name):
+    shutil.copytree(STORED / name, tmp_path / "rl")
     *before, last = parsegym.train(phase="rl", out=tmp_path, resume=True)["history"]
     assert [round(point["epoch"], 1) for point in (*before, last)] == [0, 0.5, 1]
     assert last["dev"]["las"] == pytest.approx(before[-1]["dev"]["las"], abs=5)

@@ -103,7 +103,7 @@ def test_the_moves_build_the_parse(model):
     whole = 0
     for parsed in parsegym.load(model)(sample_corpus("test")[:30], moves=True):
         assert [move.step for move in parsed.moves] == sorted(move.step for move in parsed.moves)
-        assert len({(move.step, move.word) for move in parsed.moves}) == len(parsed.moves)
+        assert len({move[:4] for move in parsed.moves}) == len(parsed.moves)
         tags = {m.word: m.label for m in parsed.moves if m.layer == "tag"}
         arcs = {m.word: (m.head, m.label) for m in parsed.moves if m.layer == "syn"}
         edges = {(m.head, m.word): m.label for m in parsed.moves if m.layer == "sem"}
