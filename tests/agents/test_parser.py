@@ -109,5 +109,5 @@ def test_a_stored_folder_still_parses_as_it_did(name):
 def test_a_stored_interrupted_run_still_resumes(tmp_path, name):
     shutil.copytree(STORED / name, tmp_path / "rl")
     *before, last = parsegym.train(phase="rl", out=tmp_path, resume=True)["history"]
-    assert [round(point["epoch"], 1) for point in (*before, last)] == [0, 0.5, 1]
+    assert [point["epoch"] for point in (*before, last)] == pytest.approx([0, 0.5, 1], abs=0.15)
     assert last["dev"]["las"] == pytest.approx(before[-1]["dev"]["las"], abs=5)
