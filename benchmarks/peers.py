@@ -45,7 +45,7 @@ class Options:
 
 def write_data(folder: Path) -> None:
     """Each split as CoNLL-U, the same with its words alone, and the vectors."""
-    if (folder / "vectors.txt").exists():
+    if all((folder / name).exists() for name in ("test.words.conllu", "vectors.txt")):
         return
     for split, sentences in load_corpus("redwoods", _SPLITS, data_folder() / "erg").items():
         parsegym.write_corpus(sentences, folder / f"{split}.conllu")
@@ -64,6 +64,7 @@ def with_supar(options: Options, script: str, *arguments: object) -> str:
     paths = os.pathsep.join(filter(None, [str(packages), os.environ.get("PYTHONPATH")]))
     # SuPar's models are pickles. It only loads those that this benchmark has just written.
     settings = {"PYTHONPATH": paths, "TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD": "1"}
+    settings["CUDA_VISIBLE_DEVICES"] = ""  # or SuPar would take a GPU that parsegym is denied
     command = [sys.executable, "-W", "ignore", str(_HERE / script), *map(str, arguments)]
     return subprocess.check_output(command, env=os.environ | settings, text=True)
 

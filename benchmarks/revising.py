@@ -5,16 +5,24 @@ from pathlib import Path
 
 import torch
 import tyro
-from harness import spread, table, train
+from harness import BERNARDS_REWARD, spread, table, train
 
 import parsegym
 from parsegym.agents.folder import load_model
 from parsegym.agents.model import Variant
 
+# All have the same rate, and no dropout.
 ARMS: dict[str, tuple[object, ...]] = {
-    "more pretraining": ("pretrain", "--learning-rate", 5e-4),
+    "more pretraining": ("pretrain", "--learning-rate", 5e-4, "--dropout", 0),
     "RL": ("rl",),
-    "RL, REINFORCE alone": ("rl", "--reward-loss", "sampled", "--gold-weight", 0),
+    "RL, the paper's loss": (
+        "rl",
+        "--reward-loss",
+        "sampled",
+        "--gold-weight",
+        0,
+        *BERNARDS_REWARD,
+    ),
 }
 COLUMNS = {"las": "LAS", "sem_lf": "LF", "sem_lp": "LP", "sem_lr": "LR", "consistent": "consistent"}
 
@@ -35,7 +43,11 @@ def by_steps(options: Options) -> str:
     gold = parsegym.read_corpus(options.dev)
     for limit in (1, 2, 3, 4):
         cut_short = replace(model, variant=Variant(limit))
-        cut_short.network = model.network
+        network = cut_short.policy
+        network.load_state_dict(model.network.state_dict())
+        if limit == 1:
+            # Or repair would revise the drafts that are no trees.
+            network.forward = network.opening
         scores = parsegym.score(gold, parsegym.Parser(cut_short)(gold))
         rows.append([str(limit), *(f"{scores[key]:.2f}" for key in ("tag_acc", "las", "sem_lf"))])
     return table(["steps at most", "tags", "LAS", "LF"], rows)

@@ -23,7 +23,7 @@ from parsegym.training.options import Options as Training
 from parsegym.training.team import join_team
 
 # The first updates find the optimiser's bases far more often than later ones.
-_FIRST_TIMED = 41
+_FIRST_TIMED = 78
 _OPERATIONS = {"rnn": "LSTMs", "mm": "matrix products", "adam": "Adam", "eigh": "Adam"}
 
 
@@ -32,7 +32,8 @@ class Options:
     model: Path = Path("runs/peers/30/parsegym/pretrain")
     dev: Path = Path("runs/peers/data/dev.conllu")
     lengths: tuple[int, ...] = (10, 25, 50, 100, 400)
-    updates: int = 12
+    updates: int = 40
+    """The optimiser finds new bases once in 40."""
     threads: int = 1
 
 

@@ -40,7 +40,9 @@ def relations(tree: Tensor, graph: Tensor) -> Tensor:
 def crossings(tree: Tensor) -> Tensor:
     """The grid of how many arcs have one end strictly between two words, and one beyond them."""
     # before[i, j] counts the ends before word i whose other end is before word j.
-    before = functional.pad((tree + tree.mT).cumsum(1).cumsum(2), (1, 0, 1, 0))
+    # A GPU has no deterministic running sum of floats.
+    before = (tree + tree.mT).int().cumsum(1, dtype=torch.int32).cumsum(2, dtype=torch.int32)
+    before = functional.pad(before, (1, 0, 1, 0))
     ends, corners = before[:, :, -1], before.diagonal(1, 1, 2)
     between = ends[:, None, :-1] - ends[:, 1:, None]
     staying = corners[:, None] + corners[..., None] - before[:, 1:, 1:] - before[:, :-1, :-1]

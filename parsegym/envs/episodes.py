@@ -64,7 +64,9 @@ class Episodes:
             slots, batch, state, [spans] if alone and spans is not None else spans
         )
         if len(slots) < self.size:
-            _overwrite(self._current(), torch.from_numpy(slots), (batch, state))
+            # The caller may have made the tensors in this mode, and only it can change those.
+            with torch.inference_mode():
+                _overwrite(self._current(), torch.from_numpy(slots), (batch, state))
         else:
             self._running = batch, state
 

@@ -87,7 +87,8 @@ class Loop:
                 "the processes see different corpora or checkpoints: share --out and the files"
             )
         self.team.follow(self.optimiser.parameters)
-        self.learner.get_ready()
+        if self.spent < 1:
+            self.learner.get_ready()
         with held_interrupts() as interrupts, ExitStack() as stack:
             if self.team.leads:
                 self.logs = Logs(options.folder, options.phase, self.optimiser.steps, self.spent)

@@ -75,7 +75,8 @@ class Options:
     sequential: bool = False
     """Build tags, then syntax, then semantics, instead of in any order."""
     step_limit: int | None = None
-    """An episode is cut off after this many steps: by default 3, or 16 with --actions one."""
+    """An episode is cut off after this many steps: by default the draft's and two revisions, or 16
+    with --actions one."""
     reward_weights: tuple[float, float, float] = (1.0, 1.0, 1.0)
     """What the rewards for tags, syntax and semantics are multiplied by."""
 

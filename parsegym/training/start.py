@@ -97,6 +97,8 @@ def _new_model(
             f"The vectors cover {covered:,} of the training set's {len(forms):,} distinct words."
         )
     name, depth = options.encoder, options.encoder_layers
+    if not name and (depth or options.cache_encoder):
+        raise InputError("--encoder-layers and --cache-encoder need --encoder")
     encoder, weights = fetch_encoder(name, depth) if name else (None, {})
     blueprint = Blueprint(schema, lexicon, sizes, encoder)
     model = Model(

@@ -1,6 +1,7 @@
 import gymnasium
 import numpy as np
 import pytest
+import torch
 from gymnasium.error import ResetNeeded
 from gymnasium.utils.env_checker import data_equivalence
 
@@ -191,3 +192,11 @@ def test_text_rendering(capsys):
         printed = capsys.readouterr().out
         frames[mode] = env.render(), printed.count("sentence 0"), printed.endswith(wanted + "\n")
     assert frames == {None: (None, 0, False), "ansi": (wanted, 0, False), "human": (None, 3, True)}
+
+
+def test_episodes_that_began_in_inference_mode_can_restart_outside_it():
+    env = gymnasium.make_vec("parsegym/Parse-v0", num_envs=2)
+    with torch.inference_mode():
+        env.reset(seed=0)
+    options = {"sentence": 3, "reset_mask": np.array([False, True])}
+    assert env.reset(options=options)[1]["sentence"][1] == 3
