@@ -13,6 +13,9 @@ import tyro
 
 import parsegym
 
+# Faster on a CPU than its own 5,000 words in 8 buckets.
+_SUPAR = {"batch_size": 1500, "buckets": 32, "verbose": False}
+
 
 def main(runs: Path, words: Path, threads: int, repeats: int, /) -> None:
     """Print sentences a second. Each model's parse of ``words`` is left in its folder."""
@@ -26,7 +29,7 @@ def main(runs: Path, words: Path, threads: int, repeats: int, /) -> None:
     passes: dict[str, Callable[[], object]] = {"parsegym": parse}
     for name in ("supar-syn", "supar-sem"):
         predict = supar.Parser.load(str(runs / name / "model")).predict
-        passes[name] = partial(predict, str(words), str(runs / name / words.name), verbose=False)
+        passes[name] = partial(predict, str(words), str(runs / name / words.name), **_SUPAR)
     times: dict[str, list[float]] = {name: [] for name in passes}
     for name, run in [*passes.items()] * repeats:
         started = time.perf_counter()

@@ -15,7 +15,7 @@ from parsegym.agents.model import Variant
 ARMS: dict[str, tuple[object, ...]] = {
     "more pretraining": ("pretrain", "--learning-rate", 5e-4, "--dropout", 0),
     "RL": ("rl",),
-    "RL, the paper's loss": (
+    "RL, paper's loss": (
         "rl",
         "--reward-loss",
         "sampled",

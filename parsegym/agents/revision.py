@@ -43,7 +43,8 @@ class Revision:
             found = pick(label_log_probs(self.syn, rows, tokens, heads[where]), sample) + 1
             labels = labels.index_put(where, found)
         if self.sem:
-            exists = self.edges.sigmoid() > (torch.rand_like(self.edges) if sample else 0.5)
+            # The clamp keeps a draw of 0 from letting through what is ruled out.
+            exists = self.edges > (torch.rand_like(self.edges).logit(1e-12) if sample else 0)
             where = functional.pad(exists[..., 1:], (1, 0)).nonzero().unbind(1)
             found = pick(label_log_probs(self.sem, *where), sample) + 1
             graph = exists.to(graph.dtype).index_put(where, found.to(graph.dtype))

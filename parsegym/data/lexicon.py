@@ -4,13 +4,17 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, lru_cache
+from itertools import repeat
 
 import torch
 from torch import Tensor
 
-_PREFIX_SIZES, _SUFFIX_SIZES = (1, 2, 3), (1, 2, 3, 4)
-_SPELLINGS = len(_PREFIX_SIZES) + len(_SUFFIX_SIZES) + 1
+_AFFIXES = (
+    *((f"p{size}:", slice(size)) for size in (1, 2, 3)),
+    *((f"s{size}:", slice(-size, None)) for size in (1, 2, 3, 4)),
+)
+_SPELLINGS = len(_AFFIXES) + 1
 _LONG_RUN = re.compile(r"(.)\1{2,}")
 # What is seen less often counts as unknown, so that the network learns to do without it.
 _MIN_WORD_COUNT, _MIN_SPELLING_COUNT = 2, 3
@@ -55,7 +59,7 @@ class Lexicon:
             [
                 words.get(form.lower(), 0),
                 vectors.get(form) or vectors.get(form.lower(), 0),
-                *(spellings.get(key, 0) for key in _spell(form)),
+                *map(spellings.get, _spell(form), repeat(0)),
             ]
             for form in forms
         ]
@@ -69,14 +73,19 @@ class Lexicon:
 
 def _spell(form: str) -> list[str]:
     lower = form.lower()
-    shape = _LONG_RUN.sub(r"\1\1", "".join(map(_character_class, form)))
+    shape = _shortened("".join(map(_character_class, form)))
     return [
-        *(f"p{size}:{lower[:size]}" for size in _PREFIX_SIZES),
-        *(f"s{size}:{lower[-size:]}" for size in _SUFFIX_SIZES),
+        *[name + lower[part] for name, part in _AFFIXES],
         f"shape:{shape}",
     ]
 
 
+@lru_cache(maxsize=4096)
+def _shortened(shape: str) -> str:
+    return _LONG_RUN.sub(r"\1\1", shape)
+
+
+@cache
 def _character_class(character: str) -> str:
     if character.isalpha():
         return "X" if character.isupper() else "x"

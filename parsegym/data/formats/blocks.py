@@ -99,7 +99,7 @@ def read_blocks(lines: Iterable[Line], path: str) -> Iterator[Block]:
     block, size, id_line = None, 0, 0
     for number, raw in lines:
         line = raw.strip()
-        is_comment = COMMENT.match(line)
+        is_comment = line.startswith("#") and COMMENT.match(line)
         # A comment ends a sentence too: files joined with cat may lack the blank line.
         if block and block.rows and (not line or is_comment):
             yield block

@@ -76,7 +76,7 @@ def read_malt_sentence(block: Block) -> Sentence:
 def _split_rows(block: Block) -> tuple[Block, tuple[tuple[int, str], ...]]:
     words, extra_rows = Block(block.origin), []
     for cells, line in zip(block.rows, block.lines, strict=True):
-        if EXTRA_ROW_ID.fullmatch(cells[0]):
+        if not cells[0].isdigit() and EXTRA_ROW_ID.fullmatch(cells[0]):
             extra_rows.append((len(words.rows), "\t".join(cells)))
         else:
             words.rows.append(cells)
@@ -140,5 +140,6 @@ def _format_graph(sentence: Sentence) -> list[str]:
     for head, dependent, label in (*(sentence.edges or ()), *sentence.empty_edges):
         parents[dependent - 1].append((str(head), label))
     for pairs in parents:
-        pairs.sort(key=lambda pair: tuple(map(int, pair[0].split("."))))
+        if len(pairs) > 1:
+            pairs.sort(key=lambda pair: tuple(map(int, pair[0].split("."))))
     return ["|".join(map(":".join, pairs)) or BLANK for pairs in parents]
