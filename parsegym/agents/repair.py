@@ -2,6 +2,7 @@
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from parsegym.agents.decoders import best_tree
 from parsegym.agents.network import Network, current_arcs
@@ -13,14 +14,17 @@ from parsegym.rewards.structure import cycle_faults, mutually_reachable, tree_fa
 def break_cycles(graph: Tensor, scores: Tensor) -> Tensor:
     """``graph`` [B, N, N + 1] less the lowest-scoring edge on a cycle, until none is left."""
     graph = graph.clone()
-    rows = torch.arange(len(graph), device=graph.device)
+    rows, words = (torch.arange(size, device=graph.device) for size in graph.shape[:2])
     while len(rows):
-        together = mutually_reachable(graph[rows])
-        on_cycle = together & (graph[rows, :, 1:] > 0)
-        strengths = scores[rows, :, 1:].nan_to_num().masked_fill(~on_cycle, torch.inf)
+        cells = rows[:, None, None], words[:, None], words + 1
+        together = mutually_reachable(functional.pad(graph[cells], (1, 0)))
+        on_cycle = together & (graph[cells] > 0)
+        strengths = scores[cells].nan_to_num().masked_fill(~on_cycle, torch.inf)
         weakest = strengths.amin(2)[:, None].masked_fill(~together, torch.inf).amin(2, keepdim=True)
-        graph[rows, :, 1:] *= ~(on_cycle & (strengths == weakest))
-        rows = rows[on_cycle.any(2).any(1)]
+        graph[cells] *= ~(on_cycle & (strengths == weakest))
+        # A round's cost is cubic in its words, and few of them are on a cycle.
+        left = on_cycle.any(2)
+        rows, words = rows[left.any(1)], words[left.any(0)]
     return graph
 
 

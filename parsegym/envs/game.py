@@ -33,7 +33,7 @@ class Actions(NamedTuple):
 
 
 class State(NamedTuple):
-    """B episodes. It holds no gold, and is never changed in place."""
+    """B episodes. It holds no gold, and the game never changes it in place."""
 
     parse: Parse
     lengths: Tensor
@@ -149,7 +149,8 @@ class Game:
     def revise(self, state: State, wanted: Parse) -> State:
         """One step in which each token takes all the legal actions that lead to ``wanted``.
 
-        Where nothing changes, all have chosen NOTHING.
+        Where nothing changes, all have chosen NOTHING. That ends no episode before every layer
+        has been drafted and looked at again, since an empty draft can still be filled.
         """
         tag, syn, sem = self.legal_kinds(state)[..., Kind.TAG :].unbind(-1)
         old, targets = state.parse, self.legal_targets(state)
@@ -164,7 +165,8 @@ class Game:
             ),
         )
         same = [(a == b).flatten(1).all(1) for a, b in zip(parse, old, strict=True)]
-        return self._after(state, parse, torch.stack(same).all(0))
+        is_drafted = state.steps >= (state.layers.sum(1) if self.sequential else 1)
+        return self._after(state, parse, torch.stack([*same, is_drafted]).all(0))
 
     def _after(self, state: State, parse: Parse, all_passed: Tensor) -> State:
         steps = state.steps + ~state.done

@@ -75,8 +75,8 @@ class Options:
     sequential: bool = False
     """Build tags, then syntax, then semantics, instead of in any order."""
     step_limit: int | None = None
-    """An episode is cut off after this many steps: by default the draft's and two revisions, or 16
-    with --actions one."""
+    """An episode is cut off after this many steps: by default 3, or 5 if sequential, or 16 with
+    --actions one."""
     reward_weights: tuple[float, float, float] = (1.0, 1.0, 1.0)
     """What the rewards for tags, syntax and semantics are multiplied by."""
 
@@ -145,8 +145,6 @@ class Options:
         self._require("dropout", 0 <= (self.dropout or 0) < 1, "at least 0 and below 1")
         self._require("gamma", 0 <= self.gamma <= 1, "from 0 to 1")
         self._require("seed", 0 <= self.seed < 2**63, "from 0 to 2^63 - 1")
-        if self.actions == "several" and (self.preset, self.gold_loss) != ("fast", "averaged"):
-            raise InputError("--preset paper and --gold-loss sampled need --actions one")
         if self.data and self.train:
             raise InputError("give either --data or --train, not both")
         if self.data_dir and self.data in (None, "sample"):
@@ -155,12 +153,6 @@ class Options:
     def _require(self, name: str, holds: bool, wanted: str) -> None:
         if not holds:
             raise InputError(f"{flag(name)} must be {wanted}, not {getattr(self, name)!r}")
-
-    @property
-    def revises(self) -> bool:
-        """Whether a new policy takes several actions a step."""
-        is_papers = self.preset == "paper" or self.sequential or self.gold_loss == "sampled"
-        return self.actions == "several" if self.actions else not is_papers
 
     @property
     def folder(self) -> Path:

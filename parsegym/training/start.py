@@ -14,7 +14,7 @@ from parsegym.agents.network import Blueprint
 from parsegym.agents.pretrained import fetch_encoder
 from parsegym.agents.sizes import JOINT_PARSERS, POLICIES, REVISING
 from parsegym.data.lexicon import VECTOR, Lexicon
-from parsegym.data.parse import LAYERS
+from parsegym.data.parse import LAYERS, SEM
 from parsegym.data.schema import Schema
 from parsegym.data.sentence import Sentence
 from parsegym.data.vectors import VectorTable, load_vectors
@@ -22,7 +22,7 @@ from parsegym.envs.game import STEP_LIMIT
 from parsegym.errors import InputError
 from parsegym.rewards.rules import BUILT_IN, RuleSet
 from parsegym.training.checkpoint import CHECKPOINT, read_header
-from parsegym.training.options import Options
+from parsegym.training.options import Options, flag
 
 _log = logging.getLogger(__name__)
 # Later revisions change little, and a few sentences would swing between two parses for ever.
@@ -36,10 +36,16 @@ def starting_model(
     if not (source := options.source):
         return _new_model(options, sentences, table, device)
     model, grow = load_model(source, device), options.phase != "rl"
-    if model.blueprint.sizes.revises and options.gold_loss == "sampled":
-        _log.warning("--gold-loss only applies to a model that was built with --actions one.")
+    _warn_of_idle_options(options, model.blueprint)
     variant = _variant(options, model.blueprint.sizes.revises)
     return model.carried_to(sentences, variant, grow, _foreseen(options, model))
+
+
+def _warn_of_idle_options(options: Options, blueprint: Blueprint) -> None:
+    idle = ["gold_loss"] if blueprint.sizes.revises else ["reward_loss", "gold_weight"]
+    idle += [] if blueprint.encoder else ["cache_encoder"]
+    if given := [flag(name) for name in idle if getattr(options, name) != getattr(Options, name)]:
+        _log.warning("This kind of model has no use for %s.", " or ".join(given))
 
 
 def interrupted_model(options: Options, device: torch.device) -> Model:
@@ -63,6 +69,17 @@ def _foreseen(options: Options, model: Model) -> list[str]:
     return [name for name in rules.names if name in BUILT_IN]
 
 
+def _revises(options: Options, schema: Schema) -> bool:
+    """Whether a new policy takes several actions a step."""
+    # A reviser scores tops among the edges, so it cannot learn graphs that have nothing else.
+    has_bare_tops = schema.layers[SEM] and not schema.sem_labels
+    needs_one = (options.preset, options.gold_loss) != ("fast", "averaged") or has_bare_tops
+    if options.actions == "several" and needs_one:
+        causes = "--preset paper, --gold-loss sampled and graphs without edges"
+        raise InputError(f"{causes} need --actions one")
+    return options.actions == "several" or not (options.actions or needs_one or options.sequential)
+
+
 def _new_model(
     options: Options,
     sentences: Sequence[Sentence],
@@ -80,7 +97,7 @@ def _new_model(
         raise InputError("no action builds brackets: to learn them alone, use --phase joint")
     tokens = list(chain.from_iterable(map(attrgetter("words"), sentences)))
     sizes = (JOINT_PARSERS if is_joint else POLICIES)[options.preset]
-    if options.revises and not is_joint:
+    if not is_joint and _revises(options, schema):
         sizes = REVISING
     sizes = replace(sizes, hidden=options.hidden_size or sizes.hidden)
     lexicon, vectors = Lexicon.of(tokens), None

@@ -96,9 +96,18 @@ def test_several_actions_do_what_they_would_one_by_one(erase, sequential):
         after = game.revise(state, wanted)
         torch.testing.assert_close(after.parse, expected.parse)
         assert torch.equal(after.steps, state.steps + ~state.done)
-        assert 0 < after.terminated.sum() < 200
-        assert game.revise(after, after.parse).terminated.all()
         state = after
+    assert 0 < state.terminated.sum() < 200
+    assert game.revise(state, state.parse).terminated.all()
+
+
+@pytest.mark.parametrize(("sequential", "steps"), [(False, 2), (True, 4)])
+def test_an_empty_draft_is_revised_once(sequential, steps):
+    game = Game(Schema.of([CHASE]), sequential=sequential)
+    state = game.start(torch.tensor([3]), 3)
+    for _ in range(6):
+        state = game.revise(state, state.parse)
+    assert (state.steps.item(), state.terminated.item()) == (steps, True)
 
 
 def test_parses_are_drawn_as_often_and_are_worth_as_much_as_the_policy_says():

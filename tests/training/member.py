@@ -12,14 +12,15 @@ import torch
 from safetensors.torch import save_file
 
 import parsegym
-from parsegym.agents import policy
+from parsegym.agents.revision import Revision
 from parsegym.training.objectives import Objective
 from parsegym.training.optimiser import Optimiser
 
 
 def run_phases(out, start, files, patch=setattr):
     """Each phase's first gradient and last weights, and its episodes' lengths."""
-    tensors, lengths, step, call, pick = {}, [], Optimiser.step, Objective.__call__, policy._pick
+    tensors, lengths = {}, []
+    step, call, choose = Optimiser.step, Objective.__call__, Revision.choose
 
     def recorded_step(optimiser, progress):
         if not optimiser.steps:
@@ -47,13 +48,15 @@ def run_phases(out, start, files, patch=setattr):
     patch(Optimiser, "step", recorded_step)
     patch(Objective, "__call__", recorded_call)
     patch(torch, "rand", loaded_dice)
-    patch(policy, "_pick", lambda log_probs, sample: pick(log_probs, False))
+    patch(Revision, "choose", lambda policy, sample: choose(policy, False))
     scores = {}
     for phase in ("joint", "pretrain", "rl"):
         own = {"hidden_size": 8, "batch_tokens": 60}
+        if phase == "pretrain":
+            own["actions"] = "one"  # RL has a policy that revises
         if phase == "rl":
             # Some batches hold one sentence, so that a process goes without.
-            own = {"init_from": start, "batch_tokens": 18, "consistency": 1}
+            own = {"init_from": start, "batch_tokens": 18, "consistency": 1, "step_limit": 6}
         budget = {"epochs": 1, "evaluations": 1, "threads": 1, "alpha": 0.1}
         scores[phase] = parsegym.train(phase=phase, out=out, train=files, **budget, **own)["dev"]
     return tensors, {"lengths": lengths, "scores": scores}

@@ -116,7 +116,8 @@ def test_alpha_0_and_weight_0_reproduce_the_baseline(
     start = {"init_from": trained / "pretrain"} if phase != "joint" else {"hidden_size": 16}
 
     def run(name, **options):
-        budget = {"epochs": 1, "evaluations": 1, "batch_tokens": 100}
+        # A new model needs a while to obey a rule at all, and only then do discriminators learn.
+        budget = {"epochs": 4 if phase == "joint" else 1, "evaluations": 1, "batch_tokens": 100}
         options = {"consistency": 0} | options
         files = {"train": four_layers["dev"], "dev": four_layers["dev"]}
         parsegym.train(**files, **start, **budget, phase=phase, out=tmp_path / name, **options)

@@ -49,6 +49,25 @@ def test_fine_tuning_learns_new_labels(trained, tmp_path):
     assert parsegym.load(tmp_path / "pretrain")([NEW.words]) == [replace(NEW, xpos=None)]
 
 
+@pytest.mark.parametrize(
+    ("actions", "idle"), [("several", {"gold_loss": "sampled"}), ("one", {"gold_weight": 1})]
+)
+def test_options_that_the_inherited_model_cannot_use_are_named(tmp_path, caplog, actions, idle):
+    parsegym.write_corpus([CHASE], tmp_path / "a")
+    parsegym.train(train=tmp_path / "a", out=tmp_path, actions=actions, **QUICK)
+    parsegym.train(phase="rl", out=tmp_path, cache_encoder=True, **idle)
+    assert f"no use for --{min(idle).replace('_', '-')} or --cache-encoder" in caplog.text
+
+
+def test_graphs_of_tops_alone_are_learned(tmp_path):
+    tops = tuple(edge for edge in CHASE.edges if not edge.head)
+    parsegym.write_corpus([replace(CHASE, edges=tops)], tmp_path / "a.json")
+    given = {"train": tmp_path / "a.json", "out": tmp_path, "layers": ["sem"], "hidden_size": 8}
+    with pytest.raises(parsegym.InputError, match="graphs without edges need --actions one"):
+        parsegym.train(**given, actions="several")
+    assert parsegym.train(**given, epochs=40, evaluations=1)["dev"]["sem_lf"] == 100
+
+
 def test_fine_tuning_keeps_the_tokeniser_and_names_the_layers_that_it_ignores(tmp_path, caplog):
     parsegym.write_corpus(
         [replace(CHASE, words=("Sen.", "Dole", "won"), edges=None)] * 3, tmp_path / "a"

@@ -45,8 +45,8 @@ class Correction:
         for step in range(revisions + 1):
             losses.append(gold_loss(policy.against(batch.gold)[0], batch.known) / tokens)
             if step < revisions:
+                # A step limit that is meant for parsing must not cut the lesson short.
                 drafted = game.revise(state, policy.choose(sample=False))
-                # Even an empty draft is revised, or the policy would never learn to fill one.
                 state = state._replace(parse=drafted.parse, steps=state.steps + 1)
                 policy = Revision(game, state, network(memory, state.lengths, state.parse))
 
