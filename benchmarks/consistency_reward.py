@@ -6,7 +6,7 @@ from itertools import product
 from pathlib import Path
 
 import tyro
-from harness import ONE_ACTION, Metrics, redwoods_flags, spread, table, train
+from harness import BERNARDS_LOSS, ONE_ACTION, Metrics, redwoods_flags, spread, table, train
 
 # The last two tell the reward's share in a gain from that of foresight.
 ARMS = {
@@ -55,7 +55,7 @@ def main(options: Options) -> None:
 
     def run(arm: str, seed: int) -> dict[str, float]:
         flags = ["--init-from", start / "pretrain", "--minutes", options.rl_minutes, "--seed", seed]
-        flags += ["--threads", 1, "--evaluations", 1, "--consistency", *ARMS[arm]]
+        flags += ["--threads", 1, "--evaluations", 1, *BERNARDS_LOSS, "--consistency", *ARMS[arm]]
         # The last evaluation, not the best, so that a run that does harm shows it.
         folder = options.out / f"{''.join(ARMS[arm])}-{seed}"
         return figures(train(folder, "rl", *flags)["history"][-1])

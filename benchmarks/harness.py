@@ -17,8 +17,9 @@ GIGABYTE = 1e9 if sys.platform == "darwin" else 1e9 / 1024
 """In the unit of ``ru_maxrss``."""
 # The paper's game, which the experiments on order and on foresight are about.
 ONE_ACTION: list[object] = ["--actions", "one"]
-# RL with the task rewards alone.
-BERNARDS_REWARD: list[object] = ["--consistency", 0]
+BERNARDS_LOSS: list[object] = ["--reward-loss", "sampled"]
+# That loss, on the task rewards alone.
+BERNARDS_REWARD: list[object] = [*BERNARDS_LOSS, "--consistency", 0]
 
 
 def data_folder() -> Path:

@@ -10,13 +10,17 @@ from parsegym.envs.game import Actions, Game, Kind
 TAG_SLOT, ARC_SLOT, TOP_SLOT = range(3)
 
 
+def by_slot(parse: Parse) -> Tensor:
+    """[B, N, N + 3]: the label in each slot."""
+    return torch.cat([parse.tags[..., None], parse.labels[..., None], parse.graph], -1)
+
+
 class GoldPlan:
     """For each token, one random order of the actions that build its gold annotation."""
 
     def __init__(self, game: Game, gold: Parse) -> None:
         self.game, self.gold = game, gold
-        self.labels = torch.cat([gold.tags[..., None], gold.labels[..., None], gold.graph], -1)
-        """[B, N, N + 3]: the gold label in each slot."""
+        self.labels = by_slot(gold)
         present = self.labels > 0
         keys = torch.rand(present.shape, device=present.device)
         if game.sequential:

@@ -52,6 +52,8 @@ def resolve(given: Mapping[str, Any]) -> Options:
         raise InputError("give either --resume or --overwrite, not both")
     if place.resume and (place.folder / CHECKPOINT).exists():
         header = read_header(place.folder)
+        if place.phase == "rl":
+            header["options"].setdefault("reward_loss", "sampled")  # format 1 had no other
         options, before = (_inherit(x, header, place.folder, _PLACE) for x in (given, {}))
         for name in _OF_THE_GOAL:
             if getattr(options, name) != getattr(before, name):

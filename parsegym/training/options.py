@@ -114,11 +114,12 @@ class Options:
     gold_loss: GoldLoss = "averaged"
     """With --actions one. averaged: all of a token's remaining gold actions, at the first step and
     one other. sampled: the paper's one action at every step."""
-    reward_loss: RewardLoss = "expected"
-    """RL with --actions several. expected: a step's own task reward is averaged over all choices,
-    exactly. sampled: the paper's REINFORCE alone."""
-    gold_weight: float = 0.3
-    """RL with --actions several: how much of pretraining's loss is mixed in."""
+    reward_loss: RewardLoss | None = None
+    """In RL. expected: a step's own task reward is averaged over all choices, exactly. sampled is
+    the paper's REINFORCE, and the default with --preset paper or --gold-loss sampled."""
+    gold_weight: float | None = None
+    """How much of pretraining's loss RL mixes in: by default 0.3, or 0.05 with --actions one, or 0
+    with --reward-loss sampled."""
     gamma: float = 0.5
     """The discount on later rewards."""
 
@@ -138,8 +139,9 @@ class Options:
             value = getattr(self, name)
             self._require(name, value is None or 0 < value < math.inf, "above 0")
         check_weights(flag("reward_weights"), self.reward_weights)
-        for name in ("consistency", "alpha", "gold_weight"):
+        for name in ("consistency", "alpha"):
             self._require(name, is_weight(getattr(self, name)), "a number from 0 up")
+        self._require("gold_weight", is_weight(self.gold_weight or 0), "a number from 0 up")
         are_layers = bool(self.layers) and {*self.layers} <= {*MODEL_LAYERS}
         self._require("layers", are_layers, f"in {MODEL_LAYERS}")
         self._require("dropout", 0 <= (self.dropout or 0) < 1, "at least 0 and below 1")
@@ -171,7 +173,7 @@ _CHOICES = {
     "preset": get_args(Preset),
     "constituents": get_args(Constituents),
     "gold_loss": get_args(GoldLoss),
-    "reward_loss": get_args(RewardLoss),
+    "reward_loss": (*get_args(RewardLoss), None),
     "actions": (*get_args(ActionCount), None),
     "data": (*get_args(CorpusName), None),
     "tags": (*get_args(TagColumn), None),

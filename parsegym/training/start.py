@@ -22,7 +22,7 @@ from parsegym.envs.game import STEP_LIMIT
 from parsegym.errors import InputError
 from parsegym.rewards.rules import BUILT_IN, RuleSet
 from parsegym.training.checkpoint import CHECKPOINT, read_header
-from parsegym.training.options import Options, flag
+from parsegym.training.options import Options
 
 _log = logging.getLogger(__name__)
 # Later revisions change little, and a few sentences would swing between two parses for ever.
@@ -42,10 +42,10 @@ def starting_model(
 
 
 def _warn_of_idle_options(options: Options, blueprint: Blueprint) -> None:
-    idle = ["gold_loss"] if blueprint.sizes.revises else ["reward_loss", "gold_weight"]
-    idle += [] if blueprint.encoder else ["cache_encoder"]
-    if given := [flag(name) for name in idle if getattr(options, name) != getattr(Options, name)]:
-        _log.warning("This kind of model has no use for %s.", " or ".join(given))
+    if blueprint.sizes.revises and options.gold_loss == "sampled":
+        _log.warning("--gold-loss only applies to a model that was built with --actions one.")
+    if options.cache_encoder and not blueprint.encoder:
+        _log.warning("--cache-encoder only applies to a model that was built with --encoder.")
 
 
 def interrupted_model(options: Options, device: torch.device) -> Model:

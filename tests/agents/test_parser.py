@@ -9,6 +9,7 @@ from udtools import udeval
 import parsegym
 from parsegym import InputError, Parser, Sentence
 from parsegym.data.sample import sample_corpus
+from parsegym.training.checkpoint import read_header
 from tests.agents.models import tiny
 from tests.agents.test_repair import has_cycle, naive_is_tree
 
@@ -111,3 +112,5 @@ def test_a_stored_interrupted_run_still_resumes(tmp_path, name):
     *before, last = parsegym.train(phase="rl", out=tmp_path, resume=True)["history"]
     assert [point["epoch"] for point in (*before, last)] == pytest.approx([0, 0.5, 1], abs=0.15)
     assert last["dev"]["las"] == pytest.approx(before[-1]["dev"]["las"], abs=5)
+    loss = read_header(tmp_path / "rl")["options"]["reward_loss"]
+    assert loss == ("sampled" if "format-1" in name else "expected")

@@ -133,17 +133,6 @@ def test_parses_are_drawn_as_often_and_are_worth_as_much_as_the_policy_says():
     torch.testing.assert_close(mean, expected[0], atol=0.03, rtol=0)
 
 
-def test_the_exact_reward_has_the_gradient_that_sampling_has_on_average():
-    model, corpus = tiny([CHASE], "revising")
-    model.game.step_limit = 2
-    rewards, gradients = Rewards(Options(phase="rl", consistency=0), corpus), []
-    scorers = model.network.simple, *(pairs.label for pairs in model.network.pairs.values())
-    for is_exact in (False, True):
-        loss, _ = Reinforce(model, rewards, 0.5, is_exact)(*encode(model, corpus, [0] * 20_000))
-        gradients.append(torch.cat(torch.autograd.grad(loss.value, [s.bias for s in scorers])))
-    assert (gradients[0] - gradients[1]).norm() < 0.1 * gradients[1].norm()
-
-
 @pytest.mark.parametrize("phase", ["pretrain", "rl"])
 @pytest.mark.parametrize("sequential", [False, True])
 def test_a_layer_without_gold_is_drafted_and_read_but_not_taught(phase, sequential):

@@ -49,14 +49,12 @@ def test_fine_tuning_learns_new_labels(trained, tmp_path):
     assert parsegym.load(tmp_path / "pretrain")([NEW.words]) == [replace(NEW, xpos=None)]
 
 
-@pytest.mark.parametrize(
-    ("actions", "idle"), [("several", {"gold_loss": "sampled"}), ("one", {"gold_weight": 1})]
-)
-def test_options_that_the_inherited_model_cannot_use_are_named(tmp_path, caplog, actions, idle):
+def test_options_that_the_inherited_model_cannot_use_are_named(tmp_path, caplog):
     parsegym.write_corpus([CHASE], tmp_path / "a")
-    parsegym.train(train=tmp_path / "a", out=tmp_path, actions=actions, **QUICK)
-    parsegym.train(phase="rl", out=tmp_path, cache_encoder=True, **idle)
-    assert f"no use for --{min(idle).replace('_', '-')} or --cache-encoder" in caplog.text
+    parsegym.train(train=tmp_path / "a", out=tmp_path, actions="several", **QUICK)
+    parsegym.train(phase="rl", out=tmp_path, cache_encoder=True, gold_loss="sampled")
+    assert "--gold-loss only applies" in caplog.text
+    assert "--cache-encoder only applies" in caplog.text
 
 
 def test_graphs_of_tops_alone_are_learned(tmp_path):

@@ -22,6 +22,17 @@ from parsegym.training.options import Options
 from parsegym.training.rewards import Rewards
 
 _SPAN_WEIGHT = 0.5
+# With one action, a missed edge counts again at every step and a wrong one only once, so more
+# of gold's loss would make the policy rash.
+_GOLD_WEIGHTS = {"several": 0.3, "one": 0.05}
+
+
+def _rl_loss(options: Options, revises: bool) -> tuple[bool, float]:
+    """Whether a step's own task reward is taken exactly, and the weight of gold's loss."""
+    is_papers = options.preset == "paper" or (options.gold_loss == "sampled" and not revises)
+    is_exact = options.reward_loss == "expected" if options.reward_loss else not is_papers
+    default = is_exact * _GOLD_WEIGHTS["several" if revises else "one"]
+    return is_exact, default if options.gold_weight is None else options.gold_weight
 
 
 class Objective:
@@ -44,7 +55,7 @@ class Objective:
         else:
             # The other losses would drown one that is counted in units of reward.
             self.scale = len(corpus) / len(corpus.words)
-            is_exact, gold_weight = options.reward_loss == "expected", options.gold_weight
+            is_exact, gold_weight = _rl_loss(options, model.network.revises)
             self.task = Reinforce(model, rewards, options.gamma, is_exact, self.scale * gold_weight)
         self.cache: EncoderCache | None = None
         self.learning: ConsistencyLearning | None = None

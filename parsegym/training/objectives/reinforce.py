@@ -27,9 +27,9 @@ class Reinforce:
     rewards: Rewards
     gamma: float
     is_exact: bool = False
-    """For a policy that revises: take the expectation of each step's own task reward exactly."""
+    """Take the expectation of each step's own task reward exactly."""
     gold_weight: float = 0.0
-    """For a policy that revises: the weight of pretraining's loss, in the states that it visits."""
+    """The weight of pretraining's loss, in the states that the policy visits."""
 
     def __call__(self, batch: Batch, shared: Tensor) -> tuple[Loss, Guess]:
         network = self.model.policy
@@ -59,11 +59,11 @@ class Reinforce:
         values = lay_out([step.values for step in steps])
 
         returns = token_returns(rewards.sum(-1), batch.lengths, self.gamma)
-        if network.revises and self.is_exact:
+        if self.is_exact:
             returns = returns - rewards[..., : len(LAYERS)].sum(-1)
         tokens = batch.lengths.sum()
         loss = reinforce_loss(log_probs[acting], values[acting], returns[acting], tokens)
-        if network.revises and (self.is_exact or self.gold_weight):
+        if self.is_exact or self.gold_weight:
             expected, gold = torch.stack([self._with_gold(s, batch) for s in steps]).sum(0) / tokens
             value = self.gold_weight * gold - self.is_exact * POLICY_WEIGHT * expected
             loss = Loss(loss.value + value, loss.logs | {"loss/gold": gold})
@@ -78,12 +78,16 @@ class Reinforce:
         return Loss(loss.value, logs), lambda: final_parse(steps)
 
     def _with_gold(self, step: Step, batch: Batch) -> Tensor:
-        """[2]: the expected worth of the parses that ``step`` leads to, and gold's loss there."""
-        assert isinstance(step.choice, Revision)
-        known = batch.known[step.rows]
-        likelihood, balance = step.choice.against(batch.gold.select(step.rows))
-        worth = (balance.sum(1) * known * self.rewards.task.units).sum()
-        return torch.stack([worth, gold_loss(likelihood, known)])
+        """[2]: the step's expected task reward, give or take a constant, and gold's loss."""
+        known, gold = batch.known[step.rows], batch.gold.select(step.rows)
+        if isinstance(step.choice, Revision):
+            likelihood, balance = step.choice.against(gold)
+            loss = gold_loss(likelihood, known)
+        else:
+            assert step.choice.policy
+            likelihood, balance = step.choice.policy.against(gold)
+            loss = -likelihood.sum()
+        return torch.stack([(balance.sum(1) * known * self.rewards.task.units).sum(), loss])
 
 
 def reinforce_loss(
