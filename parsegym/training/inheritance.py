@@ -30,7 +30,7 @@ _BUDGET, _CORPUS = {"epochs", "minutes"}, {"data", "data_dir", "train", "dev"}
 _OF_THE_GOAL = ("reward_weights", "consistency", "constituents", "foresight", "rules")
 _IDLE = {
     "pretrain": {"reward_loss", "gold_weight"},
-    "rl": {"dropout", "patience", "gold_loss"},
+    "rl": {"patience", "gold_loss"},
     "joint": {"actions", "gold_loss", "reward_loss", "gold_weight", "gamma", "sequential"}
     | {"step_limit", *_OF_THE_GOAL} - {"rules"},
 }

@@ -58,8 +58,7 @@ class Learner:
         Returns its number of words, and what to log.
         """
         network, rows = self.model.network.train(), self._next_rows(progress)
-        # RL has none: it would tune the policy's caution to a noise that parsing does not have.
-        if self.options.phase != "rl":
+        if self.objective.has_dropout:
             network.set_dropout(min(self.dropout, _DROPOUT_AN_EPOCH * self.model.epochs))
         self._seed(_FOR_AN_UPDATE, self.optimiser.steps, self.team.rank)
         tokens, own = int(self.train.lengths[rows].sum()), self.team.part(rows)

@@ -109,8 +109,8 @@ class Options:
     encoder_rate: float | None = None
     """The encoder's peak rate: by default 1/100 of --learning-rate, or the paper's 5e-5."""
     dropout: float | None = None
-    """Outside RL, dropout rises by 0.02 an epoch up to this: by default 0.2, or less on a corpus
-    of over 300,000 words."""
+    """Dropout rises by 0.02 an epoch up to this: by default 0.2, or less on a corpus of over
+    300,000 words. RL with --reward-loss sampled has none."""
     gold_loss: GoldLoss = "averaged"
     """With --actions one. averaged: all of a token's remaining gold actions, at the first step and
     one other. sampled: the paper's one action at every step."""
@@ -118,7 +118,7 @@ class Options:
     """In RL. expected: a step's own task reward is averaged over all choices, exactly. sampled is
     the paper's REINFORCE, and the default with --preset paper or --gold-loss sampled."""
     gold_weight: float | None = None
-    """How much of pretraining's loss RL mixes in: by default 0.3, or 0.05 with --actions one, or 0
+    """How much of pretraining's loss RL mixes in: by default 0.3, or 0.03 with --actions one, or 0
     with --reward-loss sampled."""
     gamma: float = 0.5
     """The discount on later rewards."""

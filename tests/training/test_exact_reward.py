@@ -41,11 +41,11 @@ def test_one_action_is_worth_what_trying_each_one_gives(sequential):
     batch, memory = read(model, corpus, [0, 1, 2])
     game, start = model.game, model.game.start(batch.lengths, 3, batch.known)
     free, rows, seen = Game(game.schema), torch.arange(3), set()
-    for step in 3 * [*range(5)]:
-        # Part of gold, and then an action at random.
-        steps = torch.full((3,), step)
+    for noisy in range(len(game.kinds)):
+        # Part of gold, and then each operation in turn, on targets at random.
+        steps = torch.full((3,), noisy % 3)
         state = start._replace(parse=GoldPlan(free, batch.gold).parse_at(rows, steps), steps=steps)
-        noise = Actions(torch.randint(len(game.kinds), (3, 3)), torch.randint(4, (3, 3)))
+        noise = Actions(torch.full((3, 3), noisy), torch.randint(4, (3, 3)))
         state = state._replace(parse=free.step(state, noise).parse)
         policy, before = policy_in(model, memory, state), balance(state.parse, batch.gold)
         likelihoods, changes = policy.against(batch.gold)
@@ -81,18 +81,18 @@ def test_the_exact_reward_has_the_gradient_that_sampling_has_on_average(kind):
     ("kind", "options", "is_exact", "weight"),
     [
         ("revising", {}, True, 0.3),
-        ("fast", {}, True, 0.05),
+        ("fast", {}, True, 0.03),
         ("fast", {"gold_weight": 0}, True, 0),
         ("fast", {"reward_loss": "sampled"}, False, 0),
         ("fast", {"gold_loss": "sampled"}, False, 0),
         ("paper", {"preset": "paper"}, False, 0),
-        ("paper", {"preset": "paper", "reward_loss": "expected"}, True, 0.05),
+        ("paper", {"preset": "paper", "reward_loss": "expected"}, True, 0.03),
     ],
 )
 def test_the_papers_options_keep_the_papers_loss(kind, options, is_exact, weight):
     model, corpus = tiny([CHASE], kind)
     objective = Objective(Options(phase="rl", **options), model, corpus)
-    assert objective.task.is_exact == is_exact
+    assert objective.task.is_exact == objective.has_dropout == is_exact
     assert objective.task.gold_weight == pytest.approx(weight / len(CHASE))
     objective(corpus.batch(torch.tensor([0, 0]))).value.backward()
     assert model.network.base.root.grad.isfinite().all()

@@ -24,7 +24,7 @@ from parsegym.training.rewards import Rewards
 _SPAN_WEIGHT = 0.5
 # With one action, a missed edge counts again at every step and a wrong one only once, so more
 # of gold's loss would make the policy rash.
-_GOLD_WEIGHTS = {"several": 0.3, "one": 0.05}
+_GOLD_WEIGHTS = {"several": 0.3, "one": 0.03}
 
 
 def _rl_loss(options: Options, revises: bool) -> tuple[bool, float]:
@@ -46,6 +46,7 @@ class Objective:
                 "--alpha needs a rule, and these layers have none: name one with --rules"
             )
         self.task: Callable[[Batch, Tensor], tuple[Loss, Guess]]
+        self.has_dropout = True
         if isinstance(model.network, JointNetwork):
             self.task = CrossEntropy(model.network)
         elif options.phase == "pretrain" and model.network.revises:
@@ -56,6 +57,8 @@ class Objective:
             # The other losses would drown one that is counted in units of reward.
             self.scale = len(corpus) / len(corpus.words)
             is_exact, gold_weight = _rl_loss(options, model.network.revises)
+            # REINFORCE alone is too cautious already, and noise would make it more so.
+            self.has_dropout = is_exact
             self.task = Reinforce(model, rewards, options.gamma, is_exact, self.scale * gold_weight)
         self.cache: EncoderCache | None = None
         self.learning: ConsistencyLearning | None = None
