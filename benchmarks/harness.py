@@ -44,14 +44,14 @@ def redwoods_flags() -> list[object]:
     ]
 
 
-def measure(log_path: Path, *arguments: object) -> tuple[float, float]:
-    """Run ``parsegym``, and return its seconds and its peak gigabytes."""
+def measure(log_path: Path, *arguments: object) -> tuple[float, float, float]:
+    """Run ``parsegym``, and return its seconds, its processor seconds and its peak gigabytes."""
     command, started = [sys.executable, "-m", "parsegym", *map(str, arguments)], time.monotonic()
     with log_path.open("w") as log:
         _, status, usage = os.wait4(subprocess.Popen(command, stdout=log, stderr=log).pid, 0)
     if status:
         sys.exit(f"{log_path}: the run failed:\n{log_path.read_text()[-2000:]}")
-    return time.monotonic() - started, usage.ru_maxrss / GIGABYTE
+    return time.monotonic() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / GIGABYTE
 
 
 def train(out: Path, phase: str, *flags: object) -> Metrics:
@@ -66,11 +66,10 @@ def train(out: Path, phase: str, *flags: object) -> Metrics:
     print("parsegym train", *flags, file=sys.stderr)
     out.mkdir(parents=True, exist_ok=True)
     # No record means that the folder holds at most a run that was cut short.
-    used = sum(os.times()[2:4])
-    seconds, peak = measure(out / f"{phase}.log", "train", *wanted, "--overwrite")
+    seconds, used, peak = measure(out / f"{phase}.log", "train", *wanted, "--overwrite")
     record = json.loads((out / phase / "metrics.json").read_text())
     record |= {"flags": wanted, "peak_gb": peak, "wall_minutes": seconds / 60}
-    record["processor_minutes"] = (sum(os.times()[2:4]) - used) / 60
+    record["processor_minutes"] = used / 60
     write_text(record_path, [json.dumps(record)])
     return record
 
