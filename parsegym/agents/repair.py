@@ -7,7 +7,7 @@ from torch.nn import functional
 from parsegym.agents.decoders import best_tree
 from parsegym.agents.network import Network, current_arcs
 from parsegym.data.parse import LAYERS, SEM, SYN, TAG, Parse, token_mask
-from parsegym.data.schema import Schema
+from parsegym.envs.game import Game
 from parsegym.rewards.structure import cycle_faults, mutually_reachable, tree_faults
 
 
@@ -29,13 +29,13 @@ def break_cycles(graph: Tensor, scores: Tensor) -> Tensor:
 
 
 def repair(
-    network: Network, schema: Schema, memory: Tensor, lengths: Tensor, parse: Parse
+    network: Network, game: Game, memory: Tensor, lengths: Tensor, parse: Parse
 ) -> tuple[Parse, Tensor]:
     """Fill in tags, complete the tree, and break semantic cycles if training had none.
 
     Returns the parse, and which layers needed it [B, 3].
     """
-    words = token_mask(lengths, parse.tags.shape[1])
+    schema, words = game.schema, token_mask(lengths, parse.tags.shape[1])
     faults = words.new_zeros(len(words), len(LAYERS))
     if schema.layers[TAG]:
         faults[:, TAG] = ((parse.tags == 0) & words).any(1)
@@ -50,6 +50,10 @@ def repair(
     # Unless it revises, a network gives no useful score to what is built: show it the tags alone.
     bare = Parse.empty(len(rows), words.shape[1], words.device)._replace(tags=broken.tags)
     scores = network(memory[rows], lengths, broken if network.revises else bare)
+    if network.revises and game.sequential:
+        # It has only learned to score a tree at that layer's one step.
+        draft = (network if schema.tags else network.opening)(memory[rows], lengths, bare)
+        scores = scores._replace(syn=draft.syn)
     tags, heads, labels, graph = broken
     if schema.tags:
         tags = torch.where(words & (tags == 0), scores.simple[..., 2:].argmax(-1) + 1, tags)

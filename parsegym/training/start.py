@@ -36,12 +36,15 @@ def starting_model(
     if not (source := options.source):
         return _new_model(options, sentences, table, device)
     model, grow = load_model(source, device), options.phase != "rl"
-    _warn_of_idle_options(options, model.blueprint)
+    _warn_of_misfits(options, model)
     variant = _variant(options, model.blueprint.sizes.revises)
     return model.carried_to(sentences, variant, grow, _foreseen(options, model))
 
 
-def _warn_of_idle_options(options: Options, blueprint: Blueprint) -> None:
+def _warn_of_misfits(options: Options, model: Model) -> None:
+    blueprint = model.blueprint
+    if options.phase == "rl" and options.sequential != model.game.sequential:
+        _log.warning("The model learned another order of play: --sequential is best pretrained.")
     if blueprint.sizes.revises and options.gold_loss == "sampled":
         _log.warning("--gold-loss only applies to a model that was built with --actions one.")
     if options.cache_encoder and not blueprint.encoder:

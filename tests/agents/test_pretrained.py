@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import signal
 import string
 from dataclasses import replace
 
@@ -15,6 +16,7 @@ from parsegym import InputError
 from parsegym.agents.pretrained import PretrainedEncoder, fetch_encoder
 from parsegym.data.corpus import Corpus
 from parsegym.training.encoder_cache import EncoderCache
+from tests.training.test_resume import outcome, signal_at
 from tests.training.test_runs import QUICK
 
 WORDS = ["Unbelievably", "big", "dogs", "(713)853-7041", "\u200b", "bark", "at", "night", "."]
@@ -137,6 +139,17 @@ def test_a_cached_encoder_reads_each_sentence_once_and_teaches_the_same(
     cached = model.network.eval().encode(*inputs, EncoderCache(encoder, corpus, features)(batch))
     direct = model.network.encode(*inputs)
     torch.testing.assert_close(cached[:, 1:][real], direct[:, 1:][real], atol=2e-3, rtol=0)
+
+
+def test_a_run_with_a_cached_encoder_resumes_exactly(bert, small_files, tmp_path, monkeypatch):
+    given = {"train": small_files["dev"], "encoder": bert, "cache_encoder": True, **QUICK}
+    given |= {"epochs": 2, "batch_tokens": 100}
+    parsegym.train(**given, out=tmp_path / "alone")
+    signal_at(monkeypatch, 1, signal.SIGINT)
+    with pytest.raises(KeyboardInterrupt):
+        parsegym.train(**given, out=tmp_path)
+    parsegym.train(out=tmp_path, resume=True)
+    assert outcome(tmp_path / "pretrain") == outcome(tmp_path / "alone/pretrain")
 
 
 def test_a_stored_configuration_cannot_choose_the_code_that_runs(bert):

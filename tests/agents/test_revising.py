@@ -10,6 +10,7 @@ import torch
 from parsegym.agents.episodes import Step
 from parsegym.agents.moves import list_moves
 from parsegym.agents.relations import adjacency, relations
+from parsegym.agents.repair import repair
 from parsegym.agents.revision import Revision
 from parsegym.data.decode import annotate
 from parsegym.data.drawing.history import trace
@@ -146,6 +147,18 @@ def test_a_layer_without_gold_is_drafted_and_read_but_not_taught(phase, sequenti
     assert seen[-1].labels.all()
     assert not model.network.pairs["syn"].query.weight.grad.any()
     assert model.network.pairs["sem"].query.weight.grad.any()
+
+
+@pytest.mark.parametrize("sequential", [False, True])
+def test_a_tree_is_repaired_from_the_state_that_its_scores_were_learned_in(sequential):
+    model, corpus = tiny([CHASE], "revising", sequential)
+    with torch.no_grad():
+        batch, memory = read(model, corpus, [0] * 50)
+        graphs = random_parse(50, 3).graph
+        headless = Parse.empty(50, 3)._replace(tags=batch.gold.tags, graph=graphs)
+        heads = repair(model.network, model.game, memory, batch.lengths, headless)[0].heads
+    # In sequential play the tree comes before the graph, which therefore has no say in it.
+    assert (len(heads.unique(dim=0)) == 1) == sequential
 
 
 def test_an_erased_edge_leaves_the_replay_and_is_not_counted_as_built():

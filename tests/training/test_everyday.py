@@ -55,6 +55,9 @@ def test_options_that_the_inherited_model_cannot_use_are_named(tmp_path, caplog)
     parsegym.train(phase="rl", out=tmp_path, cache_encoder=True, gold_loss="sampled")
     assert "--gold-loss only applies" in caplog.text
     assert "--cache-encoder only applies" in caplog.text
+    assert "another order" not in caplog.text
+    parsegym.train(phase="rl", out=tmp_path, overwrite=True, sequential=True)
+    assert "another order" in caplog.text
 
 
 def test_graphs_of_tops_alone_are_learned(tmp_path):
