@@ -94,7 +94,7 @@ def test_actions_are_legal_and_drawn_as_often_as_their_probability_says(preset):
     batch, memory = read(model, corpus, [1] * 8000 + [0])
     state = model.game.start(batch.lengths, 3)
     with torch.no_grad():
-        (operations, targets), log_probs, _ = policy_in(model, memory, state).choose(sample=True)
+        (operations, targets), log_probs, *_ = policy_in(model, memory, state).choose(sample=True)
     drawn = list(zip(operations[:-1, 0].tolist(), targets[:-1, 0].tolist(), strict=True))
     probabilities = dict(zip(drawn, log_probs[:-1, 0].exp().tolist(), strict=True))
     # NOTHING, TOP_PRED, 2 tags, root from 0, and from word 2: nsubj, obj, ARG1, ARG2.

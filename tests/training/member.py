@@ -57,6 +57,7 @@ def run_phases(out, start, files, patch=setattr):
         if phase == "rl":
             # Some batches hold one sentence, so that a process goes without.
             own = {"init_from": start, "batch_tokens": 18, "consistency": 1, "step_limit": 6}
+            own["dropout"] = 0.0  # each process would draw its own masks
         budget = {"epochs": 1, "evaluations": 1, "threads": 1, "alpha": 0.1}
         scores[phase] = parsegym.train(phase=phase, out=out, train=files, **budget, **own)["dev"]
     return tensors, {"lengths": lengths, "scores": scores}
