@@ -1,16 +1,34 @@
+import io
 import os
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from matplotlib.image import imsave
 
 import parsegym
 from parsegym.data.sample import sample_corpus
+from parsegym.training import plots
 
 # The models are tiny and tests run side by side, so more threads would only get in the way.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def unrendered_plots():
+    """Figures are built, but saved as one pixel: rendering takes a third of a tiny run's time."""
+    render, pixel = plots._to_png, io.BytesIO()
+    imsave(pixel, [[0]], format="png")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(plots, "_to_png", lambda _: pixel.getvalue())
+        yield render
+
+
+@pytest.fixture
+def rendered_plots(unrendered_plots, monkeypatch):
+    monkeypatch.setattr(plots, "_to_png", unrendered_plots)
 
 
 @pytest.fixture(scope="session")

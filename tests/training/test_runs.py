@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 import torch
+from matplotlib.image import imread
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import parsegym
@@ -24,9 +25,12 @@ def stored_options(folder):
 
 @pytest.mark.parametrize("preset", ["fast", "paper"])
 def test_the_same_seed_and_epochs_give_the_same_run(small_files, tmp_path, preset):
+    parsegym.write_corpus(parsegym.read_corpus(small_files["dev"])[:20], tmp_path / "few")
+    budget = QUICK | {"batch_tokens": 80}
+
     def run(name, seed):
         out = tmp_path / name
-        parsegym.train(train=small_files["dev"], out=out, preset=preset, seed=seed, **QUICK)
+        parsegym.train(train=tmp_path / "few", out=out, preset=preset, seed=seed, **budget)
         parsegym.train(phase="rl", out=out)
         events = EventAccumulator(str(out / "rl")).Reload()
         return (
@@ -61,6 +65,7 @@ def test_each_variant_learns(small_files, tmp_path, options):
         assert metrics["mean_step"]["sem"] >= 2
 
 
+@pytest.mark.usefixtures("rendered_plots")
 def test_rl_raises_the_return_and_logs_everything(trained, small_files, tmp_path):
     fresh = [sentence for sentence in sample_corpus("train") if len(sentence) <= 10]
     parsegym.write_corpus(fresh, tmp_path / "fresh")
@@ -70,7 +75,7 @@ def test_rl_raises_the_return_and_logs_everything(trained, small_files, tmp_path
         "dev": small_files["dev"],
     }
     budget = {"epochs": 10, "batch_tokens": 600, "learning_rate": 3e-3, "consistency": 0}
-    metrics = parsegym.train(phase="rl", out=tmp_path, **start, **budget)
+    metrics = parsegym.train(phase="rl", out=tmp_path, evaluations=3, **start, **budget)
     returns = [point["dev"]["return"] for point in metrics["history"]]
     assert metrics["dev"]["return"] == max(returns) > returns[0] + 0.1
     assert json.loads((tmp_path / "rl/metrics.json").read_text()) == metrics
@@ -82,7 +87,8 @@ def test_rl_raises_the_return_and_logs_everything(trained, small_files, tmp_path
         *("speed/tokens_per_second", "dev/tag_acc", "dev/las", "dev/sem_lf", "dev/return"),
     }
     assert set(tags["images"]) == {"order/dependencies_by_step", "order/layers_by_step"}
-    assert (tmp_path / "rl/plots/dependencies_by_step.png").read_bytes().startswith(b"\x89PNG")
+    for name in ("dependencies_by_step", "layers_by_step"):
+        assert imread(tmp_path / f"rl/plots/{name}.png").std() > 0.05  # it is not blank
 
 
 def test_rl_keeps_the_starting_model_if_it_only_gets_worse(trained, tmp_path):
