@@ -4,11 +4,10 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
-from matplotlib.image import imsave
+from PIL import Image
 
 import parsegym
 from parsegym.data.sample import sample_corpus
-from parsegym.training import plots
 
 # The models are tiny and tests run side by side, so more threads would only get in the way.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
@@ -19,8 +18,10 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session", autouse=True)
 def unrendered_plots():
     """Figures are built, but saved as one pixel: rendering takes a third of a tiny run's time."""
+    from parsegym.training import plots  # it loads torch, which must see the thread limit above
+
     render, pixel = plots._to_png, io.BytesIO()
-    imsave(pixel, [[0]], format="png")
+    Image.new("RGB", (1, 1)).save(pixel, "png")
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(plots, "_to_png", lambda _: pixel.getvalue())
         yield render
@@ -28,7 +29,7 @@ def unrendered_plots():
 
 @pytest.fixture
 def rendered_plots(unrendered_plots, monkeypatch):
-    monkeypatch.setattr(plots, "_to_png", unrendered_plots)
+    monkeypatch.setattr("parsegym.training.plots._to_png", unrendered_plots)
 
 
 @pytest.fixture(scope="session")
