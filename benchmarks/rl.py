@@ -12,12 +12,13 @@ import parsegym
 ARMS: dict[str, tuple[object, ...]] = {
     "more pretraining": ("pretrain", "--learning-rate", 5e-4),
     "RL": ("rl",),
+    "more pretraining, at 2e-4, no dropout": ("pretrain", "--learning-rate", 2e-4, "--dropout", 0),
     "more pretraining, at 2e-3": ("pretrain", "--learning-rate", 2e-3),
     "RL without the gold term": ("rl", "--gold-weight", 0),
     "RL, the paper's loss": ("rl", *BERNARDS_REWARD),
 }
 # Each model's minutes in a further run, and how many of the arms it gets.
-MODELS = {"one-action-quarter": (2, 5), "one-action": (1, 2), "revising": (1, 2)}
+MODELS = {"one-action-quarter": (2, 6), "one-action": (1, 3), "revising": (1, 2)}
 COLUMNS = {"sem_lf": "LF", "sem_lp": "LP", "sem_lr": "LR", "las": "LAS", "consistent": "consistent"}
 # The models were pretrained with seed 1, and RL's defaults were chosen with seed 2.
 _FIRST_SEED = 3
