@@ -12,7 +12,7 @@ demo: .venv/installed
 	$(BIN)/python examples/parse.py runs/demo/rl
 
 test: .venv/installed-dev
-	$(BIN)/python -m pytest -n 2 --dist loadfile
+	$(BIN)/python -m pytest -n 2 --dist loadfile --no-loadscope-reorder
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -25,6 +25,7 @@ lint: .venv/installed-dev
 	$(INSTALL) -e .
 	touch $@
 
-.venv/installed-dev: .venv/installed
+.venv/installed-dev: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
 	$(INSTALL) -e '.[dev]'
-	touch $@
+	touch .venv/installed $@
