@@ -71,17 +71,21 @@ def play(
     state: State,
     sample: bool,
     chart: Tensor | None = None,
+    is_opening: bool = True,
+    limits: Tensor | None = None,
 ) -> Iterator[Step]:
     """Step from ``state`` until all are done. ``memory`` is what ``network.prepare`` returned.
 
     ``chart`` [B, N, N + 1] has the network's own constituents, for its foresight.
+    ``is_opening`` says that the parses are still empty. With ``limits`` [B], an episode is left
+    after so many steps, but takes at least one.
     """
     rows = torch.arange(len(memory), device=memory.device)
     time = 0
     while len(rows):
-        scores = (network if time else network.opening)(memory, state.lengths, state.parse)
+        scores = (network.opening if is_opening else network)(memory, state.lengths, state.parse)
         # An empty parse rules nothing out.
-        if network.foresight and time:
+        if network.foresight and not is_opening:
             scores = network.foresee(scores, state.parse, None if chart is None else chart[rows])
         choice: Choice | Revision
         if network.revises:
@@ -92,8 +96,9 @@ def play(
             after = game.step(state, choice.actions)
         step = Step(rows, state, after, choice, scores.values.float())
         yield step
-        state, time = step.after, time + 1
-        running = (~state.done).nonzero()[:, 0]
+        state, time, is_opening = step.after, time + 1, False
+        stops = state.done if limits is None else state.done | (limits[rows] <= time)
+        running = (~stops).nonzero()[:, 0]
         if len(running) < len(rows):
             rows, state = rows[running], state.select(running)
             memory = memory.index_select(0, running)

@@ -58,6 +58,11 @@ class State(NamedTuple):
     def select(self, rows: Tensor) -> "State":
         return State(self.parse.select(rows), *(field[rows] for field in self[1:]))
 
+    def put(self, rows: Tensor, other: "State") -> "State":
+        """A copy in which the episodes ``rows`` are those of ``other``."""
+        fields = (a.index_put((rows,), b) for a, b in zip(self[1:], other[1:], strict=True))
+        return State(self.parse.put(rows, other.parse), *fields)
+
 
 class Game:
     """Every token acts at once, on any layer, until all choose NOTHING.

@@ -21,6 +21,8 @@ _PAPER_JOINT_RATE = 5e-5
 # Dropout only slows a network that is not yet overfitting. So it starts from 0, and it stays
 # lower on a large corpus.
 _DROPOUT_AN_EPOCH, _DROPOUT, _SMALL_CORPUS = 0.02, 0.2, 300_000
+# A network parses without dropout, and does that better if it has also been trained so.
+_FADING, _FADED = 0.4, 0.8
 
 _FOR_A_PASS, _FOR_AN_UPDATE = range(2)
 
@@ -59,7 +61,7 @@ class Learner:
         """
         network, rows = self.model.network.train(), self._next_rows(progress)
         if self.objective.has_dropout:
-            network.set_dropout(min(self.dropout, _DROPOUT_AN_EPOCH * self.model.epochs))
+            network.set_dropout(self._dropout_at(spent))
         self._seed(_FOR_AN_UPDATE, self.optimiser.steps, self.team.rank)
         tokens, own = int(self.train.lengths[rows].sum()), self.team.part(rows)
         value = None
@@ -81,6 +83,12 @@ class Learner:
         self.model.epochs += len(rows) / len(self.train)
         rate = torch.tensor(self.optimiser.rate_at(spent))
         return tokens, figures | {"optimiser/gradient_norm": norm, "optimiser/learning_rate": rate}
+
+    def _dropout_at(self, spent: float) -> float:
+        rate = min(self.dropout, _DROPOUT_AN_EPOCH * self.model.epochs)
+        if not self.options.fade_dropout:
+            return rate
+        return rate * min(max((_FADED - spent) / (_FADED - _FADING), 0.0), 1.0)
 
     def _diverged(self, what: str) -> InputError:
         advice = "the best model so far, if any, is kept; try a lower learning rate"

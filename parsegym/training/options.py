@@ -16,7 +16,7 @@ from parsegym.rewards.task import check_weights, is_weight
 Phase = Literal["pretrain", "rl", "joint"]
 GoldLoss = Literal["averaged", "sampled"]
 ActionCount = Literal["several", "one"]
-RewardLoss = Literal["expected", "sampled"]
+RewardLoss = Literal["expected", "immediate", "sampled"]
 Constituents = Literal["own", "gold"]
 
 
@@ -111,17 +111,20 @@ class Options:
     dropout: float | None = None
     """Dropout rises by 0.02 an epoch up to this: by default 0.2, or less on a corpus of over
     300,000 words. RL with --reward-loss sampled has none."""
+    fade_dropout: bool = False
+    """Lower dropout to 0 between 40% and 80% of the budget."""
     gold_loss: GoldLoss = "averaged"
     """With --actions one. averaged: all of a token's remaining gold actions, at the first step and
     one other. sampled: the paper's one action at every step."""
     reward_loss: RewardLoss | None = None
-    """In RL. expected: a step's own task reward is averaged over all choices, exactly. sampled is
-    the paper's REINFORCE, and the default with --preset paper or --gold-loss sampled."""
+    """In RL. expected: a step's own task reward is averaged over all choices, exactly. immediate:
+    the same without later rewards, at two steps of an episode, which is faster. sampled is the
+    paper's REINFORCE, and the default with --preset paper or --gold-loss sampled."""
     gold_weight: float | None = None
-    """How much of pretraining's loss RL mixes in: by default 0.3, or 0.03 with --actions one, or 0
-    with --reward-loss sampled."""
+    """How much of pretraining's loss RL mixes in: by default 0.3, or 0.03 with --actions one (0.07
+    if --reward-loss is immediate), or 0 with --reward-loss sampled."""
     gamma: float = 0.5
-    """The discount on later rewards."""
+    """The discount on later rewards. --reward-loss immediate has none of those."""
 
     seed: int = 1
     """With --epochs, the same seed gives the same run."""

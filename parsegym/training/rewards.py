@@ -20,13 +20,21 @@ class Rewards:
         self.weight = options.consistency if options.phase == "rl" and self.rules else 0.0
         self._consistency = ConsistencyReward(self.rules, self.weight, corpus)
 
-    def by_rule(self, batch: Batch, steps: Sequence[Step], own: Tensor | None) -> list[Tensor]:
-        """For each step, [R, N, rules]: its consistency reward. ``own`` is the model's chart."""
+    def by_rule(
+        self, batch: Batch, steps: Sequence[Step], own: Tensor | None, has_gaps: bool = False
+    ) -> list[Tensor]:
+        """For each step, [R, N, rules]: its consistency reward. ``own`` is the model's chart.
+
+        With ``has_gaps``, a step need not start where the one before it ended.
+        """
         chart = own if self._own and own is not None else self.corpus.chart(batch)
         terms = self._consistency.terms(batch, chart)
         worth, changes = self._consistency.worth(steps[0].before.parse, terms), []
         for step in steps:
-            after = self._consistency.worth(step.after.parse, terms.select(step.rows))
+            held = terms.select(step.rows)
+            if has_gaps and changes:
+                worth[step.rows] = self._consistency.worth(step.before.parse, held)
+            after = self._consistency.worth(step.after.parse, held)
             changes.append(after - worth[step.rows])
             worth[step.rows] = after
         return changes

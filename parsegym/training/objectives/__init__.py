@@ -23,15 +23,16 @@ from parsegym.training.rewards import Rewards
 
 _SPAN_WEIGHT = 0.5
 # With one action, a missed edge counts again at every step and a wrong one only once, so more
-# of gold's loss would make the policy rash.
-_GOLD_WEIGHTS = {"several": 0.3, "one": 0.03}
+# of gold's loss would make the policy rash. The immediate loss visits fewer of those steps.
+_GOLD_WEIGHTS = {"several": 0.3, "one": 0.03, "immediate": 0.07}
 
 
 def _rl_loss(options: Options, revises: bool) -> tuple[bool, float]:
     """Whether a step's own task reward is taken exactly, and the weight of gold's loss."""
     is_papers = options.preset == "paper" or (options.gold_loss == "sampled" and not revises)
-    is_exact = options.reward_loss == "expected" if options.reward_loss else not is_papers
-    default = is_exact * _GOLD_WEIGHTS["several" if revises else "one"]
+    is_exact = options.reward_loss != "sampled" if options.reward_loss else not is_papers
+    one = "immediate" if options.reward_loss == "immediate" else "one"
+    default = is_exact * _GOLD_WEIGHTS["several" if revises else one]
     return is_exact, default if options.gold_weight is None else options.gold_weight
 
 
@@ -59,7 +60,10 @@ class Objective:
             is_exact, gold_weight = _rl_loss(options, model.network.revises)
             # REINFORCE alone is too cautious already, and noise would make it more so.
             self.has_dropout = is_exact
-            self.task = Reinforce(model, rewards, options.gamma, is_exact, self.scale * gold_weight)
+            gold_weight, is_immediate = self.scale * gold_weight, options.reward_loss == "immediate"
+            self.task = Reinforce(
+                model, rewards, options.gamma, is_exact, gold_weight, is_immediate
+            )
         self.cache: EncoderCache | None = None
         self.learning: ConsistencyLearning | None = None
         if options.alpha:

@@ -13,6 +13,7 @@ from parsegym.data.corpus import Batch
 from parsegym.data.parse import LAYERS, token_mask
 from parsegym.rewards import token_returns
 from parsegym.training.objectives.correction import gold_loss
+from parsegym.training.objectives.glimpses import glimpses
 from parsegym.training.objectives.loss import Guess, Loss
 from parsegym.training.rewards import Rewards
 
@@ -30,6 +31,8 @@ class Reinforce:
     """Take the expectation of each step's own task reward exactly."""
     gold_weight: float = 0.0
     """The weight of pretraining's loss, in the states that the policy visits."""
+    is_immediate: bool = False
+    """Count no later reward, and so learn from two steps of an episode instead of all."""
 
     def __call__(self, batch: Batch, shared: Tensor) -> tuple[Loss, Guess]:
         network = self.model.policy
@@ -37,7 +40,11 @@ class Reinforce:
         # A reviser drafts the layers without gold too, since it reads them when it parses.
         start = game.start(batch.lengths, width, None if network.revises else batch.known)
         chart = network.own_chart(shared, batch.lengths) if self.rewards.weight else None
-        steps = list(play(network, game, network.prepare(shared), start, True, chart))
+        memory = network.prepare(shared)
+        if self.is_immediate:
+            steps = glimpses(self.model, memory, start, batch.gold, chart)
+        else:
+            steps = list(play(network, game, memory, start, True, chart))
 
         # Episodes differ in length: lay them out as [T, B, N], with 0 after each one's end.
         rows = torch.cat([step.rows for step in steps])
@@ -50,7 +57,8 @@ class Reinforce:
         rewards = lay_out([step.rewards(self.rewards.task, batch) for step in steps])
         names: list[str] = [*LAYERS]
         if self.rewards.weight:
-            rewards = torch.cat([rewards, lay_out(self.rewards.by_rule(batch, steps, chart))], -1)
+            by_rule = self.rewards.by_rule(batch, steps, chart, self.is_immediate)
+            rewards = torch.cat([rewards, lay_out(by_rule)], -1)
             names += self.rewards.rules.names
         acting = lay_out([token_mask(step.before.lengths, width) for step in steps])
         log_probs, entropies = map(
@@ -58,7 +66,8 @@ class Reinforce:
         )
         values = lay_out([step.values for step in steps])
 
-        returns = token_returns(rewards.sum(-1), batch.lengths, self.gamma)
+        gamma = 0.0 if self.is_immediate else self.gamma
+        returns = token_returns(rewards.sum(-1), batch.lengths, gamma)
         if self.is_exact:
             returns = returns - rewards[..., : len(LAYERS)].sum(-1)
         tokens = batch.lengths.sum()
@@ -73,8 +82,12 @@ class Reinforce:
             "reward/total": earned.sum(),
             **{f"reward/{name}": earned[i] for i, name in enumerate(names) if name not in absent},
             "policy/entropy": entropies[acting].mean(),
-            "episode/length": acting[..., 0].sum() / size,
         }
+        if self.is_immediate:
+            return Loss(loss.value, logs), lambda: final_parse(
+                [*play(network, game, memory, start, False, chart)]
+            )
+        logs["episode/length"] = acting[..., 0].sum() / size
         return Loss(loss.value, logs), lambda: final_parse(steps)
 
     def _with_gold(self, step: Step, batch: Batch) -> Tensor:
