@@ -5,20 +5,30 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import tyro
-from harness import BERNARDS_REWARD, ONE_ACTION, Metrics, spread, table, train
+from harness import ONE_ACTION, Metrics, spread, table, train
 
 import parsegym
 
-ARMS: dict[str, tuple[object, ...]] = {
+Arms = dict[str, tuple[object, ...]]
+_GENTLE = ("pretrain", "--learning-rate", 2e-4, "--dropout", 0)
+_ALL_DATA: Arms = {
     "more pretraining": ("pretrain", "--learning-rate", 5e-4),
     "RL": ("rl",),
-    "more pretraining, at 2e-4, no dropout": ("pretrain", "--learning-rate", 2e-4, "--dropout", 0),
-    "more pretraining, at 2e-3": ("pretrain", "--learning-rate", 2e-3),
-    "RL without the gold term": ("rl", "--gold-weight", 0),
-    "RL, the paper's loss": ("rl", *BERNARDS_REWARD),
+    "more pretraining, gentle": _GENTLE,
 }
-# Each model's minutes in a further run, and how many of the arms it gets.
-MODELS = {"one-action-quarter": (2, 6), "one-action": (1, 3), "revising": (1, 2)}
+# RL's best settings on a small corpus. Pretraining gets them too, and its own best.
+_STRONG = ("--learning-rate", 2e-3, "--dropout", 0.2, "--fade-dropout")
+_QUARTER: Arms = {
+    "more pretraining, strong": ("pretrain", *_STRONG),
+    "RL, strong": ("rl", *_STRONG, "--reward-loss", "immediate"),
+    "more pretraining, gentle": _GENTLE,
+}
+# Each model's minutes in a further run, and its arms.
+MODELS = {
+    "one-action-quarter": (4, _QUARTER),
+    "one-action": (1, _ALL_DATA),
+    "revising": (1, _ALL_DATA),
+}
 COLUMNS = {"sem_lf": "LF", "sem_lp": "LP", "sem_lr": "LR", "las": "LAS", "consistent": "consistent"}
 # The models were pretrained with seed 1, and RL's defaults were chosen with seed 2.
 _FIRST_SEED = 3
@@ -49,19 +59,19 @@ def pretrained(options: Options, name: str) -> Path:
 
 
 def compare(options: Options, name: str) -> list[list[str]]:
-    start, (minutes, count) = pretrained(options, name), MODELS[name]
-    arms, seeds = [*ARMS][:count], range(_FIRST_SEED, _FIRST_SEED + options.seeds)
+    start, (minutes, arms) = pretrained(options, name), MODELS[name]
+    seeds = range(_FIRST_SEED, _FIRST_SEED + options.seeds)
 
     def run(arm: str, seed: int) -> list[Metrics]:
-        phase, *flags = ARMS[arm]
+        phase, *flags = arms[arm]
         flags += "--init-from", start, "--minutes", minutes, "--threads", 1, "--evaluations", 1
-        folder = options.out / name / f"{arms.index(arm)}-{seed}"
+        folder = options.out / name / f"{[*arms].index(arm)}-{seed}"
         return train(folder, str(phase), *flags, "--seed", seed)["history"]
 
     with ThreadPoolExecutor(options.jobs) as pool:
         jobs = {arm: [pool.submit(run, arm, seed) for seed in seeds] for arm in arms}
     # The last evaluation, not the best, so that a run that does harm shows it.
-    points = {"nothing": [jobs["RL"][0].result()[0]]}
+    points = {"nothing": [next(iter(jobs.values()))[0].result()[0]]}
     points |= {arm: [job.result()[-1] for job in jobs[arm]] for arm in arms}
     return [
         [name, arm, *(spread([point["dev"][key] for point in found]) for key in COLUMNS)]
