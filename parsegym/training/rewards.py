@@ -29,7 +29,8 @@ class Rewards:
         """
         chart = own if self._own and own is not None else self.corpus.chart(batch)
         terms = self._consistency.terms(batch, chart)
-        worth, changes = self._consistency.worth(steps[0].before.parse, terms), []
+        worth = self._consistency.worth(steps[0].before.parse, terms)
+        changes: list[Tensor] = []
         for step in steps:
             held = terms.select(step.rows)
             if has_gaps and changes:
