@@ -1,11 +1,22 @@
-"""Pretrain a one-action policy and run RL, against the clock, and print both phases' scores."""
+"""Pretrain and run RL with the defaults, against the clock, and print both paces' scores."""
 
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 import tyro
-from harness import BERNARDS_REWARD, GLOVE, ONE_ACTION, data_folder, redwoods_flags, table, train
+from harness import GLOVE, Metrics, data_folder, redwoods_flags, table, train
+
+from parsegym.training.order import LENGTHS
+
+COLUMNS = {
+    "tag_acc": "tags",
+    "las": "LAS",
+    "sem_lf": "LF",
+    "consistent": "consistent",
+    "steps": "steps",
+    "terminated": "ended",
+}
 
 
 @dataclass(frozen=True)
@@ -13,42 +24,40 @@ class Options:
     corpus: tyro.conf.Positional[Literal["ewt", "redwoods"]]
     pretrain_minutes: float = 10
     rl_minutes: float = 3
-    """0 leaves RL out."""
     preset: Literal["fast", "paper"] = "fast"
-    hidden_size: int | None = None
-    batch_tokens: int | None = None
-    brackets: bool = True
-    threads: int = 1
     out: Path = Path("runs/accuracy")
+
+    @property
+    def folder(self) -> Path:
+        return self.out / f"{self.corpus}-{self.preset}-{self.pretrain_minutes:g}"
+
+
+def pretrain(options: Options) -> Metrics:
+    data, flags = data_folder(), redwoods_flags()
+    if options.corpus == "ewt":
+        flags = ["--data", "ewt", "--data-dir", data / "ewt", "--vectors", data / GLOVE]
+    flags += ["--preset", options.preset, "--minutes", options.pretrain_minutes, "--threads", 1]
+    return train(options.folder, "pretrain", *flags)
 
 
 def main(options: Options) -> None:
-    data = data_folder()
-    flags = redwoods_flags()
-    if options.corpus == "ewt":
-        train_file, dev_file = (data / f"ewt/en_ewt-ud-{s}.conllu.gz" for s in ("train", "dev"))
-        flags = ["--train", train_file, "--dev", dev_file, "--vectors", data / GLOVE]
-    flags += ["--preset", options.preset, *ONE_ACTION]
-    if options.hidden_size:
-        flags += ["--hidden-size", options.hidden_size]
-    if options.batch_tokens:
-        flags += ["--batch-tokens", options.batch_tokens]
-    if not options.brackets:
-        flags += ["--layers", "tag", "syn", "sem"]
-    out = options.out / f"{options.corpus}-{options.preset}-{options.pretrain_minutes:g}"
-    keys, rows = ["tag_acc", "uas", "las", "las_nopunct", "sem_lf", "return", "syn_repaired"], []
-    keys += ["bracket_f"] * (options.brackets and options.corpus == "redwoods")
-    phases = [
-        ("pretrain", options.pretrain_minutes, flags),
-        ("rl", options.rl_minutes, BERNARDS_REWARD),
-    ]
-    for phase, minutes, own in phases:
-        if minutes:
-            run = train(out, phase, "--minutes", minutes, "--threads", options.threads, *own)
-            # RL may keep the model that it began with, so say which was kept.
-            costs = run["epoch"], run["history"][-1]["epoch"], run["peak_gb"]
-            rows.append([phase, *(f"{x:.2f}" for x in (*map(run["dev"].get, keys), *costs))])
-    print(table(["phase", *keys, "kept at epoch", "epochs", "peak GB"], rows))
+    runs = {
+        "pretraining": pretrain(options),
+        "RL": train(options.folder, "rl", "--minutes", options.rl_minutes, "--threads", 1),
+    }
+    paces = {"several": "dev", "one": "played"} if options.preset == "fast" else {"one": "dev"}
+    scores, steps = [], []
+    for name, run in runs.items():
+        # The last evaluation, not the best, so that a run that does harm shows it.
+        last = run["history"][-1]
+        print(f"{name}: {last['epoch']:.2f} epochs, {run['peak_gb']:.1f} GB")
+        for pace, key in paces.items():
+            scores.append([name, pace, *(f"{last[key][column]:.2f}" for column in COLUMNS)])
+        for layer in ("syn", "sem"):
+            means = (last["mean_step"][f"{layer}_{length}"] for length in LENGTHS)
+            steps.append([layer, name, *(f"{mean:.2f}" for mean in means)])
+    print(table(["after", "actions", *COLUMNS.values()], scores))
+    print(table(["mean step at length", "after", *LENGTHS], sorted(steps, key=lambda r: r[0])))
 
 
 if __name__ == "__main__":

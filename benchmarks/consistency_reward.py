@@ -5,70 +5,55 @@ from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 
+import accuracy
 import tyro
-from harness import BERNARDS_LOSS, ONE_ACTION, Metrics, redwoods_flags, spread, table, train
+from harness import Metrics, spread, table, train
 
-# The last two tell the reward's share in a gain from that of foresight.
-ARMS = {
-    "0": ["0"],
-    **{weight: [weight] for weight in ("0.25", "0.5", "1", "4")},
-    "1, without foresight": ["1", "--no-foresight"],
-    "0.000001": ["1e-6"],
-}
+# A tiny weight keeps foresight, and so tells the reward's share in a gain from that of foresight.
+ARMS = {"0": ["--consistency", 0], "0.000001": ["--consistency", 1e-6], "default": []}
 COLUMNS = {
     "consistent": "consistent",
     **{f"consistent_{rule}": f"`{rule}`" for rule in ("heads", "tree", "acyclic", "command")},
     "las": "LAS",
     "sem_lf": "LF",
-    "syn": "mean step of syntax",
 }
+STEPS = ("syn_1", "syn_4", "sem_1", "sem_4")
 
 
 @dataclass(frozen=True)
 class Options:
     pretrain_minutes: float = 10
     """The model is that of accuracy.py at this budget, and is trained if it is not there."""
-    rl_minutes: float = 2
+    rl_minutes: float = 3
     seeds: int = 3
     jobs: int = 2
     """Runs at a time, on one thread each."""
     out: Path = Path("runs/consistency-reward")
 
 
-def figures(point: Metrics) -> dict[str, float]:
-    return point["dev"] | point["mean_step"]
-
-
 def main(options: Options) -> None:
-    start = Path(f"runs/accuracy/redwoods-fast-{options.pretrain_minutes:g}")
-    flags = [
-        "--minutes",
-        options.pretrain_minutes,
-        "--threads",
-        1,
-        *redwoods_flags(),
-        "--preset",
-        "fast",
-        *ONE_ACTION,
-    ]
-    pretrained = figures(train(start, "pretrain", *flags))
+    start = accuracy.Options("redwoods", options.pretrain_minutes)
+    points = {"before RL": [accuracy.pretrain(start)]}
 
-    def run(arm: str, seed: int) -> dict[str, float]:
-        flags = ["--init-from", start / "pretrain", "--minutes", options.rl_minutes, "--seed", seed]
-        flags += ["--threads", 1, "--evaluations", 1, *BERNARDS_LOSS, "--consistency", *ARMS[arm]]
+    def run(seed: int, arm: str) -> Metrics:
+        flags = ["--init-from", start.folder / "pretrain", "--minutes", options.rl_minutes]
+        flags += ["--seed", seed, "--threads", 1, "--evaluations", 1, *ARMS[arm]]
         # The last evaluation, not the best, so that a run that does harm shows it.
-        folder = options.out / f"{''.join(ARMS[arm])}-{seed}"
-        return figures(train(folder, "rl", *flags)["history"][-1])
+        return train(options.out / f"{arm}-{seed}", "rl", *flags)["history"][-1]
 
-    seeds = range(1, options.seeds + 1)
-    tasks = [(arm, seed) for seed, arm in product(seeds, ARMS)]
     with ThreadPoolExecutor(options.jobs) as pool:
-        runs = dict(zip(tasks, pool.map(lambda task: run(*task), tasks), strict=True))
-    rows = [["before RL", *(spread([pretrained[key]]) for key in COLUMNS)]]
-    rows += [
-        [arm, *(spread([runs[arm, s][key] for s in seeds]) for key in COLUMNS)] for arm in ARMS
-    ]
-    print(table(["`--consistency`", *COLUMNS.values()], rows))
+        tasks = [*product(range(1, options.seeds + 1), ARMS)]
+        for (_, arm), point in zip(tasks, pool.map(lambda task: run(*task), tasks), strict=True):
+            points.setdefault(arm, []).append(point)
+
+    def cells(arm: str, part: str, *keys: str) -> list[str]:
+        return [spread([point[part][key] for point in points[arm]]) for key in keys]
+
+    paces = product((("several", "dev"), ("one", "played")), points)
+    rows = [[pace, arm, *cells(arm, part, *COLUMNS)] for (pace, part), arm in paces]
+    print(table(["actions", "`--consistency`", *COLUMNS.values()], rows))
+    rows = [[a, *cells(a, "mean_step", *STEPS), *cells(a, "played", "terminated")] for a in points]
+    print(table(["`--consistency`", *STEPS, "ended"], rows))
 
 
 if __name__ == "__main__":

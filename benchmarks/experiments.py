@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import tyro
-from harness import BERNARDS_REWARD, GLOVE, ONE_ACTION, Metrics, data_folder, spread, table, train
+from harness import BERNARDS_REWARD, GLOVE, Metrics, data_folder, spread, table, train
 
 import parsegym
 from parsegym.data.corpora import load_corpus
@@ -71,22 +71,22 @@ def write_corpora(folder: Path) -> None:
 
 
 def run(options: Options, arm: str, stage: str, seed: int) -> Metrics:
-    """The dev scores at the end of pretraining, or at the end of a second stage."""
+    """The dev scores, at one action a step, after pretraining or after a second stage."""
     corpora, out = options.out / "corpora", options.out / f"{arm}-{seed}"
     flags: list[object] = ["--threads", 1, "--device", options.device]
     if stage == "none":
         phase, files = "pretrain", ["trees", "graphs"] if arm == "split" else ["train"]
         flags += ["--train", *(corpora / f"{name}.conllu" for name in files)]
         flags += ["--dev", corpora / "dev.conllu", "--vectors", data_folder() / GLOVE]
-        flags += ["--minutes", options.minutes, "--evaluations", 1, "--seed", seed, *ONE_ACTION]
+        flags += ["--minutes", options.minutes, "--evaluations", 1, "--seed", seed]
         flags += {"sequential": ["--sequential"], "semantics": ["--layers", "sem"]}.get(arm, [])
     else:
         phase, *own = SECOND_STAGES[arm][stage]
         flags += ["--init-from", out / "pretrain", "--minutes", options.second_minutes, *own]
-        flags += BERNARDS_REWARD
+        flags += BERNARDS_REWARD if phase == "rl" else []
         out /= f"then-{stage}"
     # The last evaluation, not the best, so that a stage that does harm shows it.
-    return train(out, phase, *flags)["history"][-1]["dev"]
+    return train(out, phase, *flags)["history"][-1]["played"]
 
 
 def main(options: Options) -> None:

@@ -15,11 +15,8 @@ Metrics = dict[str, Any]
 GLOVE = "glove/glove.6B.100d.subset.txt.gz"
 GIGABYTE = 1e9 if sys.platform == "darwin" else 1e9 / 1024
 """In the unit of ``ru_maxrss``."""
-# The paper's game, which the experiments on order and on foresight are about.
-ONE_ACTION: list[object] = ["--actions", "one"]
-BERNARDS_LOSS: list[object] = ["--reward-loss", "sampled"]
-# That loss, on the task rewards alone.
-BERNARDS_REWARD: list[object] = [*BERNARDS_LOSS, "--consistency", 0]
+# The paper's loss, on the task rewards alone.
+BERNARDS_REWARD: list[object] = ["--reward-loss", "sampled", "--consistency", 0]
 
 
 def data_folder() -> Path:

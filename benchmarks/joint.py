@@ -9,11 +9,11 @@ import tyro
 from harness import data_folder, redwoods_flags, table, train, treebank
 
 import parsegym
-from parsegym.agents.decoders import EXACT_WORDS, best_headed_tree
-from parsegym.agents.folder import load_model
+from parsegym.agents.decoding.search import EXACT_WORDS, best_headed_tree
 from parsegym.data.corpora import load_corpus
 from parsegym.data.corpus import Corpus
 from parsegym.scoring.inspection import inspect_corpus
+from parsegym.storage.folder import load_model
 
 
 @dataclass(frozen=True)
@@ -28,13 +28,10 @@ def decoding_seconds(folder: Path, sentences: list[parsegym.Sentence]) -> float:
     model = load_model(folder, torch.device("cpu"))
     corpus, network, seconds = Corpus(sentences, model.schema), model.network.eval(), 0.0
     assert corpus.lengths.max() <= EXACT_WORDS
-    features = model.features(corpus)
+    features = model.features(corpus.forms)
     for batch in map(corpus.batch, corpus.plan_batches(1500)):
-        shared = network.encode(features[batch.words], batch.lengths)
-        spans, arcs = (
-            network.score_spans(shared, batch.lengths),
-            network(shared, batch.lengths).arcs,
-        )
+        encoding = network.encode(features[batch.words], batch.lengths)
+        spans, arcs = encoding.spans, network(encoding).arcs
         started = time.perf_counter()
         best_headed_tree(spans.scores, arcs.heads, batch.lengths)
         seconds += time.perf_counter() - started

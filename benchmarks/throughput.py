@@ -13,14 +13,15 @@ import tyro
 from harness import GIGABYTE, table
 
 import parsegym
-from parsegym.agents.folder import load_model
 from parsegym.agents.model import Model
 from parsegym.data.corpus import Corpus
 from parsegym.data.sentence import Edge
-from parsegym.training.checkpoint import Progress
+from parsegym.storage.checkpoint import Progress
+from parsegym.storage.folder import load_model
+from parsegym.training.distributed import join_process_group
 from parsegym.training.learner import Learner
 from parsegym.training.options import Options as Training
-from parsegym.training.team import join_team
+from parsegym.training.recipe import make_recipe
 
 # The first updates find the optimiser's bases far more often than later ones.
 _FIRST_TIMED = 78
@@ -54,10 +55,10 @@ def of_length(sentences: list[parsegym.Sentence], length: int) -> list[parsegym.
 
 def train(model: Model, sentences: list[parsegym.Sentence], updates: int) -> float:
     """Words a second. The rate is tiny, so that the model's drafts stay as they are."""
-    with join_team("cpu") as team:
-        learner = Learner(
-            Training(learning_rate=1e-7), model, Corpus(sentences, model.schema), team
-        )
+    options, corpus = Training(learning_rate=1e-7), Corpus(sentences, model.schema)
+    recipe = make_recipe(options, model.blueprint, len(corpus.words))
+    with join_process_group("cpu") as group:
+        learner = Learner(options, recipe, model, corpus, group)
         progress, learner.optimiser.steps = Progress(""), _FIRST_TIMED
         learner.update(progress, 0.5)
         started = time.perf_counter()

@@ -18,7 +18,7 @@ from parsegym.data.files import read_lines
 from parsegym.data.formats import read_corpus
 from parsegym.data.redwoods import SPLITS, convert_sections
 from parsegym.data.sentence import Sentence
-from parsegym.data.text import Tokeniser
+from parsegym.text import Tokeniser
 
 Words = Sequence[str]
 Paragraph = tuple[str, list[Words]]

@@ -11,9 +11,9 @@ from parsegym.errors import InputError
 from parsegym.scoring import score
 
 if TYPE_CHECKING:
-    from parsegym.agents.folder import load
     from parsegym.agents.parser import Parser
     from parsegym.envs import parallel_env
+    from parsegym.storage.folder import load, load_policy
     from parsegym.training.run import train
 
 __all__ = [
@@ -22,6 +22,7 @@ __all__ = [
     "Parser",
     "Sentence",
     "load",
+    "load_policy",
     "parallel_env",
     "read_corpus",
     "score",
@@ -31,7 +32,8 @@ __all__ = [
 
 # These need torch, which takes seconds to import, so they load on first use.
 _LAZY = {
-    "load": "parsegym.agents.folder",
+    "load": "parsegym.storage.folder",
+    "load_policy": "parsegym.storage.folder",
     "Parser": "parsegym.agents.parser",
     "parallel_env": "parsegym.envs",
     "train": "parsegym.training.run",

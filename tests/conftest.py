@@ -7,7 +7,7 @@ from hypothesis import settings
 from PIL import Image
 
 import parsegym
-from parsegym.data.sample import sample_corpus
+from parsegym.data.corpora.sample import sample_corpus
 
 # The models are tiny and tests run side by side, so more threads would only get in the way.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
@@ -17,7 +17,7 @@ settings.load_profile("seeded")
 
 def pytest_collection_modifyitems(items):
     """The slow files go first, so that no worker is left waiting for one at the end."""
-    items.sort(key=lambda item: item.path.parent.name != "training")
+    items.sort(key=lambda item: "training" not in item.path.parts)
 
 
 @pytest.fixture(scope="session", autouse=True)

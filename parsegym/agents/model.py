@@ -1,41 +1,38 @@
 """A network together with all that it needs to read sentences and play."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from itertools import chain
-from operator import attrgetter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, cast
 
 import torch
 from torch import Tensor
 
-from parsegym.agents.fast import FastNetwork
-from parsegym.agents.joint import JointNetwork
-from parsegym.agents.network import Blueprint, Network
-from parsegym.agents.paper import PaperNetwork
-from parsegym.agents.revising import RevisingNetwork
-from parsegym.data.corpus import Corpus
-from parsegym.data.sentence import Sentence
-from parsegym.data.text import Tokeniser
-from parsegym.envs.game import STEP_LIMIT, Game
+from parsegym.agents.networks.base import Blueprint
+from parsegym.agents.networks.policy import PolicyNetwork
+from parsegym.envs.action_spaces import ACTION_SPACES
+from parsegym.envs.game import ActionSpace, Pace
 from parsegym.errors import InputError
+from parsegym.text import Tokeniser
 
-_POLICIES = {"fast": FastNetwork, "paper": PaperNetwork}
 # Row 0 of these tables stands for all that the lexicon lacks.
 _LEXICAL = ("base.words.weight", "base.spellings.weight")
 
 
 @dataclass(frozen=True)
-class Variant:
+class Game:
     """The variant of the game that a model plays."""
 
-    step_limit: int = STEP_LIMIT
+    actions: Pace
+    """The pace that it parses at, unless it is told another."""
+    step_limits: Mapping[Pace, int]
+    """For each pace that it can play at."""
     sequential: bool = False
 
 
 @dataclass
 class Model:
     blueprint: Blueprint
-    variant: Variant
+    game: Game
     device: torch.device
     tokeniser: Tokeniser = field(default_factory=Tokeniser)
     characters: bool = False
@@ -44,48 +41,40 @@ class Model:
     """How often it has been through its training corpus, over all phases."""
 
     def __post_init__(self) -> None:
-        self.schema, sizes = self.blueprint.schema, self.blueprint.sizes
-        limit, sequential = self.variant.step_limit, self.variant.sequential
-        self.game = Game(self.schema, limit, sizes.revises, sequential, device=self.device)
-        policy = RevisingNetwork if sizes.revises else _POLICIES[sizes.preset]
-        kind = JointNetwork if sizes.attention else policy
-        self.network: Network | JointNetwork = kind(self.blueprint).to(self.device)
+        self.schema, kind, game = self.blueprint.schema, self.blueprint.kind, self.game
+        self._spaces = {
+            pace: ACTION_SPACES[pace](self.schema, limit, kind.erases, game.sequential, self.device)
+            for pace, limit in {game.actions: None, **game.step_limits}.items()
+        }
+        self.network = kind(self.blueprint).to(self.device)
 
     @property
-    def policy(self) -> Network:
-        """The network of a model that plays the game."""
-        assert isinstance(self.network, Network)
-        return self.network
+    def policy(self) -> PolicyNetwork:
+        """The network, for code that has seen that it has ``paces``."""
+        return cast(PolicyNetwork, self.network)
 
-    def carried_to(
-        self, sentences: Sequence[Sentence], variant: Variant, grow: bool, foresight: Sequence[str]
-    ) -> "Model":
-        """A model with these weights, to be trained further on ``sentences``.
+    def space(self, pace: Pace | None = None) -> ActionSpace[Any]:
+        """The action space of that pace, or else of the one that it parses at."""
+        if pace is None or pace in self.network.paces:
+            return self._spaces[pace or self.game.actions]
+        paces = " or ".join(map(repr, self.network.paces))
+        offer = f"takes {paces}" if paces else "is a joint parser, and plays no game"
+        raise InputError(f"actions cannot be {pace!r}: this model {offer}")
 
-        With ``grow``, it gains their new labels and words.
-        """
-        blueprint = replace(
-            self.blueprint, schema=self.schema.carried_to(sentences, grow), foresight=foresight
-        )
-        if grow:
-            tokens = chain.from_iterable(map(attrgetter("words"), sentences))
-            blueprint = replace(blueprint, lexicon=blueprint.lexicon.extended(tokens))
-        model = replace(self, blueprint=blueprint, variant=variant)
-        weights = model.network.state_dict()
-        for name, old in self.network.state_dict().items():
-            if name not in weights:  # foresight of a rule that is no longer in use
-                continue
-            if name in _LEXICAL:
-                weights[name][:] = old[0]
-            # What is new is numbered last, so the old weights are the new ones' first rows.
-            weights[name][tuple(map(slice, old.shape))] = old
-        return model
+    def take_weights(self, old: Mapping[str, Tensor]) -> None:
+        """Those of a model that may have had fewer words and labels, and other foresight."""
+        for name, weight in self.network.state_dict().items():
+            if not name.startswith("foresight.") or (name in old and ".costs." in name):
+                if name in _LEXICAL:
+                    weight[:] = old[name][0]
+                # What is new is numbered last, so the old weights are the new ones' first rows.
+                weight[tuple(map(slice, old[name].shape))] = old[name]
 
-    def features(self, corpus: Corpus) -> Tensor:
+    def features(self, forms: Sequence[str]) -> Tensor:
         """[1 + forms, F]: indexed by a batch's words, it gives what the network reads."""
-        features, encoder = self.blueprint.lexicon.features(corpus.forms), self.blueprint.encoder
+        features, encoder = self.blueprint.lexicon.features(forms), self.blueprint.encoder
         if encoder:
-            features = torch.cat([features, encoder.pieces(corpus.forms)], 1)
+            features = torch.cat([features, encoder.pieces(forms)], 1)
         return features.to(self.device)
 
 

@@ -5,14 +5,15 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from parsegym.agents.decoding.batches import encode_batches, parse_batch
+from parsegym.agents.decoding.moves import list_moves
 from parsegym.agents.model import Model
-from parsegym.agents.moves import list_moves
-from parsegym.agents.parsing import parse_batches
 from parsegym.data.characters import to_words
 from parsegym.data.corpus import Corpus
 from parsegym.data.decode import with_layers_of
 from parsegym.data.limits import MAX_WORDS
 from parsegym.data.sentence import Sentence
+from parsegym.envs.game import Pace
 from parsegym.errors import InputError
 
 Input = str | Iterable[Sequence[str] | Sentence]
@@ -32,18 +33,28 @@ class Parser:
     (('Dogs', 'bark', '.'), (2, 0, 2))
     """
 
-    def __init__(self, model: Model) -> None:
-        self._model = model
+    def __init__(self, model: Model, actions: Pace | None = None) -> None:
+        model.space(actions)
+        self._model, self._actions = model, actions
 
-    def __call__(self, sentences: Input, moves: bool = False) -> list[Sentence]:
+    def __call__(
+        self, sentences: Input, moves: bool = False, actions: Pace | None = None
+    ) -> list[Sentence]:
         """Parse a text, token lists or Sentences, and return Sentences in the same order.
 
         With ``moves``, each keeps the episode that built it, which an HTML page replays.
+        ``actions`` is the pace: by default the model's fastest, but ``one`` with ``moves``.
         """
-        return list(self.stream(sentences, moves))
+        return list(self.stream(sentences, moves, actions))
 
-    def stream(self, sentences: Input, moves: bool = False) -> Iterator[Sentence]:
+    def stream(
+        self, sentences: Input, moves: bool = False, actions: Pace | None = None
+    ) -> Iterator[Sentence]:
         """The same lazily, holding only a window of the input at a time."""
+        pace = actions or self._actions
+        if pace is None and moves and "one" in self._model.network.paces:
+            pace = "one"
+        self._model.space(pace)
         if isinstance(sentences, str):
             lines = (line.rstrip("\n") for line in io.StringIO(sentences, newline=None))
             sentences = self._model.tokeniser.read(enumerate(lines, 1), "<text>")
@@ -53,18 +64,22 @@ class Parser:
             window.append(sentence)
             room -= len(sentence)
             if room <= 0:
-                yield from self._parse(window, moves)
+                yield from self._parse(window, moves, pace)
                 window, room = [], _WINDOW.get(self._model.device.type, _WINDOW["other"])
-        yield from self._parse(window, moves)
+        yield from self._parse(window, moves, pace)
 
-    def _parse(self, sentences: list[Sentence], moves: bool) -> Iterator[Sentence]:
+    def _parse(
+        self, sentences: list[Sentence], moves: bool, pace: Pace | None
+    ) -> Iterator[Sentence]:
         model = self._model
         inputs = [*map(_spelt_out, sentences)] if model.characters else sentences
         parsed: dict[int, Sentence] = {}
-        for outcome in parse_batches(model, Corpus(inputs, model.schema, model.device, gold=False)):
+        corpus = Corpus(inputs, model.schema, model.device, gold=False)
+        for batch, encoding in encode_batches(model, corpus):
+            outcome = parse_batch(model, corpus, batch, encoding, pace)
             parsed |= outcome.sentences
             if moves:
-                episodes = list_moves(outcome.steps, model.schema, len(outcome.sentences))
+                episodes = list_moves(outcome.decoded.episodes, model.schema, len(batch.rows))
                 for place, episode in zip(outcome.sentences, episodes, strict=True):
                     parsed[place] = replace(parsed[place], moves=tuple(episode))
         ordered = map(parsed.pop, range(len(sentences)))

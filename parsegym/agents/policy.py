@@ -1,143 +1,141 @@
-"""Each token's distribution over actions."""
+"""A trained policy that acts in the Gymnasium views, for outside algorithms."""
 
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from itertools import chain
+from typing import Any
 
+import numpy as np
 import torch
-from torch import Tensor
+from numpy.typing import ArrayLike, NDArray
+from torch import Tensor, nn
+from torch.nn import functional
 
-from parsegym.agents.network import PairScores, Scores
-from parsegym.data.parse import Parse
-from parsegym.envs.game import Actions, Game, Kind, State
-from parsegym.envs.oracle import ARC_SLOT, TAG_SLOT, TOP_SLOT, by_slot
-
-_NOTHING, _TOP_PRED, FIRST_TAG = range(3)
-
-
-class Choice(NamedTuple):
-    actions: Actions
-    log_probs: Tensor
-    """[B, N]: of each token's whole action, label included."""
-    entropies: Tensor
-    """[B, N]: of its move, plus that of the label if the move has one. It carries no gradient."""
-    policy: "Policy | None"
-    """What they were drawn from. Greedy play keeps none, since it is large."""
+from parsegym.agents.distributions import Distribution
+from parsegym.agents.model import Model
+from parsegym.data.characters import is_by_character, to_characters
+from parsegym.data.parse import LAYERS, Parse
+from parsegym.envs import ParseEnv, ParseVectorEnv
+from parsegym.envs.action_spaces import ACTION_SPACES
+from parsegym.envs.game import Pace
+from parsegym.envs.views.options import Options, read_sentences
+from parsegym.envs.views.vocabulary import RESERVED_WORDS, Vocabulary
+from parsegym.errors import InputError
+from parsegym.rewards.rules import BUILT_IN
 
 
-class Policy:
-    """A token picks a move, and then a label if the move is an attachment.
+class ActionDistribution:
+    """Actions are laid out as the environment takes them, and the rest is by token: [..., N]."""
 
-    The moves are NOTHING, TOP_PRED, each tag, SYN from each head, and SEM from each head.
-    """
+    def __init__(self, inner: Distribution[Any], shape: torch.Size) -> None:
+        """``inner`` is over the longest sentence's tokens, and ``shape`` is that of the words."""
+        self._inner, self._space, self._state, self._shape = inner, inner.space, inner.state, shape
 
-    def __init__(self, game: Game, state: State, scores: Scores) -> None:
-        self.game, self.parse = game, state.parse
-        self._pairs = {Kind.SYN: scores.syn, Kind.SEM: scores.sem}
-        tags, heads = len(game.schema.tags), state.width + 1
-        self._first = {Kind.SYN: FIRST_TAG + tags, Kind.SEM: FIRST_TAG + tags + heads}
-        device = state.lengths.device
-        kinds = torch.tensor([Kind.NOTHING, Kind.TOP_PRED, Kind.TAG, Kind.SYN, Kind.SEM])
-        self._kinds = kinds.repeat_interleave(torch.tensor([1, 1, tags, heads, heads])).to(device)
+    def sample(self) -> Tensor:
+        return self._pack(self._inner.sample())
 
-        legal, targets = game.legal_kinds(state)[..., self._kinds], game.legal_targets(state)
-        legal[..., self._first[Kind.SYN] :] &= targets.repeat(1, 1, 2)
-        legal[..., self._first[Kind.SEM]] = False
-        absent = scores.simple.new_zeros(targets.shape)
-        parts = [scores.simple, *(p.heads if p else absent for p in self._pairs.values())]
-        self.moves = torch.cat(parts, -1).float().masked_fill(~legal, -torch.inf).log_softmax(-1)
-        """[B, N, moves]: log-probabilities."""
+    def mode(self) -> Tensor:
+        return self._pack(self._inner.mode())
+
+    def log_prob(self, actions: ArrayLike | Tensor) -> Tensor:
+        lengths, width = self._state.lengths, self._state.width
+        integers = torch.as_tensor(actions).to(lengths).reshape(len(lengths), self._shape[-1], -1)
+        integers = integers[:, :width, : len(self._space.choices(width))]
+        return self.by_token(self._inner.log_prob(self._space.unpack(self._state, integers)))
 
     def entropy(self) -> Tensor:
-        """[B, N]: of each token's move. It carries no gradient."""
-        return _entropy(self.moves)
+        """Without the labels of arcs and edges."""
+        return self.by_token(self._inner.entropy())
 
-    def choose(self, sample: bool) -> Choice:
-        """Draw each token's action, or else take its likeliest move and label."""
-        moves, log_probs, entropies = _take(self.moves, sample)
-        kinds = self._kinds[moves]
-        labels = torch.where(kinds == Kind.TAG, moves - FIRST_TAG + 1, 1)
-        targets = torch.zeros_like(moves)
-        for kind, pairs in self._pairs.items():
-            if pairs:
-                rows, tokens = (kinds == kind).nonzero().unbind(1)
-                where = rows, tokens
-                targets[where] = heads = moves[where] - self._first[kind]
-                label, log_prob, entropy = _take(label_log_probs(pairs, *where, heads), sample)
-                labels[where] = label + 1
-                log_probs = log_probs.index_put(where, log_prob, accumulate=True)
-                entropies[where] += entropy
-        actions = Actions(self.game.operation(kinds, labels), targets)
-        return Choice(actions, log_probs, entropies, self if sample else None)
+    def by_token(self, values: Tensor) -> Tensor:
+        return functional.pad(values, (0, self._shape[-1] - values.shape[1])).view(self._shape)
 
-    def log_likelihood(self, gold: Parse, slots: Tensor) -> Tensor:
-        """[B, N]: the mean log-probability of the gold actions in ``slots`` [B, N, N + 3].
-
-        Slots are those of a ``GoldPlan``. A token with none is scored on NOTHING.
-        """
-        rows, tokens, slot = slots.nonzero().unbind(1)
-        return self._mean(self._of_gold(gold, rows, tokens, slot), rows, tokens)
-
-    def against(self, gold: Parse) -> tuple[Tensor, Tensor]:
-        """``log_likelihood`` [B, N] of the legal gold actions that the parse still lacks, and the
-        expected change of ``balance`` [B, N, 3].
-        """
-        present, wanted = by_slot(self.parse), by_slot(gold)
-        is_right = present == wanted
-        is_right[..., ARC_SLOT] &= self.parse.heads == gold.heads
-        rows, tokens, _ = where = (wanted > 0).nonzero().unbind(1)
-        log_probs = self._of_gold(gold, *where)
-        # To write in a slot is to lose what was there, and to gain -1, or 2 more if it is gold.
-        tags, arcs, edges = self.moves.exp().tensor_split([*self._first.values()], -1)
-        singles = tags[..., FIRST_TAG:].sum(-1), arcs.sum(-1), tags[..., _TOP_PRED]
-        writes = torch.cat([torch.stack(singles, -1), edges[..., 1:]], -1)
-        change = -writes * torch.where(present > 0, 2 * is_right, 1)
-        change = change.index_put(where, 2 * log_probs.exp(), accumulate=True)
-        by_layer = torch.cat([change[..., :TOP_SLOT], change[..., TOP_SLOT:].sum(-1, True)], -1)
-        due = (~is_right[where] & log_probs.isfinite()).nonzero()[:, 0]
-        return self._mean(log_probs[due], rows[due], tokens[due]), by_layer
-
-    def _of_gold(self, gold: Parse, rows: Tensor, tokens: Tensor, slot: Tensor) -> Tensor:
-        """[A]: the log-probabilities of the gold actions in these slots, each [A]."""
-        heads = torch.where(slot == ARC_SLOT, gold.heads[rows, tokens], slot - TOP_SLOT)
-        moves = heads + torch.where(slot == ARC_SLOT, self._first[Kind.SYN], self._first[Kind.SEM])
-        moves = torch.where(slot == TAG_SLOT, gold.tags[rows, tokens] + FIRST_TAG - 1, moves)
-        moves = moves.masked_fill(slot == TOP_SLOT, _TOP_PRED)
-        log_probs = self.moves[rows, tokens, moves]
-        for kind, pairs in self._pairs.items():
-            if pairs:
-                chosen = (self._kinds[moves] == kind).nonzero()[:, 0]
-                pair = rows[chosen], tokens[chosen], heads[chosen]
-                labels = gold.labels[pair[:2]] if kind == Kind.SYN else gold.graph[pair].long()
-                found = label_log_probs(pairs, *pair).gather(1, labels[:, None] - 1)[:, 0]
-                log_probs = log_probs.index_add(0, chosen, found)
-        return log_probs
-
-    def _mean(self, log_probs: Tensor, rows: Tensor, tokens: Tensor) -> Tensor:
-        """[B, N]: each token's mean of ``log_probs`` [A], or that of NOTHING if it has none."""
-        zeros = log_probs.new_zeros(self.moves.shape[:2])
-        totals = zeros.index_put((rows, tokens), log_probs, accumulate=True)
-        counts = zeros.index_put((rows, tokens), torch.ones_like(log_probs), accumulate=True)
-        return torch.where(counts > 0, totals / counts.clamp(min=1), self.moves[..., _NOTHING])
+    def _pack(self, actions: Any) -> Tensor:
+        integers, width = self._space.pack(self._state, actions), self._shape[-1]
+        more = len(self._space.choices(width)) - integers.shape[2], width - integers.shape[1]
+        return functional.pad(integers, (0, more[0], 0, more[1])).view(*self._shape[:-1], -1)
 
 
-def label_log_probs(pairs: PairScores, rows: Tensor, tokens: Tensor, heads: Tensor) -> Tensor:
-    return pairs.labels(rows, tokens, heads).float().log_softmax(-1)
+class Policy(nn.Module):
+    """What ``parsegym.load_policy`` returns. It plays by the rules of its latest ``make_env``."""
 
+    def __init__(self, model: Model, actions: Pace = "one", rules: Sequence[str] | None = None):
+        super().__init__()
+        self._model, self._rules, self._space = model, rules, model.space(actions)
+        self.network = model.policy
+        # Words are only ever added, so that an earlier environment's numbers stay true.
+        self._forms = dict.fromkeys(model.blueprint.lexicon.words)
+        self._features, self._layers = torch.empty(0), [True] * len(LAYERS)
+        self.eval()
 
-@torch.no_grad()
-def pick(log_probs: Tensor, sample: bool) -> Tensor:
-    """From [..., options], [...]: a drawn option, or else the likeliest."""
-    if not sample:
-        return log_probs.argmax(-1)
-    # Of independent exponential clocks, each rings first with a probability equal to its rate.
-    return (log_probs.exp() / torch.empty_like(log_probs).exponential_()).argmax(-1)
+    def make_env(
+        self, corpus: Any = None, num_envs: int | None = None, **options: Any
+    ) -> ParseEnv | ParseVectorEnv:
+        """An environment with this model's words, labels and rules; with ``num_envs``, a vector."""
+        if "vocabulary" in options:
+            raise InputError("make_env takes no vocabulary: it makes the model's own")
+        model, sentences = self._model, read_sentences(corpus)
+        if model.characters and not is_by_character(sentences):
+            sentences = [*map(to_characters, sentences)]
+        self._forms |= dict.fromkeys(chain.from_iterable(s.words for s in sentences))
+        own = model.space(options.get("actions", self._space.pace))
+        defaults: dict[str, Any] = {
+            "corpus": sentences,
+            "vocabulary": Vocabulary((*RESERVED_WORDS, *self._forms), model.schema),
+            "max_length": max(map(len, sentences)),
+            "actions": own.pace,
+            "step_limit": own.step_limit,
+            "erase": own.erase,
+            "sequential": own.sequential,
+        }
+        options = defaults | options
+        if self._rules is not None and "rules" not in options:
+            layers = {*Options(**options).layers, "bracket"}
+            options["rules"] = [rule for rule in self._rules if {*BUILT_IN[rule].layers} <= layers]
+        env = ParseEnv(**options) if num_envs is None else ParseVectorEnv(num_envs, **options)
+        chosen = Options(**options)
+        self._space = ACTION_SPACES[own.pace](
+            model.schema, chosen.step_limit, chosen.erase, chosen.sequential, self._device
+        )
+        self._layers = [layer in chosen.layers for layer in LAYERS]
+        # The reserved unknown word has the features of padding: none.
+        features = model.features([*self._forms])
+        self._features = torch.cat([features[:1], features])
+        return env
 
+    def forward(self, observation: Mapping[str, Any]) -> tuple[ActionDistribution, Tensor]:
+        """The distribution, and each token's value [..., N], for one observation or a batch."""
+        device, shape = self._device, torch.as_tensor(observation["words"]).shape
 
-def _take(log_probs: Tensor, sample: bool) -> tuple[Tensor, Tensor, Tensor]:
-    """From [..., options]: the option picked, its log-probability and the entropy, each [...]."""
-    taken = pick(log_probs, sample)
-    return taken, log_probs.gather(-1, taken[..., None])[..., 0], _entropy(log_probs)
+        def read(key: str, axes: int = 1) -> Tensor:
+            field = torch.as_tensor(observation[key], device=device).long()
+            return field.reshape(-1, *field.shape[-axes:])
 
+        words = read("words")
+        if words.max() >= len(self._features):
+            raise InputError("the observation must come from this policy's make_env")
+        lengths = words.count_nonzero(1)
+        width = int(lengths.max())
+        tags, heads, labels = (read(key)[:, :width] for key in ("tags", "heads", "labels"))
+        parse = Parse(tags, heads, labels, read("graph", 2)[:, :width, : width + 1].short())
+        space = self._space
+        if space.kinds.device != device:  # the module has been moved
+            rules = space.step_limit, space.erase, space.sequential
+            space = self._space = ACTION_SPACES[space.pace](space.schema, *rules, device)
+        state = space.start(lengths, width, torch.tensor(self._layers, device=device))
+        state = state._replace(parse=parse, steps=read("step")[:, 0])
+        self._features = self._features.to(device)
+        encoding = self.network.encode(self._features[words[:, :width]], lengths)
+        decision = self.network.decide(encoding, space, state)
+        distribution = ActionDistribution(decision.distribution, shape)
+        values = decision.scores.values.float() * (words[:, :width] > 0)
+        return distribution, distribution.by_token(values)
 
-@torch.no_grad()
-def _entropy(log_probs: Tensor) -> Tensor:
-    return -(log_probs.exp() * log_probs.nan_to_num(neginf=0.0)).sum(-1)
+    @torch.no_grad()
+    def act(self, observation: Mapping[str, Any], sample: bool = False) -> NDArray[np.int64]:
+        """The greedy action, or a sampled one, for one observation or a batch."""
+        distribution, _ = self(observation)
+        return (distribution.sample() if sample else distribution.mode()).cpu().numpy()
+
+    @property
+    def _device(self) -> torch.device:
+        return self.network.base.root.device

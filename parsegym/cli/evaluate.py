@@ -5,21 +5,17 @@ from typing import Annotated
 
 import tyro
 
-from parsegym.agents.folder import find_model, load_model, read_description
 from parsegym.agents.model import find_device
 from parsegym.cli.report import print_scores
 from parsegym.data.characters import is_by_character, to_characters, to_words
 from parsegym.data.corpus import Corpus
 from parsegym.data.files import check_not_input
 from parsegym.data.formats import read_corpus, write_corpus
+from parsegym.envs.game import Pace
 from parsegym.errors import InputError
+from parsegym.storage.folder import built_in_only, find_model, load_model, read_description
 from parsegym.training.evaluation import evaluate
-from parsegym.training.inheritance import built_in_only
-from parsegym.training.options import Options
-from parsegym.training.rewards import Rewards
-
-# The options of training that a model's return depends on.
-_OF_REWARDS = ("phase", "reward_weights", "consistency", "constituents")
+from parsegym.training.task import Task
 
 
 @dataclass(frozen=True)
@@ -36,6 +32,8 @@ class Evaluate:
     """Also write the parses to this file."""
     rules: tuple[str, ...] | None = None
     """The consistency rules. By default the built-in ones that the model was trained with."""
+    actions: Pace | None = None
+    """A token's actions a step. By default the model's fastest pace."""
     device: str = "auto"
     """cpu, cuda, cuda:1 and so on. auto is a CUDA GPU if there is one."""
 
@@ -48,19 +46,19 @@ def main(args: list[str]) -> None:
         raise InputError("name at least one gold file")
     if options.output:
         check_not_input(options.output, options.files)
-    folder = find_model(options.model)
-    model, sentences = load_model(folder, find_device(options.device)), read_corpus(options.files)
+    description = read_description(folder := find_model(options.model))
+    model = load_model(folder, find_device(options.device), description)
+    sentences = read_corpus(options.files)
     converts = model.characters and not is_by_character(sentences)
     gold = Corpus(
         [*map(to_characters, sentences)] if converts else sentences, model.schema, model.device
     )
-    if not (gold.known.any() or (model.schema.span_labels and gold.bracketed.any())):
+    if not gold.has_gold:
         raise InputError("has none of the layers that this model predicts", options.files[0])
-    # A folder that names no consistency weight was trained without one.
-    stored = {"consistency": 0.0} | read_description(folder)["options"]
-    rules = built_in_only(stored.get("rules")) if options.rules is None else options.rules
-    trained = Options(**{name: stored[name] for name in _OF_REWARDS if name in stored}, rules=rules)
-    result = evaluate(model, Rewards(trained, gold))
+    recipe = description["recipe"]
+    rules = built_in_only(recipe["rules"]) if options.rules is None else options.rules
+    task = Task(gold, recipe["rewards"], rules, recipe["constituents"])
+    [result] = evaluate(model, task, [options.actions])
     print_scores(result.scores, options.json)
     if options.output:
         write_corpus(

@@ -10,11 +10,12 @@ from typing import Annotated, Literal
 
 import tyro
 
-from parsegym.agents.folder import find_model, load_model
 from parsegym.agents.model import find_device
 from parsegym.agents.parser import Parser
 from parsegym.data.files import check_not_input
 from parsegym.data.formats import Format, format_of, stream_corpus, write_corpus
+from parsegym.envs.game import Pace
+from parsegym.storage.folder import find_model, load_model
 
 _log = logging.getLogger(__name__)
 
@@ -34,6 +35,8 @@ class Parse:
     input_format: Literal["auto", "corpus", "text", "lines", "tokens"] = "auto"
     """auto tells a corpus from text by its content. lines is text with one sentence a line, and
     tokens is the same with spaces between all words."""
+    actions: Pace | None = None
+    """A token's actions a step. By default the model's fastest pace, but one for a page."""
     device: str = "auto"
     """cpu, cuda, cuda:1 and so on. auto is a CUDA GPU if there is one."""
 
@@ -57,7 +60,7 @@ def main(args: list[str]) -> None:
         options.file, read_text, kind if kind in ("auto", "corpus") else "text"
     )
     format = options.format or format_of(options.output)
-    parse = partial(Parser(model).stream, moves=format == "html")
+    parse = partial(Parser(model, options.actions).stream, moves=format == "html")
     # Someone who types should not wait for a batch to fill.
     parsed = chain.from_iterable(map(parse, zip(sentences))) if is_typed else parse(sentences)
     first = [*islice(parsed, 1)]

@@ -5,10 +5,15 @@ from dataclasses import dataclass, fields
 import tyro
 
 from parsegym.cli.report import print_scores
+from parsegym.training.distributed import is_main_process
 from parsegym.training.inheritance import resolve
 from parsegym.training.options import Options
 from parsegym.training.run import run
-from parsegym.training.team import is_leader
+
+_REAL_DATA = """\
+That was the generated sample corpus, so these scores mean nothing. To train on real DM:
+  python train.py --data redwoods --vectors glove.6B.100d --minutes 10 --out runs/dm
+Redwoods is open, and needs the extra "redwoods". --data dm takes SemEval 2015's own graphs."""
 
 
 @dataclass(frozen=True)
@@ -24,8 +29,10 @@ def main(args: list[str]) -> None:
     # Only the flags that were typed override what a run inherits, even if they equal a default.
     typed = {arg[2:].partition("=")[0].replace("-", "_") for arg in args if arg.startswith("--")}
     names = [field.name for field in fields(flags) if {field.name, f"no_{field.name}"} & typed]
-    options = resolve({name: getattr(flags, name) for name in names})
-    metrics = run(options)
-    if is_leader():
+    request = resolve({name: getattr(flags, name) for name in names})
+    metrics, options = run(request), request.options
+    if is_main_process():
         print(f"The best model is in {options.folder}. Its dev scores:")
         print_scores(metrics["dev"], as_json=False)
+        if not options.train and options.data in (None, "sample"):
+            print(_REAL_DATA)

@@ -137,6 +137,11 @@ class Corpus:
             digest.update(part.cpu().numpy().astype("<i8").tobytes())
         return digest.hexdigest()
 
+    @property
+    def has_gold(self) -> bool:
+        """Whether any sentence has a layer of the schema."""
+        return bool(self.known.any() or (self.schema.span_labels and self.bracketed.any()))
+
     def unreachable(self) -> Tensor:
         """[sentences]: how many gold annotations of each no action can produce."""
         tokens = (self._tags == UNSEEN).long() + (self._labels == UNSEEN)

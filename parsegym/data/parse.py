@@ -1,9 +1,13 @@
 """Annotation as tensors: one type for a parse in progress and for gold."""
 
+from collections.abc import Collection, Sequence
 from typing import Literal, NamedTuple, get_args
 
 import torch
 from torch import Tensor
+
+from parsegym.data.rows import put_rows, select_rows
+from parsegym.errors import InputError
 
 Layer = Literal["tag", "syn", "sem"]
 LAYERS: tuple[Layer, ...] = get_args(Layer)
@@ -39,7 +43,10 @@ class Parse(NamedTuple):
         return Parse(zeros, zeros + NO_HEAD, zeros.clone(), graph)
 
     def select(self, rows: Tensor) -> "Parse":
-        return Parse(*(field[rows] for field in self))
+        return select_rows(self, rows)
+
+    def put(self, rows: Tensor, other: "Parse") -> "Parse":
+        return put_rows(self, rows, other)
 
     def only(self, layers: Tensor) -> "Parse":
         """A copy without the layers that are False in ``layers`` [B, 3]."""
@@ -47,18 +54,20 @@ class Parse(NamedTuple):
         heads = self.heads.masked_fill(~syn, NO_HEAD)
         return Parse(self.tags * tag, heads, self.labels * syn, self.graph * sem[..., None])
 
-    def at(self, columns: Tensor) -> "Parse":
-        """A copy with one cell of each token's row of the graph: that of ``columns`` [B, N]."""
-        return self._replace(graph=self.graph.gather(2, columns[..., None]))
 
-    def put(self, rows: Tensor, other: "Parse") -> "Parse":
-        """A copy in which the sentences ``rows`` are those of ``other``."""
-        return Parse(*(a.index_put((rows,), b) for a, b in zip(self, other, strict=True)))
+def check_layers(option: str, layers: Collection[object], choices: Sequence[str]) -> None:
+    if not layers or not {*layers} <= {*choices}:
+        raise InputError(f"{option} must be a list out of {choices}, not {layers!r}")
 
 
 def token_mask(lengths: Tensor, width: int) -> Tensor:
     """[B, N]: True on the tokens that are not padding."""
     return torch.arange(width, device=lengths.device) < lengths[:, None]
+
+
+def head_grid(parse: Parse) -> Tensor:
+    """[B, N, N + 1]: True at each token's governor. It is the paper's delta for syntax."""
+    return parse.heads[..., None] == torch.arange(parse.graph.shape[2], device=parse.heads.device)
 
 
 def span_mask(lengths: Tensor, width: int) -> Tensor:

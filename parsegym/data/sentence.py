@@ -102,12 +102,12 @@ class Sentence:
 
     # Notebooks look for these two. The drawing package imports this module, so it loads late.
     def _repr_html_(self) -> str:
-        from parsegym.data.drawing import draw_html
+        from parsegym.drawing import draw_html
 
         return draw_html(self)
 
     def _repr_svg_(self) -> str:
-        from parsegym.data.drawing import draw_svg
+        from parsegym.drawing import draw_svg
 
         return draw_svg(self)
 

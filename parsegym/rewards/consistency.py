@@ -5,9 +5,11 @@ from typing import NamedTuple
 from torch import Tensor
 
 from parsegym.data.corpus import Batch, Corpus
-from parsegym.data.parse import Parse
+from parsegym.data.parse import SYN, Parse
+from parsegym.data.rows import select_rows
+from parsegym.rewards.base import Reward
 from parsegym.rewards.rules import RuleSet, Subject
-from parsegym.rewards.structure import headed_spans
+from parsegym.rewards.structure import headed_spans, headless
 
 
 class Terms(NamedTuple):
@@ -16,34 +18,50 @@ class Terms(NamedTuple):
     subject: Subject
     prices: Tensor
     """[B, R]: what one token at fault costs under each rule; 0 where the rule is off."""
-
-    def select(self, rows: Tensor) -> "Terms":
-        return Terms(self.subject.select(rows), self.prices[rows])
-
-    def put(self, rows: Tensor, other: "Terms") -> "Terms":
-        """A copy in which the episodes ``rows`` are those of ``other``."""
-        pairs = zip(self.subject, other.subject, strict=True)
-        subject = Subject(*(a.index_put((rows,), b) for a, b in pairs))
-        return Terms(subject, self.prices.index_put((rows,), other.prices))
+    has_tree: Tensor
+    """[B]"""
 
 
-class ConsistencyReward:
-    """A token earns ``weight / (n R)`` when it stops being at fault, and pays that when it starts.
+class ConsistencyReward(Reward):
+    """Version 0: a token at fault under one of R rules is worth ``-weight / (n R)``.
 
-    So an episode's rewards add up to the change in its parse's worth. Whatever gold breaks is
-    off, so that no parse is worth more than gold.
+    Whatever gold breaks is off, so that no parse is worth more than gold.
     """
 
+    # It is not, but runs that pay this version keep the credit that they began with.
+    is_local = True
+
     def __init__(self, rules: RuleSet, weight: float, corpus: Corpus) -> None:
-        self.rules, self.weight, self.corpus = rules, weight, corpus
+        self.rules, self.weight, self.corpus, self.names = rules, weight, corpus, rules.names
 
     def terms(self, batch: Batch, chart: Tensor | None) -> Terms:
         """The terms of episodes whose constituents are ``chart`` [B, N, N + 1]."""
         subject = Subject.of(batch, chart)
         subject = subject._replace(checked=subject.checked & headed_spans(batch.gold.heads))
         on = self.rules.applicable(batch.known) & self.rules.holds(batch.gold, subject, self.corpus)
-        return Terms(subject, self.weight * on / (len(self.rules) * batch.lengths[:, None]))
+        prices = self.weight * on / (len(self.rules) * batch.lengths[:, None])
+        return Terms(subject, prices, batch.known[:, SYN])
 
-    def worth(self, parse: Parse, terms: Terms) -> Tensor:
-        """[B, N, R]: each token's, by rule. A step's reward is the change in it."""
+    def worth(self, parse: Parse, terms: Terms, finished: Tensor | None = None) -> Tensor:
+        """[B, N, R]: each token's, by rule."""
         return self.rules.faults(parse, terms.subject, self.corpus) * -terms.prices[:, None]
+
+
+class CompletedConsistencyReward(ConsistencyReward):
+    """Version 1: the same, but 0 until every word has a head or the episode is over.
+
+    A word with no head is at fault, so version 0 pays for attaching early.
+    """
+
+    is_local = False
+
+    def worth(self, parse: Parse, terms: Terms, finished: Tensor | None = None) -> Tensor:
+        is_waiting = terms.has_tree & headless(parse.heads, terms.subject.lengths).any(1)
+        rows = (~is_waiting if finished is None else ~is_waiting | finished).nonzero()[:, 0]
+        worth = terms.prices.new_zeros(*parse.tags.shape, len(self.rules))
+        if len(rows):
+            worth[rows] = super().worth(*select_rows((parse, terms), rows))
+        return worth
+
+
+CONSISTENCY_VERSIONS = {0: ConsistencyReward, 1: CompletedConsistencyReward}

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from parsegym.rewards.structure import commanding, dominated, exits, reachable
+from parsegym.rewards.structure import commanding, exits, reachable
 
 
 def second_exits(heads: Tensor, constituents: Tensor) -> Tensor:
@@ -26,11 +26,11 @@ def second_exits(heads: Tensor, constituents: Tensor) -> Tensor:
     return (places <= low[..., None]) | (places > high[..., None])
 
 
-def tree_breakers(heads: Tensor) -> Tensor:
-    """The root once another word has it, and a token's own descendants."""
+def tree_breakers(heads: Tensor, under: Tensor) -> Tensor:
+    """The root once another word has it, and a token's descendants. ``under`` is ``dominated``."""
     roots = heads == 0
     is_taken = roots.sum(1, keepdim=True) > roots
-    return torch.cat([is_taken[..., None], dominated(heads).transpose(1, 2)], 2)
+    return torch.cat([is_taken[..., None], under.transpose(1, 2)], 2)
 
 
 def cycle_closers(graph: Tensor) -> Tensor:
@@ -38,9 +38,8 @@ def cycle_closers(graph: Tensor) -> Tensor:
     return functional.pad(reachable(graph).transpose(1, 2), (1, 0))
 
 
-def uncommanded(heads: Tensor) -> Tensor:
+def uncommanded(heads: Tensor, under: Tensor) -> Tensor:
     """The semantic parents where the tree so far has both words, and neither commands."""
-    under = dominated(heads)
     # Two words' relation is settled once they have an ancestor in common.
     is_settled = under.float() @ under.float().transpose(1, 2) > 0
     return functional.pad(is_settled & ~commanding(heads, under), (1, 0))

@@ -38,9 +38,6 @@ class Subject(NamedTuple):
         chart = torch.zeros_like(batch.gold.graph) if chart is None else chart
         return Subject(batch.rows, batch.lengths, chart, chart != 0)
 
-    def select(self, rows: Tensor) -> "Subject":
-        return Subject(*(field[rows] for field in self))
-
 
 class Rule(NamedTuple):
     name: str

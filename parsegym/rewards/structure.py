@@ -18,7 +18,7 @@ def tree_faults(heads: Tensor, lengths: Tensor) -> Tensor:
     # So long a climb ends at 0 or on a cycle, and each word of a cycle is where some climb ends.
     on_cycle = torch.zeros_like(ancestors, dtype=torch.bool).scatter(1, ancestors, True)[:, 1:]
     roots = heads == 0
-    return _headless(heads, lengths) | on_cycle | (roots & (roots.sum(1, keepdim=True) > 1))
+    return headless(heads, lengths) | on_cycle | (roots & (roots.sum(1, keepdim=True) > 1))
 
 
 def head_faults(heads: Tensor, lengths: Tensor, constituents: Tensor) -> Tensor:
@@ -31,7 +31,7 @@ def head_faults(heads: Tensor, lengths: Tensor, constituents: Tensor) -> Tensor:
     is_settled = ~(inside & (heads[rows] == NO_HEAD)).any(1, keepdim=True)
     counts = leaving.sum(1, keepdim=True)
     blamed = ((leaving & (counts > 1)) | (inside & is_settled & (counts == 0))).long()
-    return _headless(heads, lengths) | (torch.zeros_like(heads).index_add(0, rows, blamed) > 0)
+    return headless(heads, lengths) | (torch.zeros_like(heads).index_add(0, rows, blamed) > 0)
 
 
 def exits(heads: Tensor, constituents: Tensor) -> tuple[Tensor, ...]:
@@ -104,5 +104,6 @@ def _parents(heads: Tensor) -> Tensor:
     return torch.where(heads > 0, places[:, :1] + heads - 1, places).flatten()
 
 
-def _headless(heads: Tensor, lengths: Tensor) -> Tensor:
+def headless(heads: Tensor, lengths: Tensor) -> Tensor:
+    """The words with no head in ``heads`` [B, N]."""
     return (heads == NO_HEAD) & token_mask(lengths, heads.shape[1])

@@ -7,17 +7,21 @@ from numbers import Real
 import torch
 from torch import Tensor
 
+from parsegym.data.corpus import Batch
 from parsegym.data.parse import LAYERS, Parse
 from parsegym.data.schema import Schema
 from parsegym.errors import InputError
+from parsegym.rewards.base import Reward
 
 
-class TaskReward:
+class TaskReward(Reward):
     """Each annotation is worth its layer's unit if right, and the opposite if wrong.
 
     An action earns the change in worth that it causes. So an episode's rewards add up to the
     worth of its final parse, whatever the route, and no cycle of actions gains anything.
     """
+
+    names, is_local = LAYERS, True
 
     def __init__(
         self,
@@ -27,6 +31,14 @@ class TaskReward:
     ) -> None:
         check_weights("reward_weights", weights)
         self.units = (torch.tensor(schema.units) * torch.tensor(weights)).to(device)
+
+    def terms(self, batch: Batch, chart: Tensor | None) -> tuple[Parse, Tensor]:
+        """Gold, and the unit of each layer that a sentence has [B, 1, 3]."""
+        return batch.gold, (self.units * batch.known)[:, None]
+
+    def worth(self, parse: Parse, terms: tuple[Parse, Tensor], finished: Tensor) -> Tensor:
+        gold, units = terms
+        return balance(parse, gold) * units
 
     def __call__(self, before: Parse, after: Parse, gold: Parse, known: Tensor) -> Tensor:
         """[B, N, 3]: each token's reward by layer. Layers not ``known`` [B, 3] give none."""

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import torch
 
-from parsegym.agents.decoders import EXACT_WORDS
+from parsegym.agents.decoding.search import EXACT_WORDS
 from parsegym.data.brackets import plain_label
 from parsegym.data.corpus import Corpus
 from parsegym.data.formats.blocks import BLANK
 from parsegym.data.schema import Schema
 from parsegym.data.sentence import Sentence, default_tag_column
-from parsegym.envs.game import STEP_LIMIT
+from parsegym.envs.action_spaces import OneAction
 from parsegym.rewards.rules import RuleSet, Subject
 from parsegym.scoring.counts import percent
 
@@ -79,6 +79,7 @@ def _rule_rates(sentences: Sequence[Sentence], names: Sequence[str] | None) -> d
 
 def _problems(sentences: Sequence[Sentence]) -> Iterator[tuple[str, Sentence]]:
     column, ids = default_tag_column(sentences), set()
+    limit = OneAction.default_step_limit(sequential=False)
     for s in sentences:
         parents = Counter(word for _, word in s.labels_by_pair())
         steps = max(parents.values(), default=0) + bool(s.tags(column)) + bool(s.heads)
@@ -91,7 +92,7 @@ def _problems(sentences: Sequence[Sentence]) -> Iterator[tuple[str, Sentence]]:
             "the tree has several roots, and parses have one": (s.heads or ()).count(0) > 1,
             "an arc has no label": BLANK in (s.deprels or ()),
             "edges of empty nodes are not learned": bool(s.empty_edges),
-            f"gold takes more than the default --step-limit {STEP_LIMIT}": steps > STEP_LIMIT,
+            f"gold takes more than the default --step-limit {limit}": steps > limit,
             f"over {EXACT_WORDS} words, which is slow: is it one sentence?": len(s) > EXACT_WORDS,
             "the id has been used before": s.id is not None and s.id in ids,
         }

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from tqdm import tqdm
 
-from parsegym.agents.pretrained import PretrainedEncoder
+from parsegym.agents.modules.pretrained import PretrainedEncoder
 from parsegym.data.corpus import Batch, Corpus
 from parsegym.data.lexicon import FEATURES
 

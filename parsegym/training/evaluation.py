@@ -1,79 +1,89 @@
 """A model's scores on gold sentences, and how it played them."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
+from parsegym.agents.decoding.batches import Outcome, encode_batches, parse_batch
 from parsegym.agents.model import Model
-from parsegym.agents.parsing import Outcome, parse_batches
 from parsegym.data.parse import LAYERS, SYN, TAG, Parse
 from parsegym.data.sentence import Sentence
+from parsegym.envs.game import Pace
 from parsegym.rewards import balance
 from parsegym.rewards.rules import Subject
 from parsegym.scoring import score
 from parsegym.scoring.counts import percent
 from parsegym.training.order import BuildOrder
-from parsegym.training.rewards import Rewards
+from parsegym.training.task import Task
 
 
 class Evaluation(NamedTuple):
     scores: dict[str, float]
-    """The scorer's percentages, consistency, and the figures of ``_Play``."""
+    """The scorer's percentages, consistency, and what a policy did before any repair."""
     order: BuildOrder
     sentences: list[Sentence]
 
 
-def evaluate(model: Model, rewards: Rewards) -> Evaluation:
-    """Parse the words of the rewards' corpus, and score against its sentences as they were read."""
-    gold, rules, play = rewards.corpus, rewards.rules, _Play(model, rewards)
-    parsed: dict[int, Sentence] = {}
-    verdicts = []
-    for outcome in parse_batches(model, gold, judged=True):
-        parsed |= outcome.sentences
-        if outcome.steps:
-            play.add(outcome)
-        verdicts.append(
-            rules.holds(outcome.raw, Subject.of(outcome.batch, outcome.raw_chart), gold)
-        )
-    sentences = [*map(parsed.__getitem__, range(len(gold)))]
-    scores = score(gold.sentences, sentences, model.schema.tag_column)
-    holds = torch.cat(verdicts)
-    if rules:
-        scores["consistent"] = percent(int(holds.all(1).sum()), len(gold))
-    for name, count in zip(rules.names, holds.sum(0).tolist(), strict=True):
-        scores[f"consistent_{name}"] = percent(count, len(gold))
-    return Evaluation(scores | play.figures(len(gold)), play.order, sentences)
+def evaluate(model: Model, task: Task, paces: Sequence[Pace | None] = (None,)) -> list[Evaluation]:
+    """Parse the words of the task's corpus at each pace, and score against it as it was read."""
+    tallies = {model.space(pace): _Tally(model, task, pace) for pace in paces}
+    for batch, encoding in encode_batches(model, task.corpus):
+        for tally in tallies.values():
+            tally.add(parse_batch(model, task.corpus, batch, encoding, tally.pace))
+    results = {space: tally.result() for space, tally in tallies.items()}
+    return [results[model.space(pace)] for pace in paces]
 
 
-class _Play:
-    """What a policy did by itself, before any repair."""
-
-    def __init__(self, model: Model, rewards: Rewards) -> None:
-        self.rewards, self.order, self.layers = rewards, BuildOrder(model.game), model.schema.layers
-        self.steps, self.for_consistency = 0, 0.0
+class _Tally:
+    def __init__(self, model: Model, task: Task, pace: Pace | None) -> None:
+        self.task, self.pace, self.schema = task, pace, model.schema
+        self.env, self.order = task.environment(model.space(pace)), BuildOrder(model.space(pace))
+        self.parsed: dict[int, Sentence] = {}
+        self.verdicts: list[Tensor] = []
+        self.steps, self.terminated, self.earned = 0, 0, 0.0
         counts = torch.zeros(4, len(LAYERS), dtype=torch.long, device=model.device)
         self.balance, self.made, self.wanted, self.repaired = counts
 
     def add(self, outcome: Outcome) -> None:
-        batch = outcome.batch
-        for step in outcome.steps:
+        batch, encoding, (episodes, raw, repaired, *_), sentences = outcome
+        self.parsed |= sentences
+        subject = Subject.of(batch, encoding.chart)
+        self.verdicts.append(self.task.rules.holds(raw, subject, self.task.corpus))
+        if not episodes:
+            return
+        for step in episodes:
             self.order.add(step)
             self.steps += len(step.rows)
-        self.balance += (balance(outcome.raw, batch.gold).sum(1) * batch.known).sum(0)
-        self.made += (_sizes(outcome.raw) * batch.known).sum(0)
+            self.terminated += int(step.after.terminated.sum())
+        self.balance += (balance(raw, batch.gold).sum(1) * batch.known).sum(0)
+        self.made += (_sizes(raw) * batch.known).sum(0)
         self.wanted += _sizes(batch.gold).sum(0)
-        self.repaired += outcome.repaired.sum(0)
-        if self.rewards.weight:
-            changes = self.rewards.by_rule(batch, outcome.steps, outcome.raw_chart)
-            self.for_consistency += float(torch.cat(changes).sum())
+        self.repaired += repaired.sum(0)
+        # An episode's rewards add up to the change in its parse's worth.
+        start = self.env.reset(batch, self.task.chart(batch, encoding))
+        end = start.state._replace(parse=raw, terminated=~start.state.terminated)
+        self.earned += float((self.env.at(end, start.terms).worth - start.worth).sum())
 
-    def figures(self, sentences: int) -> dict[str, float]:
-        if not self.steps:
-            return {}
+    def result(self) -> Evaluation:
+        gold, rules, holds = self.task.corpus, self.task.rules, torch.cat(self.verdicts)
+        sentences = [*map(self.parsed.__getitem__, range(len(gold)))]
+        scores = score(gold.sentences, sentences, self.schema.tag_column)
+        if rules:
+            scores["consistent"] = percent(int(holds.all(1).sum()), len(gold))
+        for name, count in zip(rules.names, holds.sum(0).tolist(), strict=True):
+            scores[f"consistent_{name}"] = percent(count, len(gold))
+        return Evaluation(
+            scores | (self._play(len(gold)) if self.steps else {}), self.order, sentences
+        )
+
+    def _play(self, sentences: int) -> dict[str, float]:
         figures = {
             f"{name}_repaired": percent(int(count), sentences)
-            for name, count, is_played in zip(LAYERS, self.repaired, self.layers, strict=True)
+            for name, count, is_played in zip(
+                LAYERS, self.repaired, self.schema.layers, strict=True
+            )
             if is_played
         }
         # Semantics is hardly ever repaired, so the scorer's precision and recall serve for it.
@@ -83,9 +93,11 @@ class _Play:
             if wanted:
                 figures[f"{LAYERS[layer]}_played_p"] = percent(right, made)
                 figures[f"{LAYERS[layer]}_played_r"] = percent(right, wanted)
-        # An episode's rewards add up to the worth of its final parse.
-        earned = float((self.balance * self.rewards.task.units).sum()) + self.for_consistency
-        return figures | {"return": earned / sentences, "steps": self.steps / sentences}
+        return figures | {
+            "return": self.earned / sentences,
+            "steps": self.steps / sentences,
+            "terminated": percent(self.terminated, sentences),
+        }
 
 
 def _sizes(parse: Parse) -> Tensor:

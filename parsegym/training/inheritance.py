@@ -1,42 +1,52 @@
 """Where a run's options come from: flags, a TOML file, and the model or run that it continues."""
 
-import logging
 import os
 import tomllib
 from collections.abc import Mapping
 from dataclasses import fields
 from itertools import compress
 from pathlib import Path
-from typing import Any, get_type_hints
+from typing import Any, NamedTuple, get_type_hints
 
 import typeguard
 
-from parsegym.agents.folder import DESCRIPTION, read_description
 from parsegym.data.files import PathLike, read_lines
 from parsegym.data.parse import LAYERS, MODEL_LAYERS
 from parsegym.errors import InputError
-from parsegym.rewards.rules import BUILT_IN, name_of
-from parsegym.training.checkpoint import CHECKPOINT, read_header
+from parsegym.rewards.rules import name_of
+from parsegym.storage.checkpoint import CHECKPOINT, read_header
+from parsegym.storage.folder import (
+    DESCRIPTION,
+    Description,
+    built_in_only,
+    find_model,
+    read_description,
+)
 from parsegym.training.options import Options, flag
-
-_log = logging.getLogger(__name__)
 
 _NAMES = {field.name for field in fields(Options)}
 _PLACE = {"phase", "out", "overwrite", "resume", "config"}
 # A model may move to another machine, so its hardware does not pass on to a new run.
 _NEVER_INHERITED = _PLACE | {"init_from", "device", "threads", "mixed_precision"}
 _BUDGET, _CORPUS = {"epochs", "minutes"}, {"data", "data_dir", "train", "dev"}
-# With others of these, a run's best score so far and its discriminators would mean nothing.
-_OF_THE_GOAL = ("reward_weights", "consistency", "constituents", "foresight", "rules")
-_IDLE = {
-    "pretrain": {"reward_loss", "gold_weight"},
-    "rl": {"patience", "gold_loss"},
-    "joint": {"actions", "gold_loss", "reward_loss", "gold_weight", "gamma", "sequential"}
-    | {"step_limit", *_OF_THE_GOAL} - {"rules"},
-}
+# A new choice of any of these replaces an older one of the others.
+_LOSS = {"algorithm", "reward_loss"}
+_OF_A_PHASE = {"learning_rate", "encoder_rate", "algorithm"}
 
 
-def resolve(given: Mapping[str, Any]) -> Options:
+class Request(NamedTuple):
+    options: Options
+    given: frozenset[str] = frozenset()
+    """The options that were not inherited."""
+    stored: Description | None = None
+    """That of the model or the run that it continues."""
+    source: Path | None = None
+    """The model folder that it starts from."""
+    resumed: Options | None = None
+    """Those that the run had, if it is resumed."""
+
+
+def resolve(given: Mapping[str, Any]) -> Request:
     """The options that were ``given``, over a TOML file's, over inherited ones, over defaults."""
     if unknown := given.keys() - _NAMES:
         raise InputError(f"there is no option {min(unknown)!r}")
@@ -44,27 +54,20 @@ def resolve(given: Mapping[str, Any]) -> Options:
     if given.get("config"):
         given = _without_replaced(_read_config(given["config"]), given) | given
     place = Options(**{name: given[name] for name in given.keys() & _NEVER_INHERITED})
-    if idle := given.keys() & _IDLE[place.phase]:
-        _log.warning(
-            "--phase %s does not use %s.", place.phase, " or ".join(map(flag, sorted(idle)))
-        )
+    names = frozenset(name for name, value in given.items() if value is not None)
     if place.resume and place.overwrite:
         raise InputError("give either --resume or --overwrite, not both")
     if place.resume and (place.folder / CHECKPOINT).exists():
         header = read_header(place.folder)
-        if place.phase == "rl":
-            header["options"].setdefault("reward_loss", "sampled")  # format 1 had no other
-        options, before = (_inherit(x, header, place.folder, _PLACE) for x in (given, {}))
-        for name in _OF_THE_GOAL:
-            if getattr(options, name) != getattr(before, name):
-                hint = "start a new run with --init-from"
-                raise InputError(f"{flag(name)} cannot change on --resume: {hint}", place.folder)
-        return options
+        unchanged = {"phase": place.phase}
+        options, before = (_inherit(x, header, place.folder, _PLACE) for x in (given, unchanged))
+        return Request(options, names, header, resumed=before)
     if place.resume and place.phase != "rl" and given.keys() <= _PLACE:
         raise InputError("holds no run to resume", place.folder)
-    source = place.source
-    if source is None:
-        return Options(**given)
+    if not place.init_from and place.phase != "rl":
+        return Request(Options(**given), names)
+
+    source = find_model(place.init_from) if place.init_from else Path(place.out) / "pretrain"
     if not place.init_from and not (source / DESCRIPTION).exists():
         hint = "run --phase pretrain with the same --out first, or pass --init-from"
         raise InputError(f"there is no pretrained model here: {hint}", source)
@@ -72,21 +75,15 @@ def resolve(given: Mapping[str, Any]) -> Options:
     if bool(description["sizes"].get("attention")) != (place.phase == "joint"):
         kind = "a policy" if place.phase == "joint" else "a joint parser"
         raise InputError(f"holds {kind}, which --phase {place.phase} cannot train", source)
-    stored = description["options"]
+    stored, dropped = description["options"], set(_NEVER_INHERITED)
     if place.init_from and "rules" not in given:
         stored["rules"] = built_in_only(stored.get("rules"))
-    rates = {"learning_rate", "encoder_rate"} if stored.get("phase") != place.phase else set()
-    return _inherit(given, description, source, _NEVER_INHERITED | rates)
-
-
-def built_in_only(rules: list[str] | None) -> tuple[str, ...] | None:
-    """The rules that are safe to take from a model folder, which may be a stranger's."""
-    if own := [rule for rule in rules or () if rule not in BUILT_IN]:
-        _log.warning(
-            "A model's own rules are code, and only run if --rules names them: %s", " ".join(own)
-        )
-        return tuple(rule for rule in rules or () if rule in BUILT_IN) or None
-    return None if rules is None else tuple(rules)
+    if stored.get("phase") != place.phase:
+        dropped |= _OF_A_PHASE
+    # A step limit belongs to its pace, and the model keeps it for that.
+    if given.get("actions") not in (None, description["recipe"]["actions"]):
+        dropped.add("step_limit")
+    return Request(_inherit(given, description, source, dropped), names, description, source)
 
 
 def _inherit(
@@ -99,8 +96,8 @@ def _inherit(
 
 
 def _without_replaced(older: dict[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
-    """A new budget replaces the whole of an older one, and so does a new corpus."""
-    dropped = set(_BUDGET) if given.keys() & _BUDGET else set()
+    """A new budget replaces the whole of an older one, and so does a new loss or corpus."""
+    dropped = {name for group in (_BUDGET, _LOSS) if given.keys() & group for name in group}
     if "train" in given or given.get("data", older.get("data")) != older.get("data"):
         dropped |= _CORPUS
     return {name: value for name, value in older.items() if name not in dropped}
@@ -131,8 +128,7 @@ def _read_config(path: PathLike) -> dict[str, Any]:
 def _check_built_in(given: Mapping[str, Any], description: Mapping[str, Any], folder: Path) -> None:
     stored, sizes, schema = (description.get(key, {}) for key in ("options", "sizes", "schema"))
     built: dict[str, Any] = {
-        "preset": sizes.get("preset"),
-        "actions": "several" if sizes.get("revises") else "one",
+        "preset": stored.get("preset"),
         "encoder_layers": stored.get("encoder_layers"),
         "hidden_size": sizes.get("hidden"),
         "vectors": stored.get("vectors"),
@@ -166,7 +162,7 @@ def _normalise(name: str, value: Any) -> Any:
         return tuple(map(_absolute, items))
     if name == "layers":
         return (*(x for x in MODEL_LAYERS if x in items), *({*items} - {*MODEL_LAYERS}))
-    if name == "reward_weights":
+    if name in ("reward", "reward_weights"):
         return tuple(items)
     # Vectors and encoders also go by names that are no paths.
     is_local = is_single and name in ("vectors", "encoder") and Path(_absolute(value)).exists()

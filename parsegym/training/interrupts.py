@@ -26,7 +26,7 @@ class Interrupts:
         self.received, self.first = number, min(self.first, time.monotonic())
 
     def obey(self) -> NoReturn:
-        """End as the signal would have. A process that got none ends with the rest of its team."""
+        """End as the signal would have. A process that got none ends with the rest of its group."""
         if self.received == signal.SIGINT:
             raise KeyboardInterrupt
         raise SystemExit(128 + signal.SIGTERM)

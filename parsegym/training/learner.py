@@ -7,45 +7,33 @@ from torch import Tensor
 from parsegym.agents.model import Model
 from parsegym.data.corpus import Corpus
 from parsegym.errors import InputError
-from parsegym.training.checkpoint import Progress
+from parsegym.storage.checkpoint import Progress
+from parsegym.training.distributed import ProcessGroup
 from parsegym.training.encoder_cache import EncoderCache
-from parsegym.training.objectives import Objective
+from parsegym.training.objective import Objective
 from parsegym.training.optimiser import Optimiser
 from parsegym.training.options import Options
-from parsegym.training.team import Team
+from parsegym.training.recipe import Recipe
 
-_DEFAULT_RATES = {"pretrain": 8e-3, "rl": 5e-4, "joint": 8e-3}
-_ENCODER_SHARE = 0.01
-# The paper's joint parser is too wide for those. This is the rate of Mrini et al. (2020).
-_PAPER_JOINT_RATE = 5e-5
-# Dropout only slows a network that is not yet overfitting. So it starts from 0, and it stays
-# lower on a large corpus.
-_DROPOUT_AN_EPOCH, _DROPOUT, _SMALL_CORPUS = 0.02, 0.2, 300_000
+# Dropout only slows a network that is not yet overfitting, so it starts from 0.
+_DROPOUT_AN_EPOCH = 0.02
 # A network parses without dropout, and does that better if it has also been trained so.
 _FADING, _FADED = 0.4, 0.8
 
 _FOR_A_PASS, _FOR_AN_UPDATE = range(2)
 
 
-def _rates(options: Options) -> tuple[float, float]:
-    """The peak learning rates of the network and of a pretrained encoder."""
-    if (options.phase, options.preset) == ("joint", "paper"):
-        return options.learning_rate or _PAPER_JOINT_RATE, options.encoder_rate or _PAPER_JOINT_RATE
-    rate = options.learning_rate or _DEFAULT_RATES[options.phase]
-    return rate, options.encoder_rate or _ENCODER_SHARE * rate
-
-
 class Learner:
-    def __init__(self, options: Options, model: Model, train: Corpus, team: Team) -> None:
-        self.options, self.model, self.train, self.team = options, model, train, team
+    def __init__(
+        self, options: Options, recipe: Recipe, model: Model, train: Corpus, group: ProcessGroup
+    ) -> None:
+        self.options, self.model, self.train, self.group = options, model, train, group
         if pretrained := model.network.base.pretrained:
             pretrained.transformer.requires_grad_(not options.freeze_encoder)
             if options.cache_encoder:
                 pretrained.requires_grad_(False)
-        self.objective = Objective(options, model, train)
-        self.optimiser = Optimiser(self.objective.parts, *_rates(options))
-        by_size = _DROPOUT * min(1, _SMALL_CORPUS / len(train.words))
-        self.dropout = by_size if options.dropout is None else options.dropout
+        self.objective, self.dropout = Objective(recipe, model, train), recipe.dropout
+        self.optimiser = Optimiser(self.objective.parts, recipe.learning_rate, recipe.encoder_rate)
         self._plan: list[Tensor] = []
 
     def get_ready(self) -> None:
@@ -60,10 +48,9 @@ class Learner:
         Returns its number of words, and what to log.
         """
         network, rows = self.model.network.train(), self._next_rows(progress)
-        if self.objective.has_dropout:
-            network.set_dropout(self._dropout_at(spent))
-        self._seed(_FOR_AN_UPDATE, self.optimiser.steps, self.team.rank)
-        tokens, own = int(self.train.lengths[rows].sum()), self.team.part(rows)
+        network.set_dropout(self._dropout_at(spent))
+        self._seed(_FOR_AN_UPDATE, self.optimiser.steps, self.group.rank)
+        tokens, own = int(self.train.lengths[rows].sum()), self.group.shard(rows)
         value = None
         figures: dict[str, Tensor] = {}
         if len(own):
@@ -71,10 +58,10 @@ class Learner:
             device, is_mixed = self.model.device.type, self.options.mixed_precision
             # In older torch, a cached cast made without a gradient would stay without one.
             with torch.autocast(device, torch.bfloat16, is_mixed, cache_enabled=False):
-                value, figures = self.objective(batch)
-            # 0 times a loss that is not finite is NaN, which reaches the whole team's gradient.
+                value, figures, _ = self.objective(batch)
+            # 0 times a loss that is not finite is NaN, which reaches the whole group's gradient.
             value = value * (batch.lengths.sum() / tokens + 0 * value.detach())
-        self.team.add_up(self.optimiser.backward(value))
+        self.group.all_reduce(self.optimiser.backward(value))
         try:
             norm = self.optimiser.step(spent)
         except FloatingPointError as error:

@@ -77,23 +77,29 @@ class Logs:
         self._pending.clear()
         self._tokens, self._seconds = 0, 0.0
 
-    def evaluation(self, number: int, epoch: float, result: Evaluation, is_best: bool) -> None:
-        """Record the dev results after update ``number``."""
+    def evaluation(
+        self, number: int, epoch: float, parsed: Evaluation, played: Evaluation, is_best: bool
+    ) -> None:
+        """Record the dev results after update ``number``, at parsing's pace and the run's."""
         self._flush(number)
-        for name, value in result.scores.items():
+        for name, value in parsed.scores.items():
             self._writer.add_scalar(
                 f"{'dev' if name in _HEADLINES else 'dev_more'}/{name}", value, number
             )
-        for name, value in result.order.mean_steps().items():
+        for name in (
+            played.scores.keys() & {*_HEADLINES, "terminated"} if played is not parsed else ()
+        ):
+            self._writer.add_scalar(f"played/{name}", played.scores[name], number)
+        for name, value in played.order.mean_steps().items():
             self._writer.add_scalar(f"mean_step/{name}", value, number)
-        for name, png in plot_order(result.order).items() if result.order.by_layer.any() else ():
+        for name, png in plot_order(played.order).items() if played.order.by_layer.any() else ():
             pixels = imread(io.BytesIO(png))[..., :3]
             self._writer.add_image(f"order/{name}", pixels, number, dataformats="HWC")
             for file_name in [f"{name}_{number:06}.png", *([f"{name}.png"] if is_best else [])]:
                 with atomic_file(self._folder / _PLOTS / file_name) as file:
                     file.write(png)
         self._writer.flush()
-        shown = (f"{_HEADLINES[k]} {v:.2f}" for k, v in result.scores.items() if k in _HEADLINES)
+        shown = (f"{_HEADLINES[k]} {v:.2f}" for k, v in parsed.scores.items() if k in _HEADLINES)
         self.say(f"epoch {epoch:5.1f}  dev: {'  '.join(shown)}{'  (best)' if is_best else ''}")
         self._mark = time.monotonic()
 

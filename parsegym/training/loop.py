@@ -10,58 +10,59 @@ from typing import Any
 
 import torch
 
-from parsegym.agents.folder import describe, save_model
 from parsegym.agents.model import Model
 from parsegym.data.corpus import Corpus
 from parsegym.data.files import write_text
 from parsegym.errors import InputError
-from parsegym.training.checkpoint import CHECKPOINT, Progress, load_checkpoint, save_checkpoint
+from parsegym.storage.checkpoint import CHECKPOINT, Progress, open_checkpoint, save_checkpoint
+from parsegym.storage.folder import Description, describe, save_model
+from parsegym.training.distributed import ProcessGroup
 from parsegym.training.evaluation import evaluate
 from parsegym.training.interrupts import Interrupts, held_interrupts
 from parsegym.training.learner import Learner
 from parsegym.training.logs import Logs, log_files
-from parsegym.training.options import Options, Phase
-from parsegym.training.rewards import Rewards
-from parsegym.training.team import Team
+from parsegym.training.options import Options
+from parsegym.training.recipe import Recipe
+from parsegym.training.task import Task
 
 METRICS = "metrics.json"
-_DEFAULT_EPOCHS = {"pretrain": 20, "rl": 2, "joint": 20}
-# The best model has the highest mean of the first of these groups that the dev set has a score of.
-_CRITERIA = {
-    "pretrain": [["sem_lf"], ["las"], ["tag_acc"], ["bracket_f"]],
-    "rl": [["return"]],
-    "joint": [["las", "bracket_f"], ["tag_acc"]],
-}
 # Against the clock, evaluations are skipped while they have taken more of the time than this.
 _EVALUATION_SHARE = 0.08
 _SECONDS_A_CHECKPOINT = 300
-
-
-def _merit(scores: dict[str, float], phase: Phase) -> float:
-    groups = ([scores[key] for key in keys if key in scores] for keys in _CRITERIA[phase])
-    return mean(next(filter(None, groups)))
 
 
 class Loop:
     """Trains ``model`` within the budget, and keeps its best state in the run's folder."""
 
     def __init__(
-        self, options: Options, model: Model, train: Corpus, dev: Corpus, team: Team
+        self,
+        options: Options,
+        recipe: Recipe,
+        model: Model,
+        train: Corpus,
+        dev: Corpus,
+        group: ProcessGroup,
     ) -> None:
-        self.options, self.model, self.train, self.team = options, model, train, team
+        self.options, self.recipe, self.model = options, recipe, model
+        self.train, self.group, self.epochs = train, group, recipe.epochs
         self.progress = Progress(train.fingerprint() + dev.fingerprint())
         self.progress.old_logs = log_files(options.folder) if options.overwrite else []
-        self.learner, self.dev = Learner(options, model, train, team), Rewards(options, dev)
+        self.learner = Learner(options, recipe, model, train, group)
+        self.dev = Task(dev, recipe.rewards, recipe.rules, recipe.constituents)
         self.parts, self.optimiser = self.learner.objective.parts, self.learner.optimiser
-        has_budget = options.epochs or options.minutes
-        self.epochs = options.epochs if has_budget else _DEFAULT_EPOCHS[options.phase]
+        self.algorithm = self.learner.objective.algorithm
         self.logs: Logs | None = None
         self._saved_at = time.monotonic()
 
-    def resume(self) -> None:
+    def resume(self, header: Description) -> None:
         """Take up the state of the run's checkpoint."""
         folder, corpus = self.options.folder, self.progress.corpus
-        self.progress = load_checkpoint(folder, self.parts, self.optimiser)
+        with open_checkpoint(folder, header) as (self.progress, states):
+            for name, part in self.parts.items():
+                # Discriminators are new if the run has only now been given --alpha.
+                if name == "network" or name in states:
+                    part.load_state_dict(states[name])
+            self.optimiser.restore(states["optimiser"])
         if self.progress.corpus != corpus:
             hint = "restore it, or start a new run on it with --init-from"
             raise InputError(
@@ -81,16 +82,16 @@ class Loop:
     def run(self) -> dict[str, Any]:
         """Returns what ``metrics.json`` holds."""
         options, metrics = self.options, self.progress.metrics
-        # This also holds the leader back from writing until all have looked at the folder.
-        if not self.team.agrees([self.optimiser.steps, self.progress.corpus]):
+        # This also holds the main process back from writing until all have looked at the folder.
+        if not self.group.agrees([self.optimiser.steps, self.progress.corpus]):
             raise InputError(
                 "the processes see different corpora or checkpoints: share --out and the files"
             )
-        self.team.follow(self.optimiser.parameters)
+        self.group.broadcast(self.optimiser.parameters)
         if self.spent < 1:
             self.learner.get_ready()
         with held_interrupts() as interrupts, ExitStack() as stack:
-            if self.team.leads:
+            if self.group.is_main:
                 self.logs = Logs(options.folder, options.phase, self.optimiser.steps, self.spent)
                 stack.enter_context(closing(self.logs))
             metrics["finished"] = False
@@ -104,7 +105,7 @@ class Loop:
             if not metrics["history"] or metrics["history"][-1]["update"] < self.optimiser.steps:
                 self._evaluate()
             metrics["finished"] = True
-            if self.team.leads:
+            if self.group.is_main:
                 self._write_metrics()
         return metrics
 
@@ -112,15 +113,15 @@ class Loop:
         options, progress = self.options, self.progress
         started = time.monotonic() - progress.seconds
         while self.spent < 1:
-            if options.phase != "rl" and progress.stale >= options.patience:
+            if "patience" in self.algorithm.flags and progress.stale >= options.patience:
                 self._say(f"stopping: {progress.stale} evaluations brought no better dev score")
                 return
             evaluated = int(self.spent * options.evaluations)
             tokens, figures = self.learner.update(progress, self.spent)
             # All must agree on the time, and on whether to stop.
-            news = [(time.monotonic() - started) * self.team.leads, interrupts.received]
-            shared = torch.tensor(news, device=self.team.device)
-            self.team.add_up([shared])
+            value = [(time.monotonic() - started) * self.group.is_main, interrupts.received]
+            shared = torch.tensor(value, device=self.group.device)
+            self.group.all_reduce([shared])
             progress.seconds, must_stop = shared.tolist()
             if self.logs:
                 self.logs.update(self.optimiser.steps, self.spent, tokens, figures)
@@ -137,13 +138,19 @@ class Loop:
     def _evaluate(self) -> None:
         started, progress = time.monotonic(), self.progress
         # Unlike machines round differently, and would slowly drift apart.
-        self.team.follow(self.optimiser.parameters)
+        self.group.broadcast(self.optimiser.parameters)
         self.learner.check_weights()
-        result = evaluate(self.model, self.dev) if self.team.leads else None
+        paces = None, self.recipe.actions if self.model.network.paces else None
         point: dict[str, Any] = {"update": self.optimiser.steps, "epoch": self.epoch}
-        found = result and {"dev": result.scores, "mean_step": result.order.mean_steps()}
-        point |= {"seconds": progress.seconds} | self.team.tell(found)
-        score = _merit(point["dev"], self.options.phase)
+        found = None
+        if self.group.is_main:
+            parsed, played = evaluate(self.model, self.dev, paces)
+            found = {"dev": parsed.scores, "played": played.scores}
+            found["mean_step"] = played.order.mean_steps()
+        point |= {"seconds": progress.seconds} | self.group.broadcast_json(found)
+        scores = point["played"]
+        groups = ([scores[k] for k in keys if k in scores] for keys in self.algorithm.criteria)
+        score = mean(next(filter(None, groups)))
         best = -math.inf if progress.best is None else progress.best
         # A policy builds no semantic edge until it is fairly sure of one: 0 is not saturation.
         progress.stale = 0 if score > best or score == 0 else progress.stale + 1
@@ -152,22 +159,25 @@ class Loop:
             progress.best = score
             progress.metrics.update(point)
         self._save()
-        if self.logs and result:
-            self.logs.evaluation(self.optimiser.steps, self.epoch, result, score >= best)
-        progress.evaluation_seconds += self.team.tell(time.monotonic() - started)
+        if self.logs:
+            self.logs.evaluation(self.optimiser.steps, self.epoch, parsed, played, score >= best)
+        progress.evaluation_seconds += self.group.broadcast_json(time.monotonic() - started)
 
     def _save(self) -> None:
         """The checkpoint goes first, so that a resumed run can write whatever a kill cut off."""
         self._saved_at = time.monotonic()
-        if not self.team.leads:
+        if not self.group.is_main:
             return
         self.learner.check_weights()
-        folder, options, progress = self.options.folder, asdict(self.options), self.progress
+        folder, progress = self.options.folder, self.progress
         for partial in folder.glob("**/.*.partial"):
             partial.unlink()
-        save_checkpoint(folder, describe(self.model, options), progress, self.parts, self.optimiser)
+        description = describe(self.model, asdict(self.options), asdict(self.recipe))
+        states = {name: part.state_dict() for name, part in self.parts.items()}
+        states["optimiser"] = self.optimiser.state()
+        save_checkpoint(folder, description, progress, states)
         if progress.metrics.get("update") == self.optimiser.steps:
-            save_model(self.model, folder, options)
+            save_model(self.model, folder, description)
             for name in {*progress.old_logs} & {*log_files(folder)}:
                 (folder / name).unlink()
             progress.old_logs.clear()

@@ -1,12 +1,14 @@
 """Adam, with each weight matrix stepped in the eigenbasis of its inputs."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from itertools import chain
 
 import torch
 from torch import Tensor, nn
 
-from parsegym.agents.pretrained import PretrainedEncoder
+from parsegym.agents.modules.layers import LogitOffsets
+from parsegym.agents.modules.pretrained import PretrainedEncoder
 
 _WARMUP = 0.03
 _BETAS = (0.9, 0.98)
@@ -14,26 +16,32 @@ _CLIP = 1.0
 _DECAY, _EMBEDDING_DECAY = 0.04, 0.01
 # A row of an embedding is seldom used, so it has to move further each time.
 _EMBEDDING_GAIN = 3.0
-_OBSERVE_EVERY, _TURN_EVERY = 4, 40
+_OBSERVE_EVERY, _REFRESH_EVERY = 4, 40
 # The eigenbasis of more inputs than this takes too long to find.
-_WIDEST_TURNED = 1200
+_WIDEST_PRECONDITIONED = 1200
 
 
 class Optimiser:
     """One-sided SOAP (Vyas et al. 2024), on a rate that rises briefly and then falls to 0.
 
     Adam scales each weight on its own, which goes badly when a layer's inputs are correlated.
-    So it is given each matrix's gradient turned into the basis that decorrelates the columns,
-    and its step is turned back. A pretrained encoder gets plain Adam, at its own rate.
+    So it is given each matrix's gradient rotated into the basis that decorrelates the columns,
+    and its step is rotated back. A pretrained encoder gets plain Adam, at its own rate.
     """
 
     def __init__(self, parts: Mapping[str, nn.Module], rate: float, encoder_rate: float) -> None:
-        """Each of ``parts`` has its gradient clipped by itself, so that none slows another."""
+        """``parts`` and the logit offsets are each clipped apart, so that none slows another."""
         self.rate, self.steps = rate, 0
         whole = nn.ModuleDict(parts)
-        self._parts = [[p for p in part.parameters() if p.requires_grad] for part in parts.values()]
-        self.parameters = list(chain.from_iterable(self._parts))
         modules = list(whole.modules())
+        owners = (module for module in modules if isinstance(module, LogitOffsets))
+        offsets: dict[Tensor, float] = {p: m.rate for m in owners for p in m.parameters()}
+        self._parts = [
+            [p for p in part.parameters() if p.requires_grad and p not in offsets]
+            for part in parts.values()
+        ]
+        self._parts += [[*offsets]] if offsets else []
+        self.parameters = list(chain.from_iterable(self._parts))
         pretrained = {
             p
             for m in modules
@@ -41,21 +49,23 @@ class Optimiser:
             for p in m.transformer.parameters()
         }
         tables = {module.weight for module in modules if isinstance(module, nn.Embedding)}
-        groups: dict[str, list[Tensor]] = {"pretrained": [], "tables": [], "others": []}
-        self._matrices: dict[str, _TurnedMatrix] = {}
+        groups: dict[str, list[Tensor]] = defaultdict(list)
+        self._matrices: dict[str, _Preconditioner] = {}
         self._moved: dict[str, Tensor] = {}
         """What Adam moves, under the name of the weight that it stands for."""
         for name, p in whole.named_parameters():
             if p.requires_grad:
                 group = "pretrained" if p in pretrained else "tables" if p in tables else "others"
-                if group == "others" and p.dim() == 2 and p.shape[1] <= _WIDEST_TURNED:
-                    self._matrices[name] = _TurnedMatrix(p)
+                group = "offsets" if p in offsets else group
+                if group == "others" and p.dim() == 2 and p.shape[1] <= _WIDEST_PRECONDITIONED:
+                    self._matrices[name] = _Preconditioner(p)
                 self._moved[name] = self._matrices[name].step if name in self._matrices else p
                 groups[group].append(self._moved[name])
         settings = [
             {"params": groups["pretrained"], "gain": encoder_rate / rate},
             {"params": groups["tables"], "gain": _EMBEDDING_GAIN, "weight_decay": _EMBEDDING_DECAY},
             {"params": groups["others"], "gain": 1.0},
+            *({"params": [p], "gain": offsets[p] / rate} for p in groups["offsets"]),
         ]
         self.adam = torch.optim.AdamW(settings, rate, _BETAS, weight_decay=0.0, fused=True)
 
@@ -83,13 +93,15 @@ class Optimiser:
         for group in self.adam.param_groups:
             group["lr"] = rate * group["gain"]
         # The basis changes quickly at first, and then hardly moves.
-        turn = self.steps % (_TURN_EVERY if self.steps > _TURN_EVERY else _OBSERVE_EVERY) == 0
+        refresh = (
+            self.steps % (_REFRESH_EVERY if self.steps > _REFRESH_EVERY else _OBSERVE_EVERY) == 0
+        )
         with torch.no_grad():
             for matrix in self._matrices.values():
                 if self.steps % _OBSERVE_EVERY == 0:
                     matrix.observe()
-                if turn:
-                    matrix.turn(self.adam.state[matrix.step])
+                if refresh:
+                    matrix.refresh(self.adam.state[matrix.step])
                 matrix.step.grad = matrix.gradient @ matrix.basis
             self.adam.step()
             for matrix in self._matrices.values():
@@ -121,8 +133,8 @@ class Optimiser:
                     self._matrices[name].covariance.copy_(tensors[f"{name}/covariance"])
 
 
-class _TurnedMatrix:
-    """A weight [outputs, inputs], and the stand-in that Adam moves from 0 in its place."""
+class _Preconditioner:
+    """The eigenbasis of a weight [outputs, inputs], and the ``step`` that Adam takes in it."""
 
     def __init__(self, weight: Tensor) -> None:
         self.weight = weight
@@ -138,7 +150,7 @@ class _TurnedMatrix:
     def observe(self) -> None:
         self.covariance.addmm_(self.gradient.T, self.gradient, beta=0.95)
 
-    def turn(self, moments: dict[str, Tensor]) -> None:
+    def refresh(self, moments: dict[str, Tensor]) -> None:
         """Move to the present eigenbasis, and take Adam's moments along."""
         scaled = self.covariance / self.covariance.trace().clamp(min=1e-30)
         ridge = 1e-6 * torch.eye(len(scaled), device=scaled.device)

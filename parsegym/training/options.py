@@ -5,17 +5,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, get_args
 
-from parsegym.agents.folder import find_model
-from parsegym.agents.sizes import Preset
+from parsegym.agents.networks import NETWORKS
 from parsegym.data.corpora import CorpusName
-from parsegym.data.parse import MODEL_LAYERS, ModelLayer
+from parsegym.data.parse import MODEL_LAYERS, ModelLayer, check_layers
 from parsegym.data.sentence import TagColumn
+from parsegym.envs.game import Pace
 from parsegym.errors import InputError
+from parsegym.rewards.table import check_rewards
 from parsegym.rewards.task import check_weights, is_weight
+from parsegym.training.algorithms import ALGORITHMS
+from parsegym.training.algorithms.base import Phase
 
-Phase = Literal["pretrain", "rl", "joint"]
 GoldLoss = Literal["averaged", "sampled"]
-ActionCount = Literal["several", "one"]
 RewardLoss = Literal["expected", "immediate", "sampled"]
 Constituents = Literal["own", "gold"]
 
@@ -25,7 +26,7 @@ class Options:
     """Train a parser. A run that starts from a model inherits that model's corpus and options."""
 
     phase: Phase = "pretrain"
-    """pretrain learns from gold actions; rl goes on from OUT/pretrain with REINFORCE;
+    """pretrain learns from gold; rl goes on from OUT/pretrain with REINFORCE;
     joint trains the joint constituency and dependency parser."""
     out: str = "runs/default"
     """The model folder is OUT/PHASE."""
@@ -49,11 +50,16 @@ class Options:
     characters: bool = False
     """Parse characters instead of words, and so find the words too."""
 
-    preset: Preset = "fast"
-    """Our network, or the paper's."""
-    actions: ActionCount | None = None
-    """A token's actions a step. With several, the policy drafts a parse and revises it. one is the
-    paper's game, and the default with --preset paper, --sequential or --gold-loss sampled."""
+    preset: str = "fast"
+    """The network: fast, which is ours, or paper."""
+    actions: Pace | None = None
+    """A token's actions a step. one is the paper's game, and the default. With several, the
+    policy drafts a parse and revises it; --step-limit, and --reward-loss expected or immediate,
+    imply that."""
+    algorithm: str | None = None
+    """How to learn: dagger, correction or cloning in pretraining, and reinforce, expected,
+    immediate or sampled in RL. By default the first of each, or the second with --actions
+    several."""
     vectors: str | None = None
     """Word vectors: a GloVe or word2vec text file, a torchtext cache, or a name such as
     glove.6B.100d."""
@@ -75,13 +81,15 @@ class Options:
     sequential: bool = False
     """Build tags, then syntax, then semantics, instead of in any order."""
     step_limit: int | None = None
-    """An episode is cut off after this many steps: by default 3, or 5 if sequential, or 16 with
-    --actions one."""
+    """An episode is cut off after this many steps: by default 16 of one action, or 3 of several
+    (5 if sequential)."""
+    reward: tuple[str, ...] = ("task",)
+    """The rewards to pay, by name, beside that for consistency."""
     reward_weights: tuple[float, float, float] = (1.0, 1.0, 1.0)
     """What the rewards for tags, syntax and semantics are multiplied by."""
 
-    consistency: float = 0.5
-    """The weight of RL's consistency reward."""
+    consistency: float | None = None
+    """The weight of RL's consistency reward: by default 8 in reinforce, and otherwise 0.5."""
     alpha: float = 0.0
     """The weight of the discriminators' consistency loss."""
     rules: tuple[str, ...] | None = None
@@ -104,25 +112,25 @@ class Options:
     batch_tokens: int = 1000
     """Words in a batch."""
     learning_rate: float | None = None
-    """The peak rate of this phase: by default 8e-3, but 5e-4 in RL, and 5e-5 for the paper's
-    joint parser."""
+    """The peak rate of this phase: by default 8e-3, but 2e-4 in reinforce, 5e-4 in other RL, and
+    5e-5 for the paper's joint parser."""
     encoder_rate: float | None = None
     """The encoder's peak rate: by default 1/100 of --learning-rate, or the paper's 5e-5."""
     dropout: float | None = None
     """Dropout rises by 0.02 an epoch up to this: by default 0.2, or less on a corpus of over
-    300,000 words. RL with --reward-loss sampled has none."""
+    300,000 words, and none in REINFORCE."""
     fade_dropout: bool = False
     """Lower dropout to 0 between 40% and 80% of the budget."""
     gold_loss: GoldLoss = "averaged"
-    """With --actions one. averaged: all of a token's remaining gold actions, at the first step and
-    one other. sampled: the paper's one action at every step."""
+    """sampled is the paper's pretraining, on one gold action at every step, and makes its loss
+    RL's default. For --preset paper, averaged scores all of a token's remaining actions instead."""
     reward_loss: RewardLoss | None = None
     """In RL. expected: a step's own task reward is averaged over all choices, exactly. immediate:
     the same without later rewards, at two steps of an episode, which is faster. sampled is the
-    paper's REINFORCE, and the default with --preset paper or --gold-loss sampled."""
+    paper's REINFORCE alone, and the default with --preset paper or --gold-loss sampled."""
     gold_weight: float | None = None
-    """How much of pretraining's loss RL mixes in: by default 0.3, or 0.03 with --actions one (0.07
-    if --reward-loss is immediate), or 0 with --reward-loss sampled."""
+    """How much of pretraining's loss RL mixes in at each step: by default 0.03 (0.07 if
+    immediate), or 0.3 with --actions several, or 0 with --reward-loss sampled."""
     gamma: float = 0.5
     """The discount on later rewards. --reward-loss immediate has none of those."""
 
@@ -136,17 +144,16 @@ class Options:
     """Compute in bfloat16 while training. It pays on a recent GPU."""
 
     def __post_init__(self) -> None:
-        for name, choices in _CHOICES.items():
+        for name, choices in _choices().items():
             self._require(name, getattr(self, name) in choices, f"one of {choices}")
         for name in _POSITIVE:
             value = getattr(self, name)
             self._require(name, value is None or 0 < value < math.inf, "above 0")
         check_weights(flag("reward_weights"), self.reward_weights)
-        for name in ("consistency", "alpha"):
-            self._require(name, is_weight(getattr(self, name)), "a number from 0 up")
-        self._require("gold_weight", is_weight(self.gold_weight or 0), "a number from 0 up")
-        are_layers = bool(self.layers) and {*self.layers} <= {*MODEL_LAYERS}
-        self._require("layers", are_layers, f"in {MODEL_LAYERS}")
+        for name in ("consistency", "alpha", "gold_weight"):
+            self._require(name, is_weight(getattr(self, name) or 0), "a number from 0 up")
+        check_layers(flag("layers"), self.layers, MODEL_LAYERS)
+        check_rewards(flag("reward"), self.reward)
         self._require("dropout", 0 <= (self.dropout or 0) < 1, "at least 0 and below 1")
         self._require("gamma", 0 <= self.gamma <= 1, "from 0 to 1")
         self._require("seed", 0 <= self.seed < 2**63, "from 0 to 2^63 - 1")
@@ -163,24 +170,21 @@ class Options:
     def folder(self) -> Path:
         return Path(self.out) / self.phase
 
-    @property
-    def source(self) -> Path | None:
-        """The model folder that the run starts from, if any."""
-        if self.init_from:
-            return find_model(self.init_from)
-        return Path(self.out) / "pretrain" if self.phase == "rl" else None
+
+def _choices() -> dict[str, tuple[str | None, ...]]:
+    return {
+        "phase": get_args(Phase),
+        "preset": tuple(name for name, row in NETWORKS.items() if row.kind.paces),
+        "algorithm": (*ALGORITHMS, None),
+        "constituents": get_args(Constituents),
+        "gold_loss": get_args(GoldLoss),
+        "reward_loss": (*get_args(RewardLoss), None),
+        "actions": (*get_args(Pace), None),
+        "data": (*get_args(CorpusName), None),
+        "tags": (*get_args(TagColumn), None),
+    }
 
 
-_CHOICES = {
-    "phase": get_args(Phase),
-    "preset": get_args(Preset),
-    "constituents": get_args(Constituents),
-    "gold_loss": get_args(GoldLoss),
-    "reward_loss": (*get_args(RewardLoss), None),
-    "actions": (*get_args(ActionCount), None),
-    "data": (*get_args(CorpusName), None),
-    "tags": (*get_args(TagColumn), None),
-}
 _POSITIVE = (
     *("epochs", "minutes", "evaluations", "patience", "step_limit", "threads"),
     *("hidden_size", "encoder_layers", "batch_tokens", "learning_rate", "encoder_rate"),

@@ -1,11 +1,13 @@
 """In which order a policy builds a parse."""
 
+from typing import Any
+
 import torch
 from torch import Tensor
 
-from parsegym.agents.episodes import Step
 from parsegym.data.parse import LAYERS, SEM, SYN
-from parsegym.envs.game import Game
+from parsegym.envs.environment import Transition
+from parsegym.envs.game import ActionSpace
 
 LENGTHS = ("1", "2", "3", "4", "5+")
 
@@ -13,14 +15,14 @@ LENGTHS = ("1", "2", "3", "4", "5+")
 class BuildOrder:
     """Counts of the annotations that were made at each step. Repeating one makes nothing."""
 
-    def __init__(self, game: Game) -> None:
-        self.layers = game.schema.layers
-        self.by_layer = torch.zeros(len(LAYERS), game.step_limit, dtype=torch.long)
+    def __init__(self, space: ActionSpace[Any]) -> None:
+        self.layers = space.schema.layers
+        self.by_layer = torch.zeros(len(LAYERS), space.step_limit, dtype=torch.long)
         """[3, steps]"""
-        self.by_length = torch.zeros(len(LAYERS), game.step_limit, len(LENGTHS), dtype=torch.long)
+        self.by_length = torch.zeros(len(LAYERS), space.step_limit, len(LENGTHS), dtype=torch.long)
         """[3, steps, lengths]: dependencies between two words, so not roots or tops."""
 
-    def add(self, step: Step) -> None:
+    def add(self, step: Transition) -> None:
         changes, time = step.changes().cpu(), int(step.before.steps[0])
         layers, _, tokens, heads, _ = changes[changes[:, -1] > 0].unbind(1)
         self.by_layer[:, time] += layers.bincount(minlength=len(LAYERS))

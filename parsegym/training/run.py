@@ -4,25 +4,27 @@ import logging
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import torch
 
-from parsegym.agents.folder import DESCRIPTION, WEIGHTS
 from parsegym.data.characters import to_characters
 from parsegym.data.corpora import load_corpus
 from parsegym.data.corpus import Corpus
 from parsegym.data.formats import read_corpus
 from parsegym.data.sentence import Sentence
-from parsegym.data.text import Tokeniser
 from parsegym.data.vectors import VectorTable
 from parsegym.errors import InputError
-from parsegym.training.checkpoint import CHECKPOINT
-from parsegym.training.inheritance import resolve
+from parsegym.storage.checkpoint import CHECKPOINT
+from parsegym.storage.folder import DESCRIPTION, WEIGHTS
+from parsegym.text import Tokeniser
+from parsegym.training.distributed import join_process_group
+from parsegym.training.inheritance import Request, resolve
 from parsegym.training.loop import METRICS, Loop
 from parsegym.training.options import Options
-from parsegym.training.start import interrupted_model, layers_in, starting_model
-from parsegym.training.team import join_team
+from parsegym.training.recipe import warn_of_unused
+from parsegym.training.start import layers_in, start
 
 _log = logging.getLogger(__name__)
 _HELD_OUT = 10
@@ -40,27 +42,25 @@ def train(**given: Any) -> dict[str, Any]:
     return run(resolve(given), table)
 
 
-def run(options: Options, table: VectorTable | None = None) -> dict[str, Any]:
+def run(request: Request, table: VectorTable | None = None) -> dict[str, Any]:
     """``train``, for options that are already resolved."""
-    resumes = options.resume and (options.folder / CHECKPOINT).exists()
-    with join_team(options.device) as team, _torch_settings(options, team.device):
-        if not resumes:
-            _check_folder(options)
+    options = request.options
+    with join_process_group(options.device) as group, _torch_settings(options, group.device):
+        if not request.resumed:
+            _check_folder(options, request.source)
         as_read, dev_sentences = _read_splits(options)
-        sentences, device = as_read, team.device
+        sentences, device = as_read, group.device
         if options.characters:
             sentences, dev_sentences = ([*map(to_characters, s)] for s in (as_read, dev_sentences))
-        if resumes:
-            model = interrupted_model(options, device)
-        else:
-            model = starting_model(options, sentences, table, device)
-            # A model keeps splitting text as its first, and usually largest, corpus did.
-            if model.tokeniser == Tokeniser():
-                model.tokeniser = Tokeniser.of(as_read)
+        recipe, model = start(request, sentences, table, device)
+        warn_of_unused(request.given, options, recipe, model.blueprint)
+        # A model keeps splitting text as its first, and usually largest, corpus did.
+        if group.is_main and not request.resumed and model.tokeniser == Tokeniser():
+            model.tokeniser = Tokeniser.of(as_read)
         corpus, dev = (Corpus(s, model.schema, device) for s in (sentences, dev_sentences))
-        loop = Loop(options, model, corpus, dev, team)
-        if resumes:
-            loop.resume()
+        loop = Loop(options, recipe, model, corpus, dev, group)
+        if request.resumed and request.stored:
+            loop.resume(request.stored)
         _check_corpora(options, corpus, dev)
         try:
             return loop.run()
@@ -70,9 +70,9 @@ def run(options: Options, table: VectorTable | None = None) -> dict[str, Any]:
             raise OSError(error.errno, f"{problem}; {advice}") from error
 
 
-def _check_folder(options: Options) -> None:
+def _check_folder(options: Options, source: Path | None) -> None:
     folder = options.folder
-    if options.source and options.source.resolve() == folder.resolve():
+    if source and source.resolve() == folder.resolve():
         raise InputError("a run cannot replace the model that it starts from: change --out")
     is_used = any((folder / name).exists() for name in (WEIGHTS, DESCRIPTION, METRICS, CHECKPOINT))
     if is_used and options.resume:
@@ -106,10 +106,8 @@ def _read_splits(options: Options) -> tuple[list[Sentence], list[Sentence]]:
 
 
 def _check_corpora(options: Options, corpus: Corpus, dev: Corpus) -> None:
-    brackets, dev_brackets = (
-        int(c.bracketed.sum()) * bool(c.schema.span_labels) for c in (corpus, dev)
-    )
-    if not (dev.known.any() or dev_brackets):
+    brackets = int(corpus.bracketed.sum()) * bool(corpus.schema.span_labels)
+    if not dev.has_gold:
         raise InputError("the dev set has none of the layers that are trained")
     tags, trees, graphs = corpus.known.sum(0).tolist()
     _log.info(

@@ -4,47 +4,84 @@ from dataclasses import replace
 
 import torch
 
-from parsegym.agents.model import Model, Variant
-from parsegym.agents.network import Blueprint
-from parsegym.agents.policy import Policy
-from parsegym.agents.sizes import AttentionSizes, Sizes
+from parsegym.agents.model import Game, Model
+from parsegym.agents.modules.sizes import AttentionSizes, Sizes
+from parsegym.agents.networks.base import Blueprint
 from parsegym.data.corpus import Corpus
 from parsegym.data.lexicon import Lexicon
-from parsegym.data.parse import MODEL_LAYERS
+from parsegym.data.parse import MODEL_LAYERS, Parse
 from parsegym.data.schema import Schema
+from parsegym.storage.migration import network_class
+from parsegym.training.algorithms import ALGORITHMS
+from parsegym.training.options import Options
+from parsegym.training.recipe import make_recipe
+from parsegym.training.task import Task
 
 ATTENTION = AttentionSizes(1, 16, 2, 8, 16, 3, 4)
+POLICIES = ["fast", "paper", "one-action"]
+PACES = [("fast", "several"), *((name, "one") for name in POLICIES)]
 
 
-def tiny(sentences, preset, sequential=False):
-    """A model and its corpus. The presets "joint" and "revising" are two more kinds of "fast"."""
+def tiny(sentences, name, sequential=False, foresight=(), step_limit=16):
+    """A model with the network of that name, or "joint", and its corpus."""
     torch.manual_seed(0)
-    is_joint = preset == "joint"
+    is_joint = name == "joint"
     schema = Schema.of(sentences, layers={*MODEL_LAYERS} - ({"sem"} if is_joint else set()))
     lexicon = Lexicon.of(word for sentence in sentences * 3 for word in sentence.words)
-    sizes = Sizes(preset, word=8, spelling=8, hidden=8, state=8, arc=8, label=8, span=8)
+    sizes = Sizes(word=8, spelling=8, hidden=8, state=8, arc=8, label=8, span=8)
     if is_joint:
-        sizes = replace(sizes, preset="fast", attention=ATTENTION)
-    if preset == "revising":
-        sizes = replace(sizes, preset="fast", revises=True)
-    model = Model(
-        Blueprint(schema, lexicon, sizes), Variant(sequential=sequential), torch.device("cpu")
-    )
+        name, sizes = "joint-fast", replace(sizes, attention=ATTENTION)
+    kind = network_class(name)
+    game = Game(next(iter(kind.paces), "one"), dict.fromkeys(kind.paces, step_limit), sequential)
+    blueprint = Blueprint(name, kind, sizes, schema, lexicon, foresight=foresight)
+    model = Model(blueprint, game, torch.device("cpu"))
     with torch.no_grad():
-        for parameter in model.network.parameters():
-            parameter.normal_(std=0.3)
+        for key, parameter in model.network.named_parameters():
+            if not key.startswith("foresight"):
+                parameter.normal_(std=0.3)
     return model, Corpus(sentences, schema)
 
 
 def encode(model, corpus, rows):
     batch = corpus.batch(torch.as_tensor(rows))
-    return batch, model.network.encode(model.features(corpus)[batch.words], batch.lengths)
+    return batch, model.network.encode(model.features(corpus.forms)[batch.words], batch.lengths)
 
 
-def read(model, corpus, rows):
-    batch, shared = encode(model, corpus, rows)
-    return batch, model.network.prepare(shared)
+def state_of(model, batch, parse=None, steps=1):
+    """The batch's episodes at ``parse``, or else at their start."""
+    state = model.space().start(batch.lengths, batch.words.shape[1])
+    return state if parse is None else state._replace(parse=parse, steps=state.steps + steps)
 
 
-def policy_in(model, memory, state):
-    return Policy(model.game, state, model.network(memory, state.lengths, state.parse))
+def recipe_of(model, corpus, **options):
+    options = Options(**{"sequential": model.game.sequential} | options)
+    return make_recipe(options, model.blueprint, len(corpus.words))
+
+
+def algorithm_of(model, corpus, **options):
+    recipe = recipe_of(model, corpus, **options)
+    task = Task(corpus, recipe.rewards, recipe.rules, recipe.constituents)
+    return ALGORITHMS[recipe.algorithm](recipe, model, task)
+
+
+def random_parse(size, width, labels=2):
+    """With missing heads, cycles and words that are their own heads."""
+    heads = torch.randint(-1, width + 1, (size, width))
+    graph = torch.randint(1, labels + 1, (size, width, width + 1), dtype=torch.int16)
+    graph[..., 0] = 1
+    arcs = torch.randint(1, labels + 1, (size, width)) * (heads >= 0)
+    tags = torch.randint(labels + 1, (size, width))
+    return Parse(tags, heads, arcs, graph * (torch.rand(graph.shape) < 0.2))
+
+
+def random_state(space, batch, layers=None):
+    """Legal but haphazard parses of the batch's sentences, with a part of gold."""
+    state = space.start(batch.lengths, batch.words.shape[1], layers)
+    free = type(space)(space.schema, erase=True)
+    for _ in range(3):
+        choices = torch.tensor(free.choices(state.width))
+        noise = (torch.rand(*batch.words.shape, len(choices)) * choices).long()
+        right = free.pack(state, free.oracle(state, batch.gold))
+        integers = torch.where(torch.rand(*batch.words.shape, 1) < 0.5, right, noise)
+        state = state._replace(parse=free.step(state, free.unpack(state, integers)).parse)
+    return state._replace(steps=torch.randint_like(state.steps, 1, 4))

@@ -1,17 +1,14 @@
-import json
-import shutil
+from collections import Counter
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 from udtools import udeval
 
 import parsegym
 from parsegym import InputError, Parser, Sentence
-from parsegym.data.sample import sample_corpus
-from parsegym.training.checkpoint import read_header
-from tests.agents.models import tiny
-from tests.agents.test_repair import has_cycle, naive_is_tree
+from parsegym.data.corpora.sample import sample_corpus
+from tests.agents.decoding.test_repair import has_cycle, naive_is_tree
+from tests.agents.models import PACES, tiny
 
 
 @pytest.fixture(scope="module")
@@ -33,10 +30,10 @@ def test_gold_in_the_input_is_neither_used_nor_passed_on(parser):
         assert replace(given, id=None, lemmas=None) == bare
 
 
-@pytest.mark.parametrize("preset", ["revising", "fast", "paper"])
-def test_even_an_untrained_model_gives_well_formed_parses(preset):
+@pytest.mark.parametrize(("name", "pace"), PACES)
+def test_even_an_untrained_model_gives_well_formed_parses(name, pace):
     sentences = sample_corpus("dev")[:30]
-    for parsed in Parser(tiny(sentences, preset)[0])([*sentences, ["One"]]):
+    for parsed in Parser(tiny(sentences, name)[0], pace)([*sentences, ["One"]]):
         assert naive_is_tree(parsed.heads)
         assert [label == "root" for label in parsed.deprels] == [h == 0 for h in parsed.heads]
         assert "_" not in parsed.upos
@@ -65,52 +62,22 @@ def test_anything_but_text_or_lists_of_words_is_refused(parser, bad):
         parser(bad)
 
 
-def edited(**changes):
-    return lambda data: json.dumps(json.loads(data) | changes).encode()
+def test_the_pace_is_the_fastest_but_a_replay_has_one_action_a_step(trained):
+    folder, words = trained / "pretrain", [s.words for s in sample_corpus("test")[:60]]
+    parser = parsegym.load(folder)
+    fast, slow = (parser(words, actions=pace) for pace in ("several", "one"))
+    assert parser(words) == fast != slow == parsegym.load(folder, actions="one")(words)
+
+    def most_actions(parses):
+        return max(max(Counter((m.step, m.word) for m in s.moves).values()) for s in parses)
+
+    assert most_actions(parser(words, moves=True)) == 1
+    assert most_actions(parser(words, moves=True, actions="several")) > 2
+    with pytest.raises(InputError, match="actions cannot be 'two'"):
+        parser(words, actions="two")
 
 
-@pytest.mark.parametrize(
-    ("name", "damage", "message"),
-    [
-        ("model.json", edited(format=3), "has format 3.*upgrade"),
-        ("model.json", edited(schema={}), "model.json: is damaged"),
-        ("model.json", edited(sizes={"preset": "paper"}), "not this model's weights"),
-        ("model.json", lambda data: data[:100], "model.json:1: is damaged"),
-        ("model.safetensors", lambda data: data[:-9], "model.safetensors: is damaged"),
-    ],
-)
-def test_a_damaged_or_newer_folder_is_named(trained, tmp_path, name, damage, message):
-    folder = shutil.copytree(trained / "pretrain", tmp_path / "model")
-    (folder / name).write_bytes(damage((folder / name).read_bytes()))
+@pytest.mark.parametrize(("name", "message"), [("paper", "takes 'one'"), ("joint", "no game")])
+def test_a_pace_that_a_model_lacks_is_refused(name, message):
     with pytest.raises(InputError, match=message):
-        parsegym.load(folder)
-
-
-def test_the_folder_above_a_model_gets_a_hint(trained):
-    with pytest.raises(InputError, match=r"try .*pretrain"):
-        parsegym.load(trained)
-
-
-# Tiny models of the sample corpus. They stand for users' folders: never regenerate them.
-STORED = Path(__file__).parent
-INTERRUPTED = ["format-1/interrupted", "format-2/interrupted"]
-
-
-@pytest.mark.parametrize(
-    "name", [*(f"format-1/{kind}" for kind in ("fast", "paper", "joint", "encoder")), *INTERRUPTED]
-)
-def test_a_stored_folder_still_parses_as_it_did(name):
-    expected = parsegym.read_corpus(STORED.glob(f"{name}/expected.*"))
-    parser = parsegym.load(STORED / name, "cpu")
-    assert parser(sentence.words for sentence in expected) == expected != []
-    assert parser("Dogs bark.")[0].words == ("Dogs", "bark", ".")
-
-
-@pytest.mark.parametrize("name", INTERRUPTED)
-def test_a_stored_interrupted_run_still_resumes(tmp_path, name):
-    shutil.copytree(STORED / name, tmp_path / "rl")
-    *before, last = parsegym.train(phase="rl", out=tmp_path, resume=True)["history"]
-    assert [point["epoch"] for point in (*before, last)] == pytest.approx([0, 0.5, 1], abs=0.15)
-    assert last["dev"]["las"] == pytest.approx(before[-1]["dev"]["las"], abs=5)
-    loss = read_header(tmp_path / "rl")["options"]["reward_loss"]
-    assert loss == ("sampled" if "format-1" in name else "expected")
+        Parser(tiny(sample_corpus("dev")[:3], name)[0], "several")

@@ -13,7 +13,7 @@ import pytest
 import parsegym
 from parsegym import InputError
 from parsegym.cli import main
-from parsegym.data.sample import sample_corpus
+from parsegym.data.corpora.sample import sample_corpus
 from tests.cli.test_models import run
 
 TEXT = "The cook smiles. Dogs don't\nbark!\n\n<script> waits"

@@ -2,9 +2,9 @@ from dataclasses import replace
 
 import torch
 
+from parsegym.data.corpora.sample import sample_corpus
 from parsegym.data.corpus import Corpus
 from parsegym.data.decode import annotate
-from parsegym.data.sample import sample_corpus
 from parsegym.data.schema import Schema
 from parsegym.data.sentence import Bracket
 from tests.envs.cases import CHASE

@@ -3,13 +3,14 @@ import torch
 from pytest import approx
 
 from parsegym import Sentence, read_corpus
+from parsegym.data.corpora.sample import sample_corpus
 from parsegym.data.corpus import Corpus
 from parsegym.data.decode import annotate
-from parsegym.data.sample import sample_corpus
 from parsegym.data.schema import Schema
-from parsegym.envs.game import Game
-from parsegym.envs.oracle import GoldPlan
+from parsegym.envs.action_spaces import OneAction, SeveralActions
+from parsegym.envs.oracle import ShuffledActions, action_counts, by_slot
 from parsegym.rewards import TaskReward
+from tests.agents.models import random_state
 
 
 def layers_of(sentence, column):
@@ -21,21 +22,19 @@ def check_replay(sentences, layers, sequential=False):
     torch.manual_seed(0)
     schema = Schema.of(sentences)
     corpus, reward = Corpus(sentences, schema), TaskReward(schema)
-    game = Game(schema, sequential=sequential)
+    space = OneAction(schema, sequential=sequential)
     earned, rebuilt = torch.zeros(3, dtype=torch.float64), {}
     for rows in corpus.plan_batches(4000):
         batch = corpus.batch(rows)
-        plan, everyone = GoldPlan(game, batch.gold), torch.arange(len(rows))
-        state = game.start(batch.lengths, batch.words.shape[1], batch.known)
-        for step in range(int(plan.steps.max()) + 1):
-            planned = plan.parse_at(everyone, torch.full_like(everyone, step))
-            assert all(map(torch.equal, planned, state.parse))
-            before, state = state, game.step(state, plan.actions(step))
+        steps = action_counts(batch.gold).amax(1)
+        state = space.start(batch.lengths, batch.words.shape[1], batch.known)
+        for _ in range(int(steps.max()) + 1):
+            before, state = state, space.step(state, space.oracle(state, batch.gold))
             rewards = reward(before.parse, state.parse, batch.gold, batch.known)
             assert (rewards >= 0).all()
             earned += rewards.sum((0, 1), dtype=torch.float64)
         assert state.terminated.all()
-        assert torch.equal(state.steps, plan.steps + 1)
+        assert torch.equal(state.steps, steps + 1)
         bare = [Sentence(sentences[row].words) for row in rows.tolist()]
         rebuilt |= zip(rows.tolist(), annotate(bare, state.parse, schema), strict=True)
 
@@ -70,7 +69,26 @@ def test_every_order_of_a_tokens_gold_actions_is_equally_likely():
     ]
     schema = Schema.of(sentences)
     batch = Corpus(sentences, schema).batch(torch.zeros(3000, dtype=torch.long))
-    plan = GoldPlan(Game(schema), batch.gold)
-    orders = torch.cat([plan.actions(step).operations for step in range(3)], 1)
-    _, counts = orders.unique(dim=0, return_counts=True)
-    assert counts.tolist() == approx([500] * 6, abs=80)
+    sequences, rows = ShuffledActions(batch.gold), torch.arange(3000)
+    space = OneAction(schema)
+    state, shuffled, played = space.start(batch.lengths, 1), 0, 0
+    for step in (1, 2):
+        state = space.step(state, space.oracle(state, batch.gold))
+        shuffled += by_slot(sequences.prefix(rows, 0 * rows + step))
+        played += by_slot(state.parse)
+    for orders in (shuffled, played):
+        assert orders.unique(dim=0, return_counts=True)[1].tolist() == approx([500] * 6, abs=80)
+
+
+@pytest.mark.parametrize("kind", [OneAction, SeveralActions])
+def test_with_erase_the_oracle_reaches_gold_from_any_state(kind):
+    torch.manual_seed(0)
+    sentences = sample_corpus("dev")[:50]
+    schema = Schema.of(sentences)
+    batch, space = Corpus(sentences, schema).batch(torch.arange(50)), kind(schema, 99, erase=True)
+    state = random_state(space, batch)
+    assert ((state.parse.graph > 0) & (batch.gold.graph == 0)).any()
+    while not state.done.all():
+        state = space.step(state, space.oracle(state, batch.gold))
+    assert state.terminated.all()
+    torch.testing.assert_close(state.parse, batch.gold)

@@ -14,7 +14,7 @@ from parsegym.data.parse import MODEL_LAYERS, Parse
 from parsegym.data.schema import Schema
 from parsegym.rewards import RuleSet, foresight
 from parsegym.rewards.rules import Subject
-from parsegym.rewards.structure import headed_spans
+from parsegym.rewards.structure import dominated, headed_spans
 from tests.rewards import naive
 
 WIDTH = 7
@@ -73,9 +73,9 @@ def test_foresight_marks_what_each_attachment_would_break(case):
         chart[1][span] = 1
     marks = (
         foresight.second_exits(parse.heads, chart),
-        foresight.tree_breakers(parse.heads),
+        foresight.tree_breakers(parse.heads, dominated(parse.heads)),
         foresight.cycle_closers(parse.graph),
-        foresight.uncommanded(parse.heads),
+        foresight.uncommanded(parse.heads, dominated(parse.heads)),
     )
     for word, target in product(words, [0, *words]):
         if word == target:

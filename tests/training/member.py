@@ -12,15 +12,15 @@ import torch
 from safetensors.torch import save_file
 
 import parsegym
-from parsegym.agents.revision import Revision
-from parsegym.training.objectives import Objective
+from parsegym.agents.distributions import Distribution
+from parsegym.training.objective import Objective
 from parsegym.training.optimiser import Optimiser
 
 
 def run_phases(out, start, files, patch=setattr):
     """Each phase's first gradient and last weights, and its episodes' lengths."""
     tensors, lengths = {}, []
-    step, call, choose = Optimiser.step, Objective.__call__, Revision.choose
+    step, call = Optimiser.step, Objective.__call__
 
     def recorded_step(optimiser, progress):
         if not optimiser.steps:
@@ -42,22 +42,19 @@ def run_phases(out, start, files, patch=setattr):
     def loaded_dice(shape, device=None):
         """The same for a sentence, whichever batch it is in."""
         if isinstance(shape, int):
-            return torch.full((shape,), 0.5)
+            return torch.full((shape,), 0.1)
         return (0.618 * torch.arange(shape[-1]) % 1).expand(shape)
 
     patch(Optimiser, "step", recorded_step)
     patch(Objective, "__call__", recorded_call)
     patch(torch, "rand", loaded_dice)
-    patch(Revision, "choose", lambda policy, sample: choose(policy, False))
+    patch(Distribution, "sample", Distribution.mode)
     scores = {}
     for phase in ("joint", "pretrain", "rl"):
         own = {"hidden_size": 8, "batch_tokens": 60}
-        if phase == "pretrain":
-            own["actions"] = "one"  # RL has a policy that revises
         if phase == "rl":
             # Some batches hold one sentence, so that a process goes without.
-            own = {"init_from": start, "batch_tokens": 18, "consistency": 1, "step_limit": 6}
-            own["dropout"] = 0.0  # each process would draw its own masks
+            own = {"init_from": start, "batch_tokens": 18, "consistency": 1, "actions": "one"}
         budget = {"epochs": 1, "evaluations": 1, "threads": 1, "alpha": 0.1}
         scores[phase] = parsegym.train(phase=phase, out=out, train=files, **budget, **own)["dev"]
     return tensors, {"lengths": lengths, "scores": scores}

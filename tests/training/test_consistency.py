@@ -8,18 +8,11 @@ from safetensors import safe_open
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import parsegym
-from parsegym.agents.episodes import final_parse, play
 from parsegym.cli import main
-from parsegym.data.decode import annotate
-from parsegym.data.sample import sample_corpus
-from parsegym.rewards import foresight
-from parsegym.training import objectives
-from parsegym.training.objectives import Objective
-from parsegym.training.objectives.consistency import ConsistencyLearning
-from parsegym.training.options import Options
-from parsegym.training.rewards import Rewards
-from tests.agents.models import ATTENTION, read, tiny
-from tests.envs.test_consistency import faults
+from parsegym.data.corpora.sample import sample_corpus
+from parsegym.training.consistency_learning import ConsistencyLearning
+from parsegym.training.objective import Objective
+from tests.agents.models import ATTENTION, recipe_of, tiny
 
 LENGTHS = torch.tensor([4, 2, 3, 4, 1, 4])
 HOLDS = torch.tensor([[1, 0, 0, 1, 0, 0], [1, 1, 1, 1, 0, 1]]).bool().T
@@ -89,13 +82,14 @@ def test_a_discriminator_learns_its_rule(learning):
 
 
 @pytest.mark.parametrize(
-    ("kind", "phase"), [("joint", "joint"), ("fast", "pretrain"), ("fast", "rl")]
+    ("kind", "phase"),
+    [("joint", "joint"), ("fast", "pretrain"), ("fast", "rl"), ("paper", "pretrain")],
 )
 def test_alpha_changes_the_gradient_of_the_encoder_alone(kind, phase):
     gradients = []
     for alpha in (0, 5):
         model, corpus = tiny(sample_corpus("dev")[:8], kind)
-        objective = Objective(Options(phase=phase, alpha=alpha), model, corpus)
+        objective = Objective(recipe_of(model, corpus, phase=phase, alpha=alpha), model, corpus)
         if alpha:
             objective.learning.lessons += 1
         torch.manual_seed(0)
@@ -128,71 +122,12 @@ def test_alpha_0_and_weight_0_reproduce_the_baseline(
     assert run("zero", alpha=0, consistency=0) == baseline
     assert run("alpha", alpha=1) != baseline
     if phase == "rl":
-        assert run("reward", consistency=1) != baseline
+        # Foresight would change the weights by itself.
+        assert run("reward", consistency=1, foresight=False) != baseline
     # Discriminators that learn, but whose verdicts weigh nothing, change nothing either.
     build = Objective.__init__
-    monkeypatch.setattr(
-        objectives.Objective, "__init__", lambda o, *a: build(o, *a) or setattr(o, "alpha", 0)
-    )
+    monkeypatch.setattr(Objective, "__init__", lambda o, *a: build(o, *a) or setattr(o, "alpha", 0))
     assert run("muted", alpha=1) == baseline
-
-
-def test_rls_consistency_rewards_add_up_to_the_faults_that_are_gone():
-    sentences = [
-        sentence for sentence in sample_corpus("dev")[:30] if not faults(sentence, sentence)
-    ]
-    model, corpus = tiny(sentences, "fast")
-    batch, memory = read(model, corpus, range(len(corpus)))
-    steps = [
-        *play(
-            model.network,
-            model.game,
-            memory,
-            model.game.start(batch.lengths, memory.shape[1] - 1),
-            True,
-        )
-    ]
-    rewards = Rewards(Options(phase="rl", consistency=4, constituents="gold"), corpus)
-    totals = torch.zeros(len(corpus))
-    for step, change in zip(steps, rewards.by_rule(batch, steps, None), strict=True):
-        totals[step.rows] += change.sum((1, 2))
-    parses = annotate(sentences, final_parse(steps), model.schema)
-    wanted = [
-        2 - faults(parse, gold) / len(gold) for parse, gold in zip(parses, sentences, strict=True)
-    ]
-    assert totals.tolist() == pytest.approx(wanted, abs=1e-5)
-
-
-def test_foresight_keeps_a_policy_from_breaking_the_rules_that_it_is_shown():
-    sentences = sample_corpus("dev")[:30]
-    blind, corpus = tiny(sentences, "fast")
-    model = blind.carried_to(
-        sentences, blind.variant, False, ["heads", "tree", "acyclic", "command"]
-    )
-    batch, memory = read(model, corpus, range(30))
-    chart, start = corpus.chart(batch), model.game.start(batch.lengths, memory.shape[1] - 1)
-
-    def episodes(network):
-        torch.manual_seed(0)
-        with torch.no_grad():
-            return [*play(network, model.game, memory, start, True, chart)]
-
-    def marked_moves(steps):
-        count = 0
-        for step in steps:
-            changes, parse = step.changes(), step.before.parse
-            arcs = foresight.second_exits(parse.heads, chart[step.rows]) | foresight.tree_breakers(
-                parse.heads
-            )
-            edges = foresight.cycle_closers(parse.graph) | foresight.uncommanded(parse.heads)
-            marks = torch.stack([torch.zeros_like(arcs), arcs, edges])
-            count += int(marks[changes[:, :4].unbind(1)].sum())
-        return count
-
-    assert marked_moves(episodes(model.network)) == marked_moves(episodes(blind.network)) > 100
-    for cost in model.network.foresight.parameters():
-        cost.data.fill_(1)
-    assert marked_moves(episodes(model.network)) == 0
 
 
 def test_rewards_and_rates_are_logged_by_rule(trained, four_layers, tmp_path, capfd, caplog):

@@ -7,14 +7,14 @@ import torch
 
 import parsegym
 from parsegym import Edge, InputError
-from parsegym.agents.folder import load_model
-from parsegym.agents.model import Variant
 from parsegym.cli import main
+from parsegym.data.corpora.sample import sample_corpus
 from parsegym.data.corpus import Corpus
-from parsegym.data.sample import sample_corpus
 from parsegym.data.sentence import Bracket
+from parsegym.storage.folder import load_model
 from parsegym.training.inheritance import resolve
-from tests.agents.models import read
+from parsegym.training.start import start
+from tests.agents.models import encode, state_of
 from tests.envs.cases import CHASE
 from tests.training.test_runs import QUICK
 
@@ -49,12 +49,10 @@ def test_fine_tuning_learns_new_labels(trained, tmp_path):
     assert parsegym.load(tmp_path / "pretrain")([NEW.words]) == [replace(NEW, xpos=None)]
 
 
-def test_options_that_the_inherited_model_cannot_use_are_named(tmp_path, caplog):
+def test_rl_warns_of_another_order_of_play(tmp_path, caplog):
     parsegym.write_corpus([CHASE], tmp_path / "a")
-    parsegym.train(train=tmp_path / "a", out=tmp_path, actions="several", **QUICK)
-    parsegym.train(phase="rl", out=tmp_path, cache_encoder=True, gold_loss="sampled")
-    assert "--gold-loss only applies" in caplog.text
-    assert "--cache-encoder only applies" in caplog.text
+    parsegym.train(train=tmp_path / "a", out=tmp_path, **QUICK)
+    parsegym.train(phase="rl", out=tmp_path)
     assert "another order" not in caplog.text
     parsegym.train(phase="rl", out=tmp_path, overwrite=True, sequential=True)
     assert "another order" in caplog.text
@@ -62,11 +60,10 @@ def test_options_that_the_inherited_model_cannot_use_are_named(tmp_path, caplog)
 
 def test_graphs_of_tops_alone_are_learned(tmp_path):
     tops = tuple(edge for edge in CHASE.edges if not edge.head)
-    parsegym.write_corpus([replace(CHASE, edges=tops)], tmp_path / "a.json")
+    parsegym.write_corpus([replace(CHASE, edges=tops)] * 8, tmp_path / "a.json")
     given = {"train": tmp_path / "a.json", "out": tmp_path, "layers": ["sem"], "hidden_size": 8}
-    with pytest.raises(parsegym.InputError, match="graphs without edges need --actions one"):
-        parsegym.train(**given, actions="several")
-    assert parsegym.train(**given, epochs=40, evaluations=1)["dev"]["sem_lf"] == 100
+    metrics = parsegym.train(**given, epochs=80, evaluations=1)
+    assert metrics["dev"]["sem_lf"] == metrics["played"]["sem_lf"] == 100
 
 
 def test_fine_tuning_keeps_the_tokeniser_and_names_the_layers_that_it_ignores(tmp_path, caplog):
@@ -86,13 +83,13 @@ def test_fine_tuning_keeps_the_tokeniser_and_names_the_layers_that_it_ignores(tm
 
 def test_growing_a_model_keeps_all_that_it_knew(trained):
     old = load_model(trained / "pretrain", torch.device("cpu"))
-    new = old.carried_to([NEW] * 5, Variant(), grow=True, foresight=())
+    _, new = start(resolve({"init_from": trained / "pretrain"}), [NEW] * 5, None, old.device)
     assert new.schema.tags == [*old.schema.tags, "WUG"]
     assert "blick" in new.blueprint.lexicon.words
     found = []
     for model in (old, new):
-        batch, memory = read(model, Corpus([NEW], model.schema, gold=False), [0])
-        found.append(model.network(memory, batch.lengths, batch.gold))
+        batch, encoding = encode(model, Corpus([NEW], model.schema, gold=False), [0])
+        found.append(model.network(encoding.memory, state_of(model, batch, batch.gold)))
     torch.testing.assert_close(found[0].simple, found[1].simple[..., :-1])
     torch.testing.assert_close(found[0].sem.heads, found[1].sem.heads)
 
@@ -103,7 +100,7 @@ def test_flags_override_a_toml_file(tmp_path):
         'epochs = 3\nbatch-tokens = 7\ngamma = 1\nrules = ["tree"]\nsequential = true\n',
         "utf-8-sig",
     )
-    options = resolve({"config": path, "minutes": 2, "sequential": False})
+    options = resolve({"config": path, "minutes": 2, "sequential": False}).options
     assert (options.epochs, options.minutes, options.sequential) == (None, 2, False)
     assert (options.batch_tokens, options.gamma, options.rules) == (7, 1, ("tree",))
 

@@ -1,10 +1,10 @@
 import pytest
 
-from parsegym.training.checkpoint import Progress
+from parsegym.storage.checkpoint import Progress
+from parsegym.training.distributed import join_process_group
 from parsegym.training.learner import Learner
 from parsegym.training.options import Options
-from parsegym.training.team import join_team
-from tests.agents.models import tiny
+from tests.agents.models import recipe_of, tiny
 from tests.envs.cases import CHASE
 
 
@@ -23,6 +23,9 @@ from tests.envs.cases import CHASE
 def test_dropout_rises_by_the_epoch_and_fades_by_the_budget(epochs, spent, fades, rate):
     model, corpus = tiny([CHASE], "fast")
     model.epochs = epochs
-    with join_team("cpu") as team:
-        Learner(Options(fade_dropout=fades), model, corpus, team).update(Progress(""), spent)
+    with join_process_group("cpu") as group:
+        learner = Learner(
+            Options(fade_dropout=fades), recipe_of(model, corpus), model, corpus, group
+        )
+        learner.update(Progress(""), spent)
     assert model.network.dropout.rate == pytest.approx(rate)

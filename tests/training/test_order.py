@@ -1,15 +1,16 @@
 import torch
 
-from parsegym.agents.episodes import Step
 from parsegym.data.schema import Schema
-from parsegym.envs.game import Actions, Game, Kind
+from parsegym.envs.action_spaces import Actions, OneAction
+from parsegym.envs.environment import Transition
+from parsegym.envs.game import Kind
 from parsegym.training.order import BuildOrder
 from tests.envs.cases import CHASE
 
 
 def test_counts_of_an_episode_worked_out_on_paper():
-    game = Game(Schema.of([CHASE]))
-    order, state = BuildOrder(game), game.start(torch.tensor([3]), 3)
+    space = OneAction(Schema.of([CHASE]))
+    order, state = BuildOrder(space), space.start(torch.tensor([3]), 3)
     episode = [
         [(Kind.SYN, 2), (Kind.SYN, 0), (Kind.SEM, 1)],
         [(Kind.SYN, 2), (Kind.TOP_PRED, 0), (Kind.SYN, 2)],  # the first is a repeat
@@ -17,8 +18,8 @@ def test_counts_of_an_episode_worked_out_on_paper():
     ]
     for actions in episode:
         kinds, targets = torch.tensor([actions]).unbind(-1)
-        after = game.step(state, Actions(game.operation(kinds, torch.tensor(1)), targets))
-        order.add(Step(None, state, after, None, None))
+        after = space.step(state, Actions(space.operation(kinds, torch.tensor(1)), targets))
+        order.add(Transition(None, state, after))
         state = after
     assert order.by_layer[:, :3].tolist() == [[0, 0, 1], [2, 1, 1], [1, 1, 0]]
     expected = {"tag": 2, "syn": 0.75, "sem": 0.5, "syn_1": 0.5, "syn_2": 2, "sem_2": 0}

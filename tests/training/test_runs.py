@@ -9,8 +9,8 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 import parsegym
 from parsegym import Edge, InputError, Sentence
-from parsegym.data.sample import sample_corpus
-from tests.data.archives import build_open_sdp
+from parsegym.data.corpora.sample import sample_corpus
+from tests.data.corpora.archives import build_open_sdp
 
 QUICK = {"hidden_size": 16, "epochs": 1, "evaluations": 1}
 
@@ -48,7 +48,7 @@ def test_the_same_seed_and_epochs_give_the_same_run(small_files, tmp_path, prese
     "options",
     [
         {"preset": "paper"},
-        {"actions": "one"},
+        {"actions": "several"},
         {"gold_loss": "sampled"},
         {"sequential": True},
         {"sequential": True, "actions": "several"},
@@ -76,8 +76,8 @@ def test_rl_raises_the_return_and_logs_everything(trained, small_files, tmp_path
     }
     budget = {"epochs": 10, "batch_tokens": 600, "learning_rate": 3e-3, "consistency": 0}
     metrics = parsegym.train(phase="rl", out=tmp_path, evaluations=3, **start, **budget)
-    returns = [point["dev"]["return"] for point in metrics["history"]]
-    assert metrics["dev"]["return"] == max(returns) > returns[0] + 0.1
+    returns = [point["played"]["return"] for point in metrics["history"]]
+    assert metrics["played"]["return"] == max(returns) > returns[0] + 0.1
     assert json.loads((tmp_path / "rl/metrics.json").read_text()) == metrics
 
     tags = EventAccumulator(str(tmp_path / "rl")).Reload().Tags()
@@ -85,6 +85,7 @@ def test_rl_raises_the_return_and_logs_everything(trained, small_files, tmp_path
         *("loss/policy", "loss/baseline", "reward/tag", "reward/syn", "reward/sem"),
         *("policy/entropy", "policy/explained_variance", "episode/length"),
         *("speed/tokens_per_second", "dev/tag_acc", "dev/las", "dev/sem_lf", "dev/return"),
+        *("played/return", "played/terminated", "mean_step/syn_1"),
     }
     assert set(tags["images"]) == {"order/dependencies_by_step", "order/layers_by_step"}
     for name in ("dependencies_by_step", "layers_by_step"):

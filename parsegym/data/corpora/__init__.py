@@ -6,8 +6,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import Literal, get_args
 
+from parsegym.data.corpora.sample import Split, sample_corpus
 from parsegym.data.files import PathLike
-from parsegym.data.sample import Split, sample_corpus
 from parsegym.data.sentence import Sentence
 from parsegym.errors import InputError
 

@@ -8,8 +8,8 @@ from tempfile import TemporaryDirectory
 from parsegym.data.corpora.archive import extract
 from parsegym.data.corpora.cache import cache_dir, sha256
 from parsegym.data.corpora.download import Download, fetch
+from parsegym.data.corpora.sample import Split
 from parsegym.data.formats import read_corpus
-from parsegym.data.sample import Split
 from parsegym.data.sentence import Sentence
 from parsegym.errors import InputError
 

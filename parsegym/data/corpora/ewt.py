@@ -5,8 +5,8 @@ from pathlib import Path
 
 from parsegym.data.corpora.cache import cache_dir, sha256
 from parsegym.data.corpora.download import Checksum, Download, fetch
+from parsegym.data.corpora.sample import Split
 from parsegym.data.formats import read_corpus
-from parsegym.data.sample import Split
 from parsegym.data.sentence import Sentence
 from parsegym.errors import InputError
 

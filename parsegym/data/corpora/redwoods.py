@@ -10,7 +10,7 @@ from parsegym.data.corpora.cache import cache_dir, git_blob_id, sha256
 from parsegym.data.corpora.conversions import read_conversion, write_conversion
 from parsegym.data.corpora.download import Checksum, Download, fetch
 from parsegym.data.corpora.redwoods_blobs import BLOB_IDS, COMMIT
-from parsegym.data.sample import Split
+from parsegym.data.corpora.sample import Split
 from parsegym.data.sentence import Sentence
 
 logger = logging.getLogger(__name__)

@@ -1,0 +1,57 @@
+"""Making a finished episode's parse well formed. The game itself enforces nothing."""
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from parsegym.agents.decoding.search import best_tree
+from parsegym.agents.scores import FIRST_TAG, Scores
+from parsegym.data.parse import LAYERS, SEM, SYN, TAG, Parse, head_grid, token_mask
+from parsegym.data.schema import Schema
+from parsegym.rewards.structure import cycle_faults, mutually_reachable, tree_faults
+
+
+def break_cycles(graph: Tensor, scores: Tensor) -> Tensor:
+    """``graph`` [B, N, N + 1] less the lowest-scoring edge on a cycle, until none is left."""
+    graph = graph.clone()
+    rows, words = (torch.arange(size, device=graph.device) for size in graph.shape[:2])
+    while len(rows):
+        cells = rows[:, None, None], words[:, None], words + 1
+        together = mutually_reachable(functional.pad(graph[cells], (1, 0)))
+        on_cycle = together & (graph[cells] > 0)
+        strengths = scores[cells].nan_to_num().masked_fill(~on_cycle, torch.inf)
+        weakest = strengths.amin(2)[:, None].masked_fill(~together, torch.inf).amin(2, keepdim=True)
+        graph[cells] *= ~(on_cycle & (strengths == weakest))
+        # A round's cost is cubic in its words, and few of them are on a cycle.
+        left = on_cycle.any(2)
+        rows, words = rows[left.any(1)], words[left.any(0)]
+    return graph
+
+
+def find_faults(parse: Parse, lengths: Tensor, schema: Schema) -> Tensor:
+    """[B, 3]: the layers that need repair."""
+    words = token_mask(lengths, parse.tags.shape[1])
+    faults = words.new_zeros(len(words), len(LAYERS))
+    if schema.layers[TAG]:
+        faults[:, TAG] = ((parse.tags == 0) & words).any(1)
+    if schema.layers[SYN]:
+        faults[:, SYN] = tree_faults(parse.heads, lengths).any(1)
+    if schema.layers[SEM] and schema.acyclic:
+        faults[:, SEM] = cycle_faults(parse.graph).any(1)
+    return faults
+
+
+def repair(parse: Parse, lengths: Tensor, scores: Scores, schema: Schema) -> Parse:
+    """Fill in tags, complete the tree, and break semantic cycles if training had none."""
+    tags, heads, labels, graph = parse
+    if schema.tags:
+        is_missing = token_mask(lengths, tags.shape[1]) & (tags == 0)
+        tags = torch.where(is_missing, scores.simple[..., FIRST_TAG:].argmax(-1) + 1, tags)
+    if scores.syn:
+        heads = best_tree(scores.syn.heads, head_grid(parse), lengths)
+        rows, tokens = moved = (heads != parse.heads).nonzero().unbind(1)
+        found = scores.syn.labels(rows, tokens, heads[moved]).argmax(-1) + 1
+        labels = labels.index_put(moved, found)
+    if scores.sem and schema.acyclic:
+        graph = break_cycles(graph, scores.sem.heads)
+    return Parse(tags, heads, labels, graph)

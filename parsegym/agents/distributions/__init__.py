@@ -1,0 +1,15 @@
+"""A policy's distribution over what the tokens do in one step, in each action space."""
+
+from typing import Any
+
+from parsegym.agents.distributions.base import Distribution
+from parsegym.agents.distributions.one_action import OneActionDistribution
+from parsegym.agents.distributions.several_actions import SeveralActionsDistribution
+from parsegym.envs.game import Pace
+
+__all__ = ["DISTRIBUTIONS", "Distribution"]
+
+DISTRIBUTIONS: dict[Pace, type[Distribution[Any]]] = {
+    "several": SeveralActionsDistribution,
+    "one": OneActionDistribution,
+}

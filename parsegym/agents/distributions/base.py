@@ -1,0 +1,65 @@
+"""What every distribution provides."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Generic
+
+import torch
+from torch import Tensor
+
+from parsegym.agents.scores import Scores
+from parsegym.data.parse import Parse
+from parsegym.envs.game import A, ActionSpace, State
+
+Pick = Callable[[Tensor], Tensor]
+"""From log-probabilities [..., options] to the options taken [...]."""
+
+
+class Distribution(ABC, Generic[A]):
+    """The tokens choose independently. Each chooses what to change, and then any labels."""
+
+    def __init__(self, space: ActionSpace[A], state: State, scores: Scores) -> None:
+        self.space, self.state, self.scores = space, state, scores
+
+    @torch.no_grad()
+    def sample(self) -> A:
+        return self._choose(_gumbel_max)
+
+    @torch.no_grad()
+    def mode(self) -> A:
+        """The likeliest of each choice, and then its likeliest label."""
+        return self._choose(lambda log_probs: log_probs.argmax(-1))
+
+    @abstractmethod
+    def _choose(self, pick: Pick) -> A: ...
+
+    @abstractmethod
+    def log_prob(self, actions: A) -> Tensor:
+        """[B, N]: of all that each token does. It is 0 on padding."""
+
+    @abstractmethod
+    def entropy(self) -> Tensor:
+        """[B, N]: of each token's choices, without the labels of arcs and edges."""
+
+    @abstractmethod
+    def gold_log_likelihood(self, gold: Parse, weights: Tensor) -> Tensor:
+        """[B, N]: of the actions that lead to ``gold``, each weighted by its slot.
+
+        ``weights`` is [B, N or 1, N + 3]. A gold label that the model lacks does not count.
+        """
+
+    @abstractmethod
+    def expected_balance(self, gold: Parse) -> Tensor:
+        """[B, N, 3]: the expected change of ``balance``, which is the task reward in units."""
+
+
+def _gumbel_max(log_probs: Tensor) -> Tensor:
+    # The clamp keeps the noise finite.
+    return (log_probs - torch.rand_like(log_probs).clamp_(min=1e-20).log_().neg_().log_()).argmax(
+        -1
+    )
+
+
+def categorical_entropy(log_probs: Tensor) -> Tensor:
+    """[..., options] to [...]."""
+    return -(log_probs.exp() * log_probs.nan_to_num(neginf=0.0)).sum(-1)

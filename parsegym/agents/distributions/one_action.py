@@ -1,0 +1,111 @@
+"""One softmax a token over its actions (Bernard, section 5)."""
+
+import torch
+from torch import Tensor
+
+from parsegym.agents.distributions.base import Distribution, Pick, categorical_entropy
+from parsegym.agents.scores import FIRST_TAG, NOTHING, TOP_PRED, Scores
+from parsegym.data.parse import Parse
+from parsegym.envs.action_spaces import Actions
+from parsegym.envs.game import ActionSpace, Kind, State
+from parsegym.envs.oracle import ARC_SLOT, TOP_SLOT, by_slot, differing_slots
+
+_TARGETED = Kind.SYN, Kind.SEM, Kind.ERASE
+
+
+class OneActionDistribution(Distribution[Actions]):
+    """A token picks a move, and then a label if the move is an attachment.
+
+    The moves are NOTHING, TOP_PRED and each tag, and then SYN, SEM and ERASE from each head.
+    """
+
+    def __init__(self, space: ActionSpace[Actions], state: State, scores: Scores) -> None:
+        super().__init__(space, state, scores)
+        by_kind = {Kind.SYN: scores.syn, Kind.SEM: scores.sem}
+        self._pairs = {kind: pairs for kind, pairs in by_kind.items() if pairs}
+        tags, heads = scores.simple.shape[-1] - FIRST_TAG, state.width + 1
+        kinds = torch.tensor([Kind.NOTHING, Kind.TOP_PRED, Kind.TAG, *_TARGETED])
+        counts = torch.tensor([1, 1, tags, heads, heads, heads])
+        self._kinds = kinds.repeat_interleave(counts).to(state.lengths.device)
+        """[moves]"""
+        self._firsts = (counts.cumsum(0) - counts)[kinds.argsort()].to(self._kinds.device)
+        """[6]: each kind's first move."""
+        self._sizes = [FIRST_TAG + tags, heads, heads, heads]
+
+        legal, targets = space.legal_kinds(state), space.legal_targets(state)
+        absent = scores.simple.new_full(targets.shape, -torch.inf)
+        syn, sem = (pairs.heads if pairs else absent for pairs in by_kind.values())
+        logits = scores.simple, syn, sem, absent if scores.erase is None else scores.erase
+        masks = [legal[..., kind, None] & targets for kind in _TARGETED]
+        masks[1][..., 0] = False  # SEM cannot take the root
+        mask = torch.cat([legal[..., self._kinds[: self._sizes[0]]], *masks], -1)
+        self.moves = torch.where(mask, torch.cat(logits, -1).float(), -torch.inf).log_softmax(-1)
+        """[B, N, moves]: log-probabilities."""
+
+    def _choose(self, pick: Pick) -> Actions:
+        moves = pick(self.moves)
+        kinds = self._kinds[moves]
+        offsets, is_tag = moves - self._firsts[kinds], kinds == Kind.TAG
+        labels, targets = offsets * is_tag + 1, offsets * ~is_tag
+        for kind, pairs in self._pairs.items():
+            rows, tokens = where = (kinds == kind).nonzero().unbind(1)
+            labels[where] = pick(pairs.label_log_probs(rows, tokens, targets[where])) + 1
+        return Actions(self.space.operation(kinds, labels), targets)
+
+    def log_prob(self, actions: Actions) -> Tensor:
+        operations, targets = actions
+        tokens = torch.ones_like(targets).nonzero().unbind(1)
+        kinds, labels = self.space.kinds[operations], self.space.labels[operations]
+        found = self._log_probs(tokens, kinds.flatten(), targets.flatten(), labels.flatten())
+        return found.view_as(targets)
+
+    def entropy(self) -> Tensor:
+        return categorical_entropy(self.moves)
+
+    def gold_log_likelihood(self, gold: Parse, weights: Tensor) -> Tensor:
+        """The mean over the legal gold actions that a token still lacks, or else NOTHING's."""
+        lacking = differing_slots(self.state.parse, gold)
+        slots = (lacking & (by_slot(gold) > 0) & (weights > 0)).nonzero()
+        log_probs = self._of_gold(gold, slots)
+        is_legal = log_probs.isfinite()
+        where, log_probs = slots[is_legal].unbind(1), log_probs[is_legal]
+        zeros, weights = log_probs.new_zeros(gold.tags.shape), weights.expand_as(lacking)[where]
+        totals = zeros.index_put(where[:2], weights * log_probs, accumulate=True)
+        counts = zeros.index_put(where[:2], torch.ones_like(log_probs), accumulate=True)
+        return torch.where(counts > 0, totals / counts.clamp(min=1), self.moves[..., NOTHING])
+
+    def expected_balance(self, gold: Parse) -> Tensor:
+        parse = self.state.parse
+        signs = (by_slot(parse) > 0) * (1 - 2 * differing_slots(parse, gold))
+        simple, arcs, edges, erasures = self.moves.exp().split(self._sizes, -1)
+        singles = simple[..., FIRST_TAG:].sum(-1), arcs.sum(-1), simple[..., TOP_PRED]
+        writes = torch.cat([torch.stack(singles, -1), edges[..., 1:]], -1)
+        # To write in a slot is to lose what was there, and to gain -1, or 2 more if it is gold.
+        where = (by_slot(gold) > 0).nonzero()
+        right = 2 * self._of_gold(gold, where).exp()
+        change = (writes * (-1 - signs)).index_put(where.unbind(1), right, accumulate=True)
+        sem = (change[..., TOP_SLOT:] - erasures * signs[..., TOP_SLOT:]).sum(-1, keepdim=True)
+        return torch.cat([change[..., :TOP_SLOT], sem], -1)
+
+    def _of_gold(self, gold: Parse, where: Tensor) -> Tensor:
+        """[A]: the log-probabilities of writing gold at ``where`` [A, 3]: row, token and slot."""
+        rows, tokens, slots = where.unbind(1)
+        kinds = slots.new_tensor([Kind.TAG, Kind.SYN, Kind.TOP_PRED, Kind.SEM])
+        kinds = kinds[slots.clamp(max=TOP_SLOT + 1)]
+        targets = torch.where(slots == ARC_SLOT, gold.heads[rows, tokens], slots - TOP_SLOT)
+        return self._log_probs((rows, tokens), kinds, targets, by_slot(gold)[rows, tokens, slots])
+
+    def _log_probs(
+        self, where: tuple[Tensor, ...], kinds: Tensor, targets: Tensor, labels: Tensor
+    ) -> Tensor:
+        """[A]: of A actions, whose rows and tokens are ``where``. All arguments are [A]."""
+        rows, tokens = where
+        is_targeted = (kinds >= Kind.SYN) | (kinds == Kind.ERASE)
+        moves = self._firsts[kinds] + torch.where(is_targeted, targets, labels - 1)
+        log_probs = self.moves[rows, tokens, moves]
+        for kind, pairs in self._pairs.items():
+            chosen = (kinds == kind).nonzero()[:, 0]
+            found = pairs.label_log_probs(rows[chosen], tokens[chosen], targets[chosen])
+            found = found.gather(1, labels[chosen, None] - 1)[:, 0]
+            log_probs = log_probs.index_add(0, chosen, found)
+        return log_probs

@@ -1,0 +1,101 @@
+"""Each token's distribution over all of its annotations at once."""
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from parsegym.agents.distributions.base import Distribution, Pick, categorical_entropy
+from parsegym.agents.scores import FIRST_TAG, NEVER, Scores
+from parsegym.data.parse import SEM, SYN, TAG, Parse
+from parsegym.envs.game import ActionSpace, State
+from parsegym.envs.oracle import ARC_SLOT, TAG_SLOT, TOP_SLOT
+from parsegym.rewards import balance
+
+
+class SeveralActionsDistribution(Distribution[Parse]):
+    """A token picks its tag, its head, and whether each word is its semantic parent, and labels.
+
+    The picks are independent. Those that differ from the parse are its actions at this step.
+    """
+
+    def __init__(self, space: ActionSpace[Parse], state: State, scores: Scores) -> None:
+        super().__init__(space, state, scores)
+        self._acts, illegal = space.legal_layers(state), ~space.legal_targets(state)
+        self.tags = scores.simple[..., FIRST_TAG:].float().log_softmax(-1)
+        if scores.syn:
+            self.heads = scores.syn.heads.float().masked_fill(illegal, NEVER).log_softmax(-1)
+        if scores.sem:
+            illegal = illegal | ~self._acts[..., SEM, None]
+            illegal[..., 1:] |= not space.label_counts[SEM]
+            self.edges = scores.sem.heads.float().masked_fill(illegal, NEVER)
+            """[B, N, N + 1]: the log-odds of each edge. Column 0 is the top flag's."""
+
+    def _choose(self, pick: Pick) -> Parse:
+        (tags, heads, labels, graph), syn, sem = self.state.parse, self.scores.syn, self.scores.sem
+        if self.tags.shape[-1]:
+            tags = torch.where(self._acts[..., TAG], pick(self.tags) + 1, tags)
+        if syn:
+            rows, tokens = where = self._acts[..., SYN].nonzero().unbind(1)
+            heads = heads.index_put(where, pick(self.heads[where]))
+            found = pick(syn.label_log_probs(rows, tokens, heads[where])) + 1
+            labels = labels.index_put(where, found)
+        if sem:
+            # Most pairs are hopeless, and float32 could not draw them anyway.
+            cells = (self.edges > -17).nonzero()
+            odds = functional.pad(self.edges[cells.unbind(1)][:, None], (1, 0))
+            where = cells[pick(odds.log_softmax(-1)) > 0].unbind(1)
+            found = torch.where(where[2] > 0, pick(sem.label_log_probs(*where)) + 1, 1)
+            graph = (graph * ~self._acts[..., SEM, None]).index_put(where, found.to(graph.dtype))
+        return Parse(tags, heads, labels, graph)
+
+    def log_prob(self, actions: Parse) -> Tensor:
+        return self._by_slot(actions).sum(-1)
+
+    def entropy(self) -> Tensor:
+        entropy = categorical_entropy(self.tags) * self._acts[..., TAG]
+        if self.scores.syn:
+            entropy = entropy + categorical_entropy(self.heads) * self._acts[..., SYN]
+        if self.scores.sem:
+            by_edge = functional.softplus(self.edges) - self.edges * self.edges.sigmoid()
+            entropy = entropy + by_edge.sum(-1)
+        return entropy
+
+    def gold_log_likelihood(self, gold: Parse, weights: Tensor) -> Tensor:
+        return (self._by_slot(gold) * weights).sum(-1)
+
+    def expected_balance(self, gold: Parse) -> Tensor:
+        is_known = torch.cat([gold.tags[..., None], gold.labels[..., None], gold.graph], -1) > 0
+        right = 2 * self._by_slot(gold).exp() * is_known
+        made = self.edges.sigmoid().sum(-1) if self.scores.sem else 0
+        sem = right[..., TOP_SLOT:].sum(-1) - made
+        after = torch.stack([right[..., TAG_SLOT] - 1, right[..., ARC_SLOT] - 1, sem], -1)
+        return (after - balance(self.state.parse, gold)) * self._acts
+
+    def _by_slot(self, parse: Parse) -> Tensor:
+        """[B, N, N + 3]: the log-probability of each slot's content; 0 where none is picked."""
+        syn, sem = self.scores.syn, self.scores.sem
+        tags = arcs = self.tags.new_zeros(parse.tags.shape)
+        edges = self.tags.new_zeros(parse.graph.shape)
+        if self.tags.shape[-1]:
+            tags = _of_labels(self.tags, parse.tags) * (self._acts[..., TAG] & (parse.tags > 0))
+        if syn:
+            rows, tokens = where = (self._acts[..., SYN] & (parse.labels > 0)).nonzero().unbind(1)
+            pairs = rows, tokens, parse.heads[where]
+            labels = _of_labels(syn.label_log_probs(*pairs), parse.labels[where])
+            arcs = arcs.index_put(where, self.heads[pairs] + labels)
+        if sem:
+            exists = (parse.graph > 0) & self._acts[..., SEM, None]
+            # A top has no label to get wrong.
+            where = functional.pad(exists[..., 1:], (1, 0)).nonzero().unbind(1)
+            labels = _of_labels(sem.label_log_probs(*where), parse.graph[where].long())
+            edges = -functional.binary_cross_entropy_with_logits(
+                self.edges, exists.float(), reduction="none"
+            )
+            edges = edges.index_put(where, labels, accumulate=True)
+        return torch.cat([tags[..., None], arcs[..., None], edges], -1)
+
+
+def _of_labels(log_probs: Tensor, labels: Tensor) -> Tensor:
+    found = log_probs.gather(-1, (labels[..., None] - 1).clamp(min=0))[..., 0]
+    # A label that training only saw at the root, or only elsewhere, can be impossible here.
+    return found.masked_fill(found.isneginf(), NEVER)

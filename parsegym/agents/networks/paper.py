@@ -1,0 +1,119 @@
+"""The network of Bernard's paper, sections 4 and 5. All of it runs again at every step."""
+
+import torch
+from torch import Tensor, nn
+from torch.utils.checkpoint import checkpoint
+
+from parsegym.agents.modules.layers import BiLSTM, EdgeList, OwnState, zeroed
+from parsegym.agents.modules.sizes import Sizes
+from parsegym.agents.networks.base import Blueprint
+from parsegym.agents.networks.policy import PolicyNetwork
+from parsegym.agents.scores import PairScores, Scores
+from parsegym.data.parse import head_grid
+from parsegym.envs.game import State
+
+_CHUNK = 2**22
+
+
+class PaperNetwork(PolicyNetwork):
+    def __init__(self, blueprint: Blueprint) -> None:
+        super().__init__(blueprint)
+        schema, sizes = blueprint.schema, blueprint.sizes
+        base, token = self.base.size, 2 * sizes.hidden
+        syn_labels, sem_labels = len(schema.syn_labels), len(schema.sem_labels)
+        self.encoder = BiLSTM(base, sizes.hidden, sizes.depth)
+        self.syn_encoder = _GraphEncoder(base, syn_labels, sizes)
+        self.sem_encoder = _GraphEncoder(base, sem_labels, sizes)
+        self.own_state = OwnState(len(schema.tags), sizes.label)
+        joined = token + 2 * sizes.state + sizes.label
+        self.final = BiLSTM(joined, sizes.hidden, sizes.depth)
+        self.simple = _mlp(token, sizes.arc, 2 + len(schema.tags))
+        self.value = _mlp(token, sizes.arc, 1)
+        self.syn = _PairMLP(token, sizes.arc, syn_labels) if syn_labels else None
+        self.sem = _PairMLP(token, sizes.arc, sem_labels) if sem_labels else None
+        zeroed(self.value[-1])
+        self.add_span_scorer(base + token, blueprint)
+
+    def in_context(self, words: Tensor, lengths: Tensor) -> Tensor:
+        return torch.cat([words, self.encoder(words, lengths)], -1)
+
+    def forward(self, memory: Tensor, state: State) -> Scores:
+        lengths, parse = state.lengths, state.parse
+        base, encoded = memory.tensor_split([self.base.size], -1)
+        parts = [
+            encoded,
+            self.syn_encoder(base, lengths, EdgeList.of_tree(parse)),
+            self.sem_encoder(base, lengths, EdgeList.of_graph(parse)),
+            self.own_state(parse),
+        ]
+        v = self.final(torch.cat(parts, -1), lengths)
+        return Scores(
+            simple=self.simple(v[:, 1:]),
+            syn=self.syn(v, head_grid(parse), self.syn_label_bias) if self.syn else None,
+            sem=self.sem(v, parse.graph > 0) if self.sem else None,
+            values=self.value(v[:, 1:])[..., 0],
+        )
+
+
+def _mlp(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
+    return nn.Sequential(nn.Linear(inputs, hidden), *_after_first_layer(hidden, outputs))
+
+
+def _after_first_layer(hidden: int, outputs: int) -> nn.Sequential:
+    return nn.Sequential(
+        nn.ReLU(), nn.Linear(hidden, hidden), nn.ReLU(), nn.Linear(hidden, outputs)
+    )
+
+
+class _GraphEncoder(nn.Module):
+    """BiLSTM(the sum over a token's parents j of Dense([u_j, label]))."""
+
+    def __init__(self, base: int, labels: int, sizes: Sizes) -> None:
+        super().__init__()
+        self.labels = nn.Embedding(labels + 1, sizes.label)
+        self.dense = nn.Linear(base + sizes.label, sizes.state)
+        self.encoder = BiLSTM(sizes.state, sizes.state // 2, sizes.depth)
+
+    def forward(self, base: Tensor, lengths: Tensor, edges: EdgeList) -> Tensor:
+        """Base encodings [B, N + 1, D] to [B, N + 1, state]."""
+        words = base.flatten(0, 1)
+        parents = torch.cat([words.index_select(0, edges.heads), self.labels(edges.labels)], -1)
+        messages = self.dense(parents).tanh()
+        sums = messages.new_zeros(len(words), messages.shape[1])
+        sums = sums.index_add(0, edges.dependents, messages)
+        return self.encoder(sums.view(*base.shape[:2], -1), lengths)
+
+
+class _PairMLP(nn.Module):
+    """MLP([v_k, v_j, delta]), whose first layer is split into a term for each of the three."""
+
+    def __init__(self, token: int, hidden: int, labels: int) -> None:
+        super().__init__()
+        self.dependent = nn.Linear(token, hidden)
+        self.head = nn.Linear(token, hidden, bias=False)
+        self.delta = nn.Parameter(torch.randn(hidden))
+        self.rest = _after_first_layer(hidden, labels)
+
+    def forward(self, v: Tensor, delta: Tensor, label_bias: Tensor | None = None) -> PairScores:
+        """``v`` [B, N + 1, D] are the words, and ``delta`` [B, N, N + 1] marks current edges."""
+        dependents, heads = self.dependent(v[:, 1:]), self.head(v)
+        places = torch.arange(v.shape[1], device=v.device)
+
+        def logits(first_layer: Tensor, current: Tensor, targets: Tensor) -> Tensor:
+            scores = self.rest(first_layer + current[..., None] * self.delta)
+            return scores if label_bias is None else scores + label_bias[targets.clamp(max=1)]
+
+        def head_logits(dependents: Tensor, current: Tensor) -> Tensor:
+            # Choosing a head by this, and then its label, is the paper's one softmax exactly.
+            return logits(dependents[:, :, None] + heads[:, None], current, places).logsumexp(-1)
+
+        def labels(rows: Tensor, tokens: Tensor, targets: Tensor) -> Tensor:
+            first_layer = dependents[rows, tokens] + heads[rows, targets]
+            return logits(first_layer, delta[rows, tokens, targets], targets)
+
+        # An episode's [B, N, N + 1, labels] tensors take gigabytes, so they are not kept, and
+        # those of a very long sentence are made for a few of its words at a time.
+        words = max(1, _CHUNK // heads.numel())
+        chunks = zip(dependents.split(words, 1), delta.split(words, 1), strict=True)
+        parts = [checkpoint(head_logits, *chunk, use_reentrant=False) for chunk in chunks]
+        return PairScores(torch.cat(parts, 1), labels)

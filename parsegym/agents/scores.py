@@ -1,0 +1,67 @@
+"""What a policy's network gives in one state."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+NOTHING, TOP_PRED, FIRST_TAG = range(3)
+"""Columns of ``Scores.simple``."""
+NEVER = -1e4
+"""The logit of what is ruled out. Minus infinity would give NaN where all of a row is."""
+
+
+class PairScores(NamedTuple):
+    """One layer's logits for attaching each token to each head."""
+
+    heads: Tensor
+    """[B, N, N + 1]"""
+    labels: Callable[[Tensor, Tensor, Tensor], Tensor]
+    """From P sentences, tokens and heads, each [P], to those pairs' label logits [P, labels]."""
+
+    def label_log_probs(self, rows: Tensor, tokens: Tensor, heads: Tensor) -> Tensor:
+        return self.labels(rows, tokens, heads).float().log_softmax(-1)
+
+    def less(self, costs: Tensor) -> "PairScores":
+        return self._replace(heads=self.heads - costs)
+
+    def learning_only(self, learns: Tensor) -> "PairScores":
+        """The same, with a gradient only in the sentences ``learns`` [B]."""
+
+        def labels(rows: Tensor, tokens: Tensor, heads: Tensor) -> Tensor:
+            return _learning_only(self.labels(rows, tokens, heads), learns[rows, None])
+
+        return PairScores(_learning_only(self.heads, learns[:, None, None]), labels)
+
+
+class Scores(NamedTuple):
+    """Logits, before any action is ruled out."""
+
+    simple: Tensor
+    """[B, N, 2 + tags]: of NOTHING, TOP_PRED and each TAG.
+
+    Several actions read only the tags'. Their top flag is the semantic edge from the root.
+    """
+    syn: PairScores | None
+    sem: PairScores | None
+    values: Tensor
+    """[B, N]: the baseline, an estimate of each token's return."""
+    erase: Tensor | None = None
+    """[B, N, N + 1]: of ERASE, for one action."""
+
+    def learning_only(self, layers: Tensor) -> "Scores":
+        """The same, with a gradient only in each sentence's ``layers`` [B, 3]."""
+        tag, syn, sem = layers.unbind(1)
+        columns = [layers.any(1), sem, *[tag] * (self.simple.shape[-1] - FIRST_TAG)]
+        return Scores(
+            _learning_only(self.simple, torch.stack(columns, 1)[:, None]),
+            self.syn and self.syn.learning_only(syn),
+            self.sem and self.sem.learning_only(sem),
+            self.values,
+            None if self.erase is None else _learning_only(self.erase, sem[:, None, None]),
+        )
+
+
+def _learning_only(logits: Tensor, learns: Tensor) -> Tensor:
+    return torch.where(learns, logits, logits.detach())

@@ -1,0 +1,29 @@
+"""Taking and replacing rows of a batch: a tensor [B, ...], or nested tuples of those."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from torch import Tensor
+
+T = TypeVar("T")
+
+
+def select_rows(batch: T, rows: Tensor) -> T:
+    return _map(lambda tensor: tensor[rows], batch)
+
+
+def put_rows(batch: T, rows: Tensor, other: T) -> T:
+    """A copy of ``batch`` in which ``rows`` are those of ``other``."""
+    return _map(lambda old, new: old.index_put((rows,), new), batch, other)
+
+
+def overwrite_rows(batch: T, rows: Tensor, other: T) -> None:
+    """``put_rows`` in place."""
+    _map(lambda old, new: old.index_copy_(0, rows, new), batch, other)
+
+
+def _map(function: Callable[..., Tensor], first: Any, *others: Any) -> Any:
+    if isinstance(first, Tensor):
+        return function(first, *others)
+    fields = (_map(function, *group) for group in zip(first, *others, strict=True))
+    return getattr(first, "_make", tuple)(fields)

@@ -1,0 +1,1 @@
+"""The Gymnasium and PettingZoo views of the batched environment."""

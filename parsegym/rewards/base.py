@@ -1,0 +1,29 @@
+"""What every reward provides."""
+
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+from torch import Tensor
+
+from parsegym.data.corpus import Batch
+from parsegym.data.parse import Parse
+
+
+class Reward(Protocol):
+    """The worth of a parse, token by token. A step pays the change in it."""
+
+    names: Sequence[str]
+    """The P parts that are logged apart. Most rewards have one."""
+    is_local: bool
+    """Whether a token's worth depends on its own annotation alone. That decides who is credited."""
+
+    def terms(self, batch: Batch, chart: Tensor | None) -> Any:
+        """What ``worth`` needs to know of B episodes: tensors [B, ...], in any nested tuples.
+
+        ``chart`` [B, N, N + 1] has the constituents that they are held to.
+        """
+        return batch
+
+    def worth(self, parse: Parse, terms: Any, finished: Tensor) -> Tensor:
+        """[B, N], or [B, N, P] by part, and 0 on padding. ``finished`` [B] marks final parses."""
+        ...

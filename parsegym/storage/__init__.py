@@ -1,0 +1,1 @@
+"""Model folders and checkpoints, and all that exists only for their older formats."""

@@ -1,0 +1,77 @@
+"""The pretraining of Bernard's paper: behaviour cloning on shuffled gold actions."""
+
+import torch
+from torch import Tensor
+
+from parsegym.agents.networks.base import Encoding
+from parsegym.data.corpus import Batch
+from parsegym.data.parse import token_mask
+from parsegym.data.rows import select_rows
+from parsegym.envs.action_spaces import Actions
+from parsegym.envs.game import State
+from parsegym.envs.oracle import ShuffledActions, action_counts, spread_layers
+from parsegym.training.algorithms.base import Algorithm, Loss
+
+
+class Cloning(Algorithm):
+    """L = -(the sum over steps t and tokens k of log pi(gold's action of k at t))
+
+    In a shuffled sequence, a token's next action is uniform over those that remain. So
+    ``--gold-loss averaged`` scores them all, which has the same optimum as scoring a drawn one and
+    less noise, and it visits only the first step and one other. In sequential play each layer has
+    a first step of its own, and all of those are visited.
+    """
+
+    needs, flags = "one", Algorithm.flags | {"gold_loss"}
+
+    def loss(self, batch: Batch, encoding: Encoding) -> Loss:
+        space, width = self.model.space("one"), batch.words.shape[1]
+        is_averaged, lasts = self.recipe.gold_loss == "averaged", action_counts(batch.gold).amax(1)
+        if is_averaged:
+            rows, firsts = torch.arange(len(lasts), device=lasts.device), space.draft_steps
+            choices = (lasts + 1 - firsts).clamp(min=1)
+            later = firsts + (torch.rand(len(rows), device=rows.device) * choices).long()
+            early = torch.arange(firsts, device=rows.device).repeat_interleave(len(rows))
+            rows, steps = rows.repeat(firsts + 1), torch.cat([early, later])
+        else:
+            rows, steps = token_mask(lasts + 1, int(lasts.max()) + 1).nonzero().unbind(1)
+        prefixes = ShuffledActions(batch.gold, space.sequential).prefix(rows, steps)
+        state = space.start(batch.lengths[rows], width, batch.known[rows])
+        state = self._guess_missing_layers(
+            state._replace(parse=prefixes, steps=steps), encoding, rows
+        )
+        policy = self.model.policy.decide(encoding, space, state, rows).distribution
+        gold = batch.gold.select(rows)
+        if is_averaged:
+            found = policy.gold_log_likelihood(gold, spread_layers(state.layers, width)[:, None])
+        else:
+            found = policy.log_prob(space.oracle(state, gold))
+        loss = -found.sum() / batch.lengths.sum()
+        logs = {
+            "loss/gold": loss,
+            "policy/entropy": policy.entropy().detach().sum() / state.lengths.sum(),
+            "episode/length": lasts.float().mean() + 1,
+        }
+        return Loss(loss, logs)
+
+    @torch.no_grad()
+    def _guess_missing_layers(self, state: State, encoding: Encoding, rows: Tensor) -> State:
+        """Let the policy itself build some of the layers that a sentence has no gold for.
+
+        If trees and graphs came only in separate sentences, it would never see both in one
+        state, and would learn that a token with a head is finished.
+        """
+        space = self.model.space("one")
+        others = space.start(state.lengths, state.width, ~state.layers)._replace(parse=state.parse)
+        lacking = (others.layers.any(1) & (state.steps > 0)).nonzero()[:, 0]
+        if not len(lacking):
+            return state
+        others = select_rows(others, lacking)
+        policy = self.model.policy.decide(encoding, space, others, rows[lacking]).distribution
+        operations, targets = policy.mode()
+        # Anything from no token to all acts, whatever the step, so that how far one layer has
+        # got says nothing about another.
+        shares = 2 * torch.rand(len(lacking), 1, device=rows.device)
+        acts = torch.rand(targets.shape, device=rows.device) < shares
+        guessed = space.step(others, Actions(operations * acts, targets))
+        return state._replace(parse=state.parse.put(lacking, guessed.parse))

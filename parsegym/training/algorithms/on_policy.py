@@ -1,0 +1,115 @@
+"""What all RL algorithms share: sampled episodes, laid out by step."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, ClassVar
+
+import torch
+from torch import Tensor
+
+from parsegym.agents.model import Model
+from parsegym.agents.networks.base import Encoding
+from parsegym.agents.rollout import Decision, Step, final_parse, rollout
+from parsegym.data.corpus import Batch
+from parsegym.data.parse import LAYERS, token_mask
+from parsegym.envs.environment import Episodes
+from parsegym.envs.game import Pace, State
+from parsegym.training.algorithms.base import Algorithm
+from parsegym.training.task import Task
+
+if TYPE_CHECKING:
+    from parsegym.training.recipe import Recipe
+
+
+class Trajectories:
+    """B episodes of up to T steps. Each grid is 0 on padding, and after an episode's end."""
+
+    def __init__(self, steps: Sequence[Step]) -> None:
+        self.steps, self.parse = steps, final_parse(steps)
+        rows = [step.rows for step in steps]
+        self._cells = torch.cat([0 * r + t for t, r in enumerate(rows)]), torch.cat(rows)
+        self.acting = self.lay_out(lambda s: token_mask(s.before.lengths, s.before.width))
+        """[T, B, N], boolean."""
+        self.rewards = self.lay_out(lambda step: step.rewards)
+        """[T, B, N, P], by part."""
+        self.log_probs = self.lay_out(lambda s: s.decision.distribution.log_prob(s.actions))
+        """[T, B, N]"""
+        self.values = self.lay_out(lambda step: step.decision.scores.values.float()) * self.acting
+        """[T, B, N]"""
+
+    def lay_out(self, of_step: Callable[[Step], Tensor]) -> Tensor:
+        """[T, B, ...], from a tensor [R, ...] for each step's running episodes."""
+        parts = [*map(of_step, self.steps)]
+        return (
+            parts[0].new_zeros(len(parts), *parts[0].shape).index_put(self._cells, torch.cat(parts))
+        )
+
+
+class OnPolicy(Algorithm):
+    """An algorithm of ``--phase rl``, which plays at the run's pace."""
+
+    phase, flags, criteria = "rl", frozenset[str](), (("return",),)
+    learning_rate, consistency, epochs, has_dropout = 2e-4, 8.0, 2, False
+    gold_weights: ClassVar[Mapping[Pace, float]] = {"several": 0.3, "one": 0.03}
+
+    def __init__(self, recipe: "Recipe", model: Model, task: Task) -> None:
+        super().__init__(recipe, model, task)
+        self.env = task.environment(model.space(recipe.actions))
+
+    @property
+    def scale(self) -> float:
+        """The other losses would drown one that is counted in units of reward."""
+        return len(self.task.corpus) / len(self.task.corpus.words)
+
+    def sample(self, batch: Batch, encoding: Encoding) -> Trajectories:
+        """One episode a sentence."""
+        return Trajectories([*self.play(batch, encoding, self.reset(batch, encoding))])
+
+    def reset(self, batch: Batch, encoding: Encoding) -> Episodes:
+        layers = None if self.model.policy.plays_every_layer else batch.known
+        return self.env.reset(batch, self.task.chart(batch, encoding), layers)
+
+    def play(
+        self,
+        batch: Batch,
+        encoding: Encoding,
+        episodes: Episodes,
+        rows: Tensor | None = None,
+        limits: Tensor | None = None,
+    ) -> Iterator[Step]:
+        """A sampled ``rollout``. A layer without gold earns nothing, so it learns nothing."""
+        is_whole = bool((batch.known >= episodes.state.layers).all())
+
+        def decide(state: State, rows: Tensor) -> Decision:
+            taught = None if is_whole else batch.known[rows]
+            return self.model.policy.decide(encoding, self.env.space, state, rows, taught)
+
+        return rollout(decide, self.env, episodes, True, rows, limits)
+
+    def gold_loss(self, batch: Batch, played: Trajectories) -> Tensor:
+        """Pretraining's loss in the states that were visited, summed over them."""
+        network, width = self.model.policy, batch.words.shape[1]
+        space, weights = (
+            self.model.space(network.paces[0]),
+            self.gold_slot_weights(batch.known, width),
+        )
+
+        def likelihood(step: Step) -> Tensor:
+            policy = step.decision.distribution
+            if policy.space is not space:
+                policy = network.distribution(step.decision.scores, space, step.before)
+            return policy.gold_log_likelihood(batch.gold.select(step.rows), weights[step.rows])
+
+        return -played.lay_out(likelihood).sum() / batch.lengths.sum()
+
+    @torch.no_grad()
+    def figures(self, played: Trajectories) -> dict[str, Tensor]:
+        """What the episodes earned, and how they went."""
+        size, absent = played.acting.shape[1], {*LAYERS} - {*self.model.schema.layer_names}
+        earned = dict(zip(self.env.names, played.rewards.sum((0, 1, 2)) / size, strict=True))
+        entropies = played.lay_out(lambda step: step.decision.distribution.entropy())
+        return {
+            "reward/total": played.rewards.sum() / size,
+            **{f"reward/{name}": x for name, x in earned.items() if name not in absent},
+            "policy/entropy": entropies[played.acting].mean(),
+            "episode/length": played.acting[..., 0].sum() / size,
+        }

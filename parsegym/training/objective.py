@@ -1,0 +1,77 @@
+"""A run's loss on one batch: its algorithm's, the span scorer's, and consistency learning's."""
+
+import torch
+from torch import Tensor, nn
+
+from parsegym.agents.model import Model
+from parsegym.agents.modules.sizes import discriminator_sizes
+from parsegym.agents.networks.base import Encoding
+from parsegym.data.corpus import Batch, Corpus
+from parsegym.data.parse import Parse
+from parsegym.errors import InputError
+from parsegym.rewards.rules import Subject
+from parsegym.training.algorithms import ALGORITHMS
+from parsegym.training.algorithms.base import Loss
+from parsegym.training.consistency_learning import ConsistencyLearning
+from parsegym.training.encoder_cache import EncoderCache
+from parsegym.training.recipe import Recipe
+from parsegym.training.task import Task
+
+_SPAN_WEIGHT = 0.5
+
+
+class Objective:
+    def __init__(self, recipe: Recipe, model: Model, corpus: Corpus) -> None:
+        self.model, self.corpus, self.alpha = model, corpus, recipe.alpha
+        self.features = model.features(corpus.forms)
+        task = Task(corpus, recipe.rewards, recipe.rules, recipe.constituents)
+        self.rules, self.algorithm = task.rules, ALGORITHMS[recipe.algorithm](recipe, model, task)
+        self.cache: EncoderCache | None = None
+        self.learning: ConsistencyLearning | None = None
+        if recipe.alpha and not self.rules:
+            raise InputError(
+                "--alpha needs a rule, and these layers have none: name one with --rules"
+            )
+        if recipe.alpha:
+            inputs, sizes = model.network.shared_size, discriminator_sizes(model.blueprint.sizes)
+            self.learning = ConsistencyLearning(self.rules.names, inputs, sizes).to(model.device)
+
+    @property
+    def parts(self) -> dict[str, nn.Module]:
+        """What is trained."""
+        network = self.model.network
+        return {"network": network} | ({"learning": self.learning} if self.learning else {})
+
+    def __call__(self, batch: Batch) -> Loss:
+        network, lengths, tokens = self.model.network, batch.lengths, batch.lengths.sum()
+        read = self.cache(batch) if self.cache else None
+        encoding, scale = (
+            network.encode(self.features[batch.words], lengths, read),
+            self.algorithm.scale,
+        )
+        value, logs, parse = self.algorithm.loss(batch, encoding)
+        gold_chart = self.corpus.chart(batch) if network.spans else None
+        rows = self.corpus.bracketed[batch.rows].nonzero()[:, 0]
+        if network.spans and gold_chart is not None and len(rows):
+            words = encoding.shared.index_select(0, rows)
+            hinge, labels = network.spans.losses(words, lengths[rows], gold_chart[rows])
+            logs |= {"loss/spans": hinge / tokens, "loss/span_labels": labels / tokens}
+            value = value + scale * (_SPAN_WEIGHT * hinge + labels) / tokens
+        if self.learning:
+            verdicts = self._judge(batch, encoding, parse, gold_chart)
+            losses = self.learning(encoding.shared, lengths, *verdicts)
+            value = (
+                value + (losses.discriminator + scale * self.alpha * losses.consistency) / tokens
+            )
+            logs |= losses.logs
+        return Loss(value, logs)
+
+    @torch.no_grad()
+    def _judge(
+        self, batch: Batch, encoding: Encoding, parse: Parse | None, gold_chart: Tensor | None
+    ) -> tuple[Tensor, Tensor]:
+        """Each [B, R]: which rules the model's own parse obeys, and which ones gold does."""
+        parse = parse or self.model.network.guess(encoding, self.model.space())
+        of_gold = self.rules.holds(batch.gold, Subject.of(batch, gold_chart), self.corpus)
+        used = of_gold & self.rules.applicable(batch.known)
+        return self.rules.holds(parse, Subject.of(batch, encoding.chart), self.corpus), used

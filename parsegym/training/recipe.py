@@ -1,0 +1,194 @@
+"""The one place where options, presets and a source model become explicit values."""
+
+import logging
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+from parsegym.agents.model import Game
+from parsegym.agents.networks.base import Blueprint
+from parsegym.data.parse import TAG
+from parsegym.envs.action_spaces import ACTION_SPACES
+from parsegym.envs.game import Pace
+from parsegym.errors import InputError
+from parsegym.rewards.rules import BUILT_IN, RuleSet
+from parsegym.rewards.table import RewardSettings
+from parsegym.training.algorithms import ALGORITHMS
+from parsegym.training.options import GoldLoss, Options, flag
+
+_log = logging.getLogger(__name__)
+
+_ENCODER_SHARE = 0.01
+# The paper's joint parser is too wide for the usual rates. This is that of Mrini et al. (2020).
+_PAPER_JOINT_RATE = 5e-5
+# Dropout only slows a network that is not yet overfitting, so it stays lower on a large corpus.
+_DROPOUT, _SMALL_CORPUS = 0.2, 300_000
+# With others of these, a run's best score so far and its discriminators would mean nothing.
+_GOAL = {
+    "actions": ("actions",),
+    "rewards": ("reward", "reward_weights", "consistency"),
+    "rules": ("rules",),
+    "constituents": ("constituents",),
+    "foresight": ("foresight",),
+}
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """What a run does. It is stored, so that a later change of defaults leaves the run alone."""
+
+    algorithm: str
+    actions: Pace
+    """The pace that it plays at."""
+    game: Game
+    rewards: RewardSettings
+    rules: tuple[str, ...] | None
+    constituents: str
+    foresight: tuple[str, ...]
+    """The rules that the policy is shown."""
+    alpha: float
+    epochs: int | None
+    learning_rate: float
+    encoder_rate: float
+    dropout: float
+    gold_loss: GoldLoss
+    gold_weight: float
+    gamma: float
+
+
+def make_recipe(
+    options: Options, blueprint: Blueprint, words: int, source: Game | None = None
+) -> Recipe:
+    """For a corpus of so many ``words``. ``source`` is its starting model's game."""
+    pace = _pace(options, blueprint)
+    name = _algorithm(options, blueprint, pace)
+    algorithm, rules = ALGORITHMS[name], RuleSet(options.rules, blueprint.schema.layer_names).names
+    weight = algorithm.consistency if options.consistency is None else options.consistency
+    weight = weight if options.phase == "rl" and rules else 0.0
+    is_wide = blueprint.name == "joint-paper"
+    rate = options.learning_rate or (_PAPER_JOINT_RATE if is_wide else algorithm.learning_rate)
+    by_size = algorithm.has_dropout * _DROPOUT * min(1, _SMALL_CORPUS / words)
+    dropout = by_size if options.dropout is None else options.dropout
+    gold_weight = algorithm.gold_weights[pace]
+    return Recipe(
+        algorithm=name,
+        actions=pace,
+        game=_game(options, blueprint, pace, name, source),
+        rewards=RewardSettings(options.reward, options.reward_weights, weight),
+        rules=tuple(rules),
+        constituents=options.constituents,
+        foresight=tuple(r for r in rules if r in BUILT_IN) if weight and options.foresight else (),
+        alpha=options.alpha,
+        epochs=options.epochs or (None if options.minutes else algorithm.epochs),
+        learning_rate=rate,
+        encoder_rate=options.encoder_rate
+        or (_PAPER_JOINT_RATE if is_wide else _ENCODER_SHARE * rate),
+        dropout=0.0 if name == "sampled" else dropout,
+        gold_loss=options.gold_loss,
+        gold_weight=gold_weight if options.gold_weight is None else options.gold_weight,
+        gamma=options.gamma,
+    )
+
+
+def resumed_recipe(
+    options: Options, before: Options, stored: Mapping[str, Any], blueprint: Blueprint, words: int
+) -> Recipe:
+    """The ``stored`` one, but for what changes between the run's options ``before`` and now."""
+    kept, game = stored["recipe"], stored["game"]
+    old, new = (
+        make_recipe(replace(x, actions=x.actions or kept["actions"]), blueprint, words, game)
+        for x in (before, options)
+    )
+    names = {field.name for field in fields(Recipe)}
+    changed = {name for name in names if getattr(old, name) != getattr(new, name)}
+    for name in (name for field in _GOAL if field in changed for name in _GOAL[field]):
+        if getattr(options, name) != getattr(before, name):
+            hint = "start a new run with --init-from"
+            raise InputError(f"{flag(name)} cannot change on --resume: {hint}", options.folder)
+    kept = kept | {"game": game, "foresight": tuple(blueprint.foresight)}
+    return replace(new, **{name: kept[name] for name in (names - changed) & kept.keys()})
+
+
+def _pace(options: Options, blueprint: Blueprint) -> Pace:
+    if options.phase == "joint":
+        return "one"
+    if options.actions == "several" and "several" not in blueprint.kind.paces:
+        raise InputError(f"the {blueprint.name} network needs --actions one")
+    if options.actions:
+        return options.actions
+    if (
+        "several" not in blueprint.kind.paces
+        or options.sequential
+        or options.gold_loss == "sampled"
+    ):
+        return "one"
+    # These flags have always been about the fast pace, unless --actions one came with them.
+    is_exact = options.phase == "rl" and options.reward_loss in ("expected", "immediate")
+    return "several" if options.step_limit or is_exact else "one"
+
+
+def _algorithm(options: Options, blueprint: Blueprint, pace: Pace) -> str:
+    if name := options.algorithm:
+        phase, needs = ALGORITHMS[name].phase, ALGORITHMS[name].needs
+        if phase != options.phase:
+            raise InputError(f"--algorithm {name} is for --phase {phase}")
+        if needs and needs not in blueprint.kind.paces:
+            raise InputError(f"the {blueprint.name} network cannot learn by --algorithm {name}")
+        return name
+    if options.phase == "joint":
+        return "joint"
+    if options.phase == "rl":
+        is_papers = options.preset == "paper" or options.gold_loss == "sampled"
+        default = "expected" if pace == "several" else "sampled" if is_papers else "reinforce"
+        return options.reward_loss or default
+    if pace == "several":
+        return "correction"
+    is_cloned = options.gold_loss == "sampled" or "several" not in blueprint.kind.paces
+    return "cloning" if is_cloned else "dagger"
+
+
+def _game(
+    options: Options, blueprint: Blueprint, pace: Pace, algorithm: str, source: Game | None
+) -> Game:
+    paces = blueprint.kind.paces
+    limits = {p: ACTION_SPACES[p].default_step_limit(options.sequential) for p in paces}
+    if source and source.sequential == options.sequential:
+        limits |= source.step_limits
+    if options.step_limit and pace in limits:
+        limits[pace] = options.step_limit
+    # A model parses at the fastest pace that it has been taught.
+    fastest = source.actions if source and options.phase == "rl" else next(iter(paces), pace)
+    is_own = pace == "several" or ALGORITHMS[algorithm].needs == "one"
+    return Game(pace if is_own else fastest, limits, options.sequential and bool(paces))
+
+
+def warn_of_unused(
+    given: Collection[str], options: Options, recipe: Recipe, blueprint: Blueprint
+) -> None:
+    """Name each of the ``given`` options that has no effect on this run."""
+    is_rl, plays = options.phase == "rl", options.phase != "joint"
+    rules = RuleSet(recipe.rules, blueprint.schema.layer_names).names
+    flags, weight = ALGORITHMS[recipe.algorithm].flags, recipe.rewards.consistency
+    is_frozen, is_default = options.freeze_encoder or options.cache_encoder, not options.algorithm
+    picks_loss = is_default and recipe.actions == "one" and plays
+    if is_rl:
+        picks_loss = picks_loss and not options.reward_loss and options.preset != "paper"
+    reads_brackets = "heads" in rules or not {*rules} <= {*BUILT_IN}
+    is_used = {
+        **{name: name in flags for name in ("patience", "gold_weight", "gamma")},
+        **dict.fromkeys(("actions", "sequential", "step_limit", "reward"), plays),
+        **dict.fromkeys(("freeze_encoder", "cache_encoder"), blueprint.encoder),
+        "gold_loss": "gold_loss" in flags or picks_loss,
+        "reward_loss": is_rl and is_default,
+        "reward_weights": plays and "task" in recipe.rewards.names,
+        "consistency": is_rl and (rules or not options.consistency),
+        "constituents": weight and reads_brackets and blueprint.schema.span_labels,
+        "foresight": weight and {*rules} & {*BUILT_IN},
+        "dropout": recipe.dropout == options.dropout,
+        "fade_dropout": recipe.dropout,
+        "encoder_rate": blueprint.encoder and not is_frozen,
+        "hidden_size": plays or not blueprint.encoder,
+        "tags": blueprint.schema.layers[TAG],
+    }
+    if unused := sorted(name for name in given if not is_used.get(name, True)):
+        _log.warning("This run does not use %s.", " or ".join(map(flag, unused)))

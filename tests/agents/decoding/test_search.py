@@ -1,0 +1,106 @@
+"""The chart and HPSG decoders, against enumeration of every tree."""
+
+from functools import cache
+from itertools import combinations
+
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from parsegym.agents.decoding.search import best_constituents, best_headed_tree
+from tests.agents.decoding.test_repair import naive_is_tree
+from tests.rewards.naive import heads_faults
+
+WIDTH = 6
+cases = given(st.integers(1, WIDTH - 1), st.integers(0, 10**6))
+
+
+@cache
+def headed_trees(start, end):
+    """Every binary tree over the span with every choice of heads: its head, spans and arcs."""
+    if end - start == 1:
+        return [(end, ((start, end),), ())]
+    return [
+        (head, ((start, end), *left[1], *right[1]), ((dependent, head), *left[2], *right[2]))
+        for split in range(start + 1, end)
+        for left in headed_trees(start, split)
+        for right in headed_trees(split, end)
+        for head, dependent in ((left[0], right[0]), (right[0], left[0]))
+    ]
+
+
+def spans_of(chart):
+    return {tuple(span) for span in chart.nonzero().tolist()}
+
+
+def cross(first, second):
+    (a, b), (c, d) = sorted([first, second])
+    return a < c < b < d
+
+
+def random_scores(seed):
+    """Two rows, so that the one under test has padding and a neighbour."""
+    torch.manual_seed(seed)
+    return torch.randn(2, 2, WIDTH, WIDTH + 1)
+
+
+def best_subset(scores, candidates):
+    """Of all sets of spans that do not cross; it knows nothing of binary trees."""
+    gains = {span: float(scores[span]) for span in candidates if scores[span] > 0}
+    subsets = (subset for size in range(len(gains) + 1) for subset in combinations(gains, size))
+    nested = (s for s in subsets if not any(cross(*pair) for pair in combinations(s, 2)))
+    return set(max(nested, key=lambda subset: sum(map(gains.get, subset))))
+
+
+@cases
+def test_the_chart_decoder_equals_brute_force(n, seed):
+    scores, _ = random_scores(seed)
+    found = best_constituents(scores, torch.tensor([WIDTH, n]))[1]
+    assert spans_of(found) == best_subset(scores[1], combinations(range(n + 1), 2))
+
+
+@cases
+def test_brackets_for_a_given_tree_are_the_best_that_agree_with_it(n, seed):
+    scores, _ = random_scores(seed)
+    # Any tree, so crossing arcs too: each word hangs from one that was drawn before it.
+    heads, order = [-1] * WIDTH, [0, *(torch.randperm(n) + 1).tolist()]
+    for place, word in enumerate(order[1:], 1):
+        heads[word - 1] = order[int(torch.randint(1, place, ()))] if place > 1 else 0
+    allowed = [s for s in combinations(range(n + 1), 2) if not heads_faults(heads[:n], [s])]
+    found = best_constituents(scores, torch.tensor([n, n]), torch.tensor([heads, heads]))[1]
+    assert spans_of(found) == best_subset(scores[1], allowed)
+
+
+@cases
+def test_the_hpsg_decoder_equals_brute_force(n, seed):
+    scores, arcs = random_scores(seed)
+    gains, links = scores[1].clamp(min=0).tolist(), arcs[1].tolist()
+
+    def total(tree):
+        root, spans, pairs = tree
+        on_arcs = sum(links[word - 1][head] for word, head in ((root, 0), *pairs))
+        return on_arcs + sum(gains[start][end] for start, end in spans)
+
+    root, spans, pairs = max(headed_trees(0, n), key=total)
+    chosen, heads = best_headed_tree(scores, arcs, torch.tensor([WIDTH, n]))
+    assert heads[1].tolist() == [h for _, h in sorted([(root, 0), *pairs])] + [-1] * (WIDTH - n)
+    assert spans_of(chosen[1]) == {span for span in spans if scores[1][span] > 0}
+
+
+@pytest.mark.parametrize("exact_words", [0, 20, 40])
+def test_a_sentence_too_long_for_exact_search_is_still_consistent(exact_words):
+    torch.manual_seed(0)
+    scores, arcs, lengths = *torch.randn(2, 3, 40, 41), torch.tensor([40, 1, 20])
+    chosen, heads = best_headed_tree(scores + 1, arcs, lengths, exact_words)
+    for chart, row, n in zip(chosen, heads.tolist(), lengths.tolist(), strict=True):
+        spans = spans_of(chart)
+        assert naive_is_tree(row[:n])
+        assert not heads_faults(row[:n], spans)
+        assert not any(cross(*pair) for pair in combinations(spans, 2))
+    assert chosen[0].sum() > 20
+
+
+def test_scores_that_are_not_numbers_still_give_a_tree():
+    scores = torch.full((1, 5, 6), torch.nan)
+    assert naive_is_tree(best_headed_tree(scores, scores, torch.tensor([5]))[1][0].tolist())

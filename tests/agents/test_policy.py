@@ -1,0 +1,116 @@
+"""``parsegym.load_policy``, stepped through the views."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
+import parsegym
+from parsegym import InputError, Sentence
+from parsegym.agents.decoding.batches import encode_batches
+from parsegym.data.corpora.sample import sample_corpus
+from parsegym.data.corpus import Corpus
+from parsegym.data.decode import annotate
+from parsegym.storage.folder import load_model
+
+STORED = Path(__file__).parents[1] / "storage"
+# Most of the words of the last are unknown, and are read from their spelling.
+CORPUS = [*sample_corpus("test")[:12], Sentence(("Wugs", "blicked", "the", "Daxes", "."))]
+
+
+def before_repair(folder, pace):
+    """The parses that ``evaluate`` repairs and scores."""
+    model, parses = load_model(folder, torch.device("cpu")), {}
+    for batch, encoding in encode_batches(model, Corpus(CORPUS, model.schema)):
+        rows = batch.rows.tolist()
+        bare = [Sentence(CORPUS[row].words, id=CORPUS[row].id) for row in rows]
+        raw = model.network.decode(encoding, model.space(pace)).raw
+        parses |= zip(rows, annotate(bare, raw, model.schema), strict=True)
+    return [parses[row] for row in range(len(CORPUS))]
+
+
+@pytest.mark.parametrize(
+    ("name", "pace"),
+    [
+        ("format-3/interrupted", "one"),
+        ("format-3/interrupted", "several"),
+        ("format-2/sequential", "one"),
+        ("format-2/paper", "one"),
+        ("format-1/interrupted", "one"),
+    ],
+)
+def test_it_builds_the_parses_that_evaluate_scores(name, pace):
+    policy, parses = parsegym.load_policy(STORED / name), []
+    env = policy.make_env(CORPUS, actions=pace)
+    for number in range(len(CORPUS)):
+        observation, _ = env.reset(options={"sentence": number})
+        is_done = False
+        while not is_done:
+            action = policy.act(observation)
+            assert env.action_space.contains(action)
+            observation, _, terminated, truncated, _ = env.step(action)
+            is_done = terminated or truncated
+        parses.append(env.unwrapped.current_parse())
+    assert parses == before_repair(STORED / name, pace)
+
+
+@pytest.mark.parametrize("pace", ["one", "several"])
+def test_a_batch_of_episodes_at_different_steps_is_played_as_each_alone(trained, pace):
+    policy = parsegym.load_policy(trained / "pretrain", actions=pace)
+    envs = policy.make_env(CORPUS, num_envs=5, max_length=30, step_limit=16)
+    observations, _ = envs.reset(seed=0)
+    mixed = 0
+    for _ in range(12):
+        actions = policy.act(observations)
+        alone = [policy.act({k: x[i] for k, x in observations.items()}) for i in range(5)]
+        assert np.array_equal(actions, alone)
+        mixed += 0 < np.count_nonzero(observations["step"]) < 5
+        observations, *_ = envs.step(actions)
+    assert mixed
+
+
+@pytest.mark.parametrize("pace", ["one", "several"])
+def test_an_outside_loop_can_train_it(trained, pace):
+    torch.manual_seed(0)
+    policy = parsegym.load_policy(trained / "pretrain", actions=pace)
+    envs = policy.make_env(CORPUS[:2], num_envs=32, max_length=30)
+    optimiser, earned = torch.optim.Adam(policy.parameters(), 3e-3), []
+    for _ in range(25):
+        observations, _ = envs.reset(options={"sentence": np.arange(32) % 2})
+        distribution, values = policy(observations)
+        actions = distribution.sample()
+        rewards = torch.tensor(envs.step(actions.numpy())[4]["token_rewards"])
+        log_probs = distribution.log_prob(actions)
+        assert log_probs.shape == values.shape == distribution.entropy().shape == (32, 30)
+        optimiser.zero_grad()
+        ((rewards.view(16, 2, 30).mean(0).repeat(16, 1) - rewards) * log_probs).sum().backward()
+        optimiser.step()
+        earned.append(rewards.sum().item())
+    assert earned[-1] > earned[0] + 2
+    assert not np.array_equal(*(policy.act(envs.reset(seed=0)[0], sample=s) for s in (True, False)))
+
+
+def test_a_later_environment_leaves_an_earlier_ones_numbers_true(trained):
+    policy = parsegym.load_policy(trained / "pretrain")
+    observation, _ = policy.make_env(CORPUS[-1:]).reset()
+    action = policy.act(observation)
+    policy.make_env([Sentence(("Aardvarks", "amble"))])
+    assert np.array_equal(policy.act(observation), action)
+
+
+def test_it_keeps_to_the_options_of_its_environment(trained):
+    policy = parsegym.load_policy(trained / "pretrain")
+    env = policy.make_env(CORPUS, layers=["syn"])
+    operations = policy.act(env.reset(seed=0)[0])[::2]
+    assert {env.vocabulary.operations[i][:3] for i in operations} - {"NOT"} == {"SYN"}
+
+
+def test_mistakes_are_named(trained):
+    with pytest.raises(InputError, match="joint parser"):
+        parsegym.load_policy(STORED / "format-2/joint")
+    with pytest.raises(InputError, match="takes 'one'"):
+        parsegym.load_policy(STORED / "format-2/paper").make_env(actions="several")
+    observation, _ = parsegym.envs.ParseEnv().reset()
+    with pytest.raises(InputError, match="make_env"):
+        parsegym.load_policy(trained / "pretrain").act(observation)

@@ -1,0 +1,40 @@
+"""Version 1 of the consistency reward, on episodes worked out on paper."""
+
+import torch
+
+from parsegym.data.corpus import Corpus
+from parsegym.data.schema import Schema
+from parsegym.envs.action_spaces import OneAction
+from parsegym.envs.environment import Environment
+from parsegym.rewards import RuleSet
+from parsegym.rewards.consistency import CompletedConsistencyReward
+from tests.envs.views.test_consistency import BRACKETED
+
+SCHEMA = Schema.of([BRACKETED])
+CORPUS = Corpus([BRACKETED], SCHEMA)
+
+
+def rewards_of(*steps):
+    """Each step has a head, or None, for each word. A token at fault under one rule costs 1."""
+    reward = CompletedConsistencyReward(RuleSet(None, SCHEMA.layer_names), 12, CORPUS)
+    env, batch = Environment(OneAction(SCHEMA), [reward]), CORPUS.batch(torch.tensor([0]))
+    episodes, earned = env.reset(batch, CORPUS.chart(batch)), []
+    for heads in steps:
+        integers = torch.tensor([[[0, 0] if head is None else [5, head] for head in heads]])
+        episodes, rewards = env.step(episodes, env.space.unpack(episodes.state, integers))
+        earned.append(rewards[0].sum(1).tolist())
+    return earned
+
+
+def test_attaching_earns_nothing_early_or_late():
+    assert rewards_of((2, 0, 2)) == [[0, 0, 0]]
+    assert rewards_of((2, None, None), (None, None, 2), (None, 0, None)) == [[0, 0, 0]] * 3
+
+
+def test_faults_are_paid_once_every_word_has_a_head_and_are_paid_back():
+    earned = rewards_of((None, 0, 1), (2, None, None), (None, None, 2))
+    assert earned == [[0, 0, 0], [0, -1, -1], [0, 1, 1]]
+
+
+def test_a_word_that_is_left_without_a_head_is_at_fault_in_the_end():
+    assert rewards_of((2, 0, None), (None, None, None)) == [[0, 0, 0], [0, 0, -2]]

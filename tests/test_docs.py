@@ -1,0 +1,44 @@
+"""The pages that name code, against that code."""
+
+import re
+from functools import reduce
+from importlib import import_module
+from pathlib import Path
+
+import pytest
+
+import parsegym
+from parsegym.rewards.table import REWARDS
+from parsegym.training.algorithms import ALGORITHMS
+
+DOCS = Path(__file__).parents[1] / "docs"
+
+
+def test_each_equation_leads_to_a_function():
+    text = (DOCS / "equations.md").read_text("utf-8")
+    rows = re.findall(r"`([\w/]+)\.py` \| `([\w.]+)` \|$", text, re.MULTILINE)
+    assert len(rows) == text.count(".py`") > 20
+    for path, name in rows:
+        module = import_module("parsegym." + path.replace("/", "."))
+        assert callable(reduce(getattr, name.split("."), module))
+
+
+@pytest.mark.parametrize("pace", ["one", "several"])
+def test_the_reward_and_the_algorithm_of_the_guide_run(trained, tmp_path, monkeypatch, pace):
+    text, made = (DOCS / "extending.md").read_text("utf-8"), {}
+    reward, reward_row, algorithm, algorithm_row, _ = re.findall(r"```python\n(.*?)```", text, re.S)
+    for code, row, table in ((reward, reward_row, REWARDS), (algorithm, algorithm_row, ALGORITHMS)):
+        exec(code, made)
+        monkeypatch.setitem(table, *eval(f"{{{row}}}", made).popitem())
+
+    env = parsegym.envs.ParseEnv(reward=["task", "short_arcs"])
+    length = len(env.sentences[env.reset(seed=0)[1]["sentence"]])
+    info = env.step(env.action_from_names([f"SYN-3-{env.vocabulary.syn_labels[1]}"]))[4]
+    assert info["reward_short_arcs"] == pytest.approx(-0.2 / length)
+
+    start = {"init_from": trained / "pretrain", "out": tmp_path, "actions": pace, "epochs": 1}
+    metrics = parsegym.train(
+        phase="rl", algorithm="entropic", reward=["short_arcs"], evaluations=1, **start
+    )
+    before, after = (point["played"]["return"] for point in metrics["history"])
+    assert 0 > before != after

@@ -1,0 +1,71 @@
+"""The default pretraining, and the states that it learns in."""
+
+from dataclasses import replace
+
+import pytest
+import torch
+
+from parsegym.data.corpora.sample import sample_corpus
+from parsegym.envs.oracle import by_slot, differing_slots
+from parsegym.training.algorithms.dagger import GOLD_SHARE, PREFIX_SHARE
+from tests.agents.models import algorithm_of, encode, state_of, tiny
+from tests.envs.cases import CHASE
+
+
+@pytest.mark.parametrize("sequential", [False, True])
+@torch.no_grad()
+def test_by_default_it_learns_along_shuffled_gold_and_along_its_own_drafts(sequential):
+    [sentence] = [s for s in sample_corpus("dev") if len(s) == 9][:1]
+    model, corpus = tiny([sentence], "fast", sequential)
+    model.network.pairs["sem"].distance.bias += 4  # so that it drafts several edges a word
+    batch, encoding = encode(model, corpus, [0] * 1000)
+    space, draft, seen = model.space("several"), state_of(model, batch), []
+    for _ in range(space.draft_steps):
+        draft = space.step(draft, model.network.decide(encoding, space, draft).distribution.mode())
+    model.network.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[1].parse))
+    algorithm_of(model, corpus).loss(batch, encoding)
+
+    filled = by_slot(seen[-1]) > 0
+    is_gold, is_own = (
+        ~(filled & differing_slots(seen[-1], whole)).any((1, 2))
+        for whole in (batch.gold, draft.parse)
+    )
+    is_whole = ~differing_slots(seen[-1], draft.parse).any((1, 2))
+    assert (is_gold ^ is_own).all()
+    assert is_gold.float().mean().item() == pytest.approx(GOLD_SHARE, abs=0.04)
+    assert (is_own & ~is_whole).float().mean().item() == pytest.approx(PREFIX_SHARE, abs=0.04)
+    assert min(is_gold.sum(), (is_own & ~is_whole).sum()) > 50
+    if not sequential:
+        # After t steps of a sequence, each token has taken t of its actions, or all.
+        taken, needed = filled[is_gold].sum(-1), (by_slot(batch.gold)[0] > 0).sum(-1)
+        assert torch.equal(taken, torch.minimum(taken.amax(1, keepdim=True), needed))
+        assert len(filled[is_gold].unique(dim=0)) > 50
+        assert {1, 2} <= {*taken.amax(1).tolist()}
+
+
+def test_what_gold_has_filled_carries_no_loss():
+    model, corpus = tiny([CHASE], "fast")
+    batch, _ = encode(model, corpus, [0] * 200)
+    wrong = batch.gold._replace(tags=3 - batch.gold.tags, labels=batch.gold.labels % 3 + 1)
+    draft = state_of(model, batch, wrong._replace(graph=0 * wrong.graph))
+    state, weights = algorithm_of(model, corpus).state_to_revise(
+        batch, draft, torch.ones(200, 1, 6)
+    )
+    is_right = (by_slot(state.parse) > 0) & ~differing_slots(state.parse, batch.gold)
+    assert is_right.any()
+    assert torch.equal(weights == 0, is_right)
+
+
+@pytest.mark.parametrize("pace", ["several", "one"])
+@pytest.mark.parametrize("phase", ["pretrain", "rl"])
+@pytest.mark.parametrize("sequential", [False, True])
+def test_a_layer_without_gold_is_built_and_read_but_not_taught(pace, phase, sequential):
+    trees, graphs = replace(CHASE, edges=None), replace(CHASE, heads=None, deprels=None)
+    model, corpus = tiny([trees, graphs], "fast", sequential)
+    seen = []
+    model.network.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[1].parse))
+    algorithm = algorithm_of(model, corpus, phase=phase, actions=pace)
+    algorithm.loss(*encode(model, corpus, [1] * 20)).value.backward()
+    assert any(parse.labels.all(1).any() for parse in seen)
+    assert not model.network.pairs["syn"].query.weight.grad.any()
+    assert model.network.pairs["sem"].query.weight.grad.any()
