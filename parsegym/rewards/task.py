@@ -59,11 +59,9 @@ def is_weight(value: object) -> bool:
 
 def balance(parse: Parse, gold: Parse) -> Tensor:
     """[B, N, 3]: each token's right annotations less its wrong ones."""
-
-    def signs(present: Tensor, matches: Tensor) -> Tensor:
-        return present.to(torch.int8) * (2 * matches.to(torch.int8) - 1)
-
-    tags = signs(parse.tags > 0, parse.tags == gold.tags)
-    arcs = signs(parse.labels > 0, (parse.heads == gold.heads) & (parse.labels == gold.labels))
-    edges = signs(parse.graph > 0, parse.graph == gold.graph).sum(-1, dtype=torch.int32)
-    return torch.stack([tags, arcs, edges], -1)
+    # On whole graphs, arithmetic in their own type is several times as fast as comparisons.
+    made, differs = parse.graph.sign(), (parse.graph - gold.graph).sign_().abs_()
+    edges = made.addcmul_(made, differs, value=-2).sum(-1, dtype=made.dtype)
+    is_attached = (parse.heads == gold.heads) & (parse.labels == gold.labels)
+    tags = parse.tags.sign() * (2 * (parse.tags == gold.tags) - 1)
+    return torch.stack([tags, parse.labels.sign() * (2 * is_attached - 1), edges], -1).int()

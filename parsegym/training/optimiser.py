@@ -36,7 +36,7 @@ class Optimiser:
         modules = list(whole.modules())
         owners = (module for module in modules if isinstance(module, LogitOffsets))
         offsets: dict[Tensor, float] = {p: m.rate for m in owners for p in m.parameters()}
-        self._parts = [
+        self._parts: list[list[Tensor]] = [
             [p for p in part.parameters() if p.requires_grad and p not in offsets]
             for part in parts.values()
         ]

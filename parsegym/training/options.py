@@ -53,8 +53,8 @@ class Options:
     preset: str = "fast"
     """The network: fast, which is ours, or paper."""
     actions: Pace | None = None
-    """A token's actions a step. one is the paper's game, and the default. With several, the
-    policy drafts a parse and revises it; --step-limit, and --reward-loss expected or immediate,
+    """A token's actions a step. one is the paper's game, and the default. With several, an
+    episode is a draft and its revisions; --step-limit, and --reward-loss expected or immediate,
     imply that."""
     algorithm: str | None = None
     """How to learn: dagger, correction or cloning in pretraining, and reinforce, expected,

@@ -9,7 +9,7 @@ from parsegym.data.parse import head_grid, head_mask
 from parsegym.envs.game import State
 
 # Every word needs a tag and a head, even if none is as likely as all the others together.
-FILL = 3.0
+FILL = 2.0
 # Without a margin, a few tokens swing between two choices for ever.
 MARGIN = 0.5
 # At the network's own odds, some token of a sampled episode would go on doubting at every step.

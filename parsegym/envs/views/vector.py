@@ -87,5 +87,5 @@ class ParseVectorEnv(View, VectorEnv[Arrays, ArrayLike, NDArray[Any]]):
         self._show()
         info = {"sentence": self._episodes.rows(), "token_rewards": rewards}
         info |= {key: x.sum(1) for key, x in self._episodes.reward_parts().items()}
-        # Gymnasium by_token each key with a mask of the environments that it speaks of.
+        # Gymnasium pairs each key with a mask of the environments that it speaks of.
         return self._episodes.observe(), info | {f"_{key}": which.copy() for key in info}
