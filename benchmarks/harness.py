@@ -9,7 +9,7 @@ from pathlib import Path
 from statistics import mean, stdev
 from typing import Any
 
-from parsegym.data.files import write_text
+from parsegym.data.output import write_text
 
 Metrics = dict[str, Any]
 GLOVE = "glove/glove.6B.100d.subset.txt.gz"

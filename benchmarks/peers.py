@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 
 import parsegym
 from parsegym.data.corpora import load_corpus
-from parsegym.data.files import write_text
+from parsegym.data.output import write_text
 
 _HERE = Path(__file__).parent
 _PACKAGES = ("supar==1.1.4", "dill")

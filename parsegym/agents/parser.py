@@ -73,6 +73,7 @@ class Parser:
     ) -> Iterator[Sentence]:
         model = self._model
         inputs = [*map(_spelt_out, sentences)] if model.characters else sentences
+        inputs = [replace(s, words=s.spelt) if s.spelt else s for s in inputs]
         parsed: dict[int, Sentence] = {}
         corpus = Corpus(inputs, model.schema, model.device, gold=False)
         for batch, encoding in encode_batches(model, corpus):
@@ -83,7 +84,7 @@ class Parser:
                 for place, episode in zip(outcome.sentences, episodes, strict=True):
                     parsed[place] = replace(parsed[place], moves=tuple(episode))
         ordered = map(parsed.pop, range(len(sentences)))
-        return map(_in_words, sentences, ordered) if model.characters else ordered
+        return map(_in_words if model.characters else _as_typed, sentences, ordered)
 
 
 def _as_sentence(item: Sequence[str] | Sentence) -> Sentence:
@@ -102,6 +103,10 @@ def _check_length(sentence: Sentence, unit: str) -> None:
     if not 0 < len(sentence) <= MAX_WORDS:
         message = f"a sentence has {len(sentence):,} {unit}, but must have from 1 to {MAX_WORDS:,}"
         raise InputError(message, *sentence.origin)
+
+
+def _as_typed(given: Sentence, parsed: Sentence) -> Sentence:
+    return replace(parsed, words=given.words, spelt=None) if given.spelt else parsed
 
 
 def _spelt_out(sentence: Sentence) -> Sentence:

@@ -9,8 +9,8 @@ from parsegym.agents.model import find_device
 from parsegym.cli.report import print_scores
 from parsegym.data.characters import is_by_character, to_characters, to_words
 from parsegym.data.corpus import Corpus
-from parsegym.data.files import check_not_input
 from parsegym.data.formats import read_corpus, write_corpus
+from parsegym.data.output import check_not_input
 from parsegym.envs.game import Pace
 from parsegym.errors import InputError
 from parsegym.storage.folder import built_in_only, find_model, load_model, read_description

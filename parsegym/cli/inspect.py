@@ -6,8 +6,8 @@ from typing import Any
 
 import tyro
 
-from parsegym.data.files import write_text
 from parsegym.data.formats import read_corpus
+from parsegym.data.output import write_text
 from parsegym.errors import InputError
 from parsegym.scoring.inspection import inspect_corpus
 

@@ -12,8 +12,8 @@ import tyro
 
 from parsegym.agents.model import find_device
 from parsegym.agents.parser import Parser
-from parsegym.data.files import check_not_input
 from parsegym.data.formats import Format, format_of, stream_corpus, write_corpus
+from parsegym.data.output import check_not_input
 from parsegym.envs.game import Pace
 from parsegym.storage.folder import find_model, load_model
 

@@ -8,8 +8,8 @@ from typing import Annotated, get_args
 import tyro
 
 from parsegym.data.corpora import CorpusName, Split, load_corpus
-from parsegym.data.files import check_not_input, write_text
 from parsegym.data.formats import Format, can_write, format_corpus
+from parsegym.data.output import check_not_input, write_text
 from parsegym.errors import InputError
 
 __all__ = ["main"]

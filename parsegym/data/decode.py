@@ -9,10 +9,9 @@ import torch
 from torch import Tensor
 
 from parsegym.data.brackets import CHAIN_JOINER
-from parsegym.data.formats.blocks import BLANK
 from parsegym.data.parse import Parse
 from parsegym.data.schema import Schema
-from parsegym.data.sentence import LABEL_JOINER, TOP_LABEL, Bracket, Edge, Origin, Sentence
+from parsegym.data.sentence import BLANK, LABEL_JOINER, TOP_LABEL, Bracket, Edge, Origin, Sentence
 
 _PREDICTED = ("upos", "xpos", "heads", "deprels", "edges", "brackets")
 # These belong to the annotation that is replaced.

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from parsegym.data.rows import put_rows, select_rows
+from parsegym.data.sentence import NO_HEAD
 from parsegym.errors import InputError
 
 Layer = Literal["tag", "syn", "sem"]
@@ -16,7 +17,6 @@ TAG, SYN, SEM = range(len(LAYERS))
 ModelLayer = Literal[Layer, "bracket"]
 MODEL_LAYERS: tuple[ModelLayer, ...] = get_args(ModelLayer)
 
-NO_HEAD = -1
 UNSEEN = -1
 """A gold label that no action can produce, so that nothing matches it."""
 

@@ -8,9 +8,8 @@ from itertools import compress
 from typing import Any
 
 from parsegym.data.brackets import chains_by_span
-from parsegym.data.formats.blocks import BLANK
 from parsegym.data.parse import MODEL_LAYERS, TAG, ModelLayer
-from parsegym.data.sentence import Sentence, TagColumn, default_tag_column
+from parsegym.data.sentence import BLANK, Sentence, TagColumn, default_tag_column
 from parsegym.errors import InputError
 
 

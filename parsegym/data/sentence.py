@@ -10,6 +10,9 @@ from parsegym.errors import InputError
 Column = tuple[str, ...]
 TagColumn = Literal["upos", "xpos"]
 
+BLANK = "_"
+"""A word's tag or label that is not known."""
+NO_HEAD = -1
 TOP_LABEL = "root"
 ERASED = ""
 # Joins the labels of one pair wherever a pair has room for only one. No DEPS label can hold it.
@@ -62,7 +65,7 @@ class Sentence:
     upos: Column | None = None
     xpos: Column | None = None
     heads: tuple[int, ...] | None = None
-    """Each word's governor, counted from 1; 0 is the root."""
+    """Each word's governor, counted from 1; 0 is the root, and -1 is not known."""
     deprels: Column | None = None
     edges: tuple[Edge, ...] | None = None
     """The semantic graph with its tops, ordered by dependent and then by head."""
@@ -85,6 +88,8 @@ class Sentence:
     origin: Origin = field(default=Origin(), compare=False)
     moves: tuple[Move, ...] = field(default=(), compare=False, repr=False)
     """The episode that built the parse. Whatever it leaves unexplained was done by repair."""
+    spelt: Column | None = field(default=None, compare=False, repr=False)
+    """Raw text's words as the model's corpus spells them, which is how the parser reads them."""
 
     def __len__(self) -> int:
         return len(self.words)

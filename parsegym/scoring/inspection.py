@@ -10,9 +10,8 @@ import torch
 from parsegym.agents.decoding.search import EXACT_WORDS
 from parsegym.data.brackets import plain_label
 from parsegym.data.corpus import Corpus
-from parsegym.data.formats.blocks import BLANK
 from parsegym.data.schema import Schema
-from parsegym.data.sentence import Sentence, default_tag_column
+from parsegym.data.sentence import BLANK, Sentence, default_tag_column
 from parsegym.envs.action_spaces import OneAction
 from parsegym.rewards.rules import RuleSet, Subject
 from parsegym.scoring.counts import percent

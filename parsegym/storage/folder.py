@@ -18,8 +18,9 @@ from parsegym.agents.modules.sizes import AttentionSizes, Sizes
 from parsegym.agents.networks.base import Blueprint
 from parsegym.agents.parser import Parser
 from parsegym.agents.policy import Policy
-from parsegym.data.files import PathLike, write_text
+from parsegym.data.files import PathLike
 from parsegym.data.lexicon import Lexicon
+from parsegym.data.output import write_text
 from parsegym.data.schema import Schema
 from parsegym.envs.game import Pace
 from parsegym.errors import InputError

@@ -12,7 +12,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from parsegym.data.files import atomic_file
+from parsegym.data.output import atomic_file
 
 _TYPES = {torch.int64: "I64", torch.float32: "F32", torch.float16: "F16", torch.bool: "BOOL"}
 

@@ -15,7 +15,8 @@ from torch import Tensor
 from torch.utils.tensorboard import SummaryWriter
 from tqdm import tqdm
 
-from parsegym.data.files import atomic_file, plain_name
+from parsegym.data.files import plain_name
+from parsegym.data.output import atomic_file
 from parsegym.training.evaluation import Evaluation
 from parsegym.training.plots import plot_order
 

@@ -12,7 +12,7 @@ import torch
 
 from parsegym.agents.model import Model
 from parsegym.data.corpus import Corpus
-from parsegym.data.files import write_text
+from parsegym.data.output import write_text
 from parsegym.errors import InputError
 from parsegym.storage.checkpoint import CHECKPOINT, Progress, open_checkpoint, save_checkpoint
 from parsegym.storage.folder import Description, describe, save_model

@@ -10,8 +10,9 @@ from functools import cache
 from itertools import chain
 from pathlib import Path
 
-from parsegym.data.files import read_lines, write_text
+from parsegym.data.files import read_lines
 from parsegym.data.formats.jsonl import from_record, to_record
+from parsegym.data.output import write_text
 from parsegym.data.redwoods import Conversion
 from parsegym.data.sentence import Bracket, Edge
 

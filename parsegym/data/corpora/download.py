@@ -12,7 +12,7 @@ from urllib.request import urlopen
 
 from tqdm import tqdm
 
-from parsegym.data.files import atomic_file
+from parsegym.data.output import atomic_file
 from parsegym.errors import InputError
 
 logger = logging.getLogger(__name__)

@@ -6,9 +6,10 @@ from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from parsegym.data.files import PathLike, write_text
+from parsegym.data.files import PathLike
 from parsegym.data.formats import conllu, jsonl, ptb, sdp
 from parsegym.data.formats.reading import InputFormat, read_corpus, stream_corpus, unless_dash
+from parsegym.data.output import write_text
 from parsegym.data.sentence import Sentence
 from parsegym.drawing import format_page
 from parsegym.errors import InputError

@@ -7,12 +7,11 @@ from dataclasses import dataclass, field
 
 from parsegym.data.files import Line
 from parsegym.data.limits import MAX_COMMENTS, MAX_WORDS
-from parsegym.data.sentence import Column, Origin
+from parsegym.data.sentence import BLANK, Column, Origin
 from parsegym.errors import InputError
 
 logger = logging.getLogger(__name__)
 
-BLANK = "_"
 SDP_HEADER = "#SDP 2015"
 # "#" is also a Penn tag and a word, which come first in companion syntax and in Malt-TAB.
 COMMENT = re.compile(r"#(?! *\t *(?:[0-9]+|_) *\t[^\t]+$|\S* *\t[^\t]+\t *[0-9]+ *\t[^\t]+$)")
