@@ -32,6 +32,8 @@ class Options:
     """Leave out, and count, the sentences that lack the layer that the format needs."""
     to: Literal["characters", "words"] | None = None
     """Make each character a token, with the words kept in the tree and brackets; or undo that."""
+    encoding: str | None = None
+    """The input's encoding, such as cp1252 or gb18030. By default UTF-8. Output is UTF-8."""
 
 
 def main(args: list[str]) -> None:
@@ -42,7 +44,7 @@ def main(args: list[str]) -> None:
         raise InputError("name at least one file to convert")
     check_not_input(options.output, options.files)
     format = options.format or format_of(options.output)
-    sentences = read_corpus(options.files)
+    sentences = read_corpus(options.files, options.encoding)
     kept = [sentence for sentence in sentences if can_write(sentence, format)]
     if not kept:
         kept = sentences  # nothing to skip to: the writer says which layer is missing

@@ -5,9 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import accumulate, pairwise
 
-from parsegym.data.formats.blocks import BLANK
 from parsegym.data.limits import MAX_WORDS
-from parsegym.data.sentence import Bracket, Column, Edge, Sentence
+from parsegym.data.sentence import BLANK, NO_HEAD, Bracket, Column, Edge, Sentence
 from parsegym.errors import InputError
 
 __all__ = ["IN_WORD", "is_by_character", "marks_words", "to_characters", "to_words"]
@@ -45,7 +44,7 @@ def to_characters(sentence: Sentence) -> Sentence:
         )
 
     heads = sentence.heads and tuple(
-        end if character < end else bounds[head]
+        end if character < end else NO_HEAD if head == NO_HEAD else bounds[head]
         for (start, end), head in zip(pairwise(bounds), sentence.heads, strict=True)
         for character in range(start + 1, end + 1)
     )
@@ -81,7 +80,7 @@ def to_words(sentence: Sentence) -> Sentence:
     bounds = _bounds(sentence)
 
     def word_of(character: int) -> int:
-        return bisect_left(bounds, character)
+        return NO_HEAD if character == NO_HEAD else bisect_left(bounds, character)
 
     def last(column: Column | None) -> Column | None:
         return column and tuple(column[end - 1] for end in bounds[1:])

@@ -37,23 +37,33 @@ def read_chunks(path: PathLike | None) -> Iterator[bytes]:
         raise InputError(f"cannot be read: {error.strerror or error}", name_of(path)) from error
 
 
-def read_lines(path: PathLike | None) -> Iterator[Line]:
+def read_lines(path: PathLike | None, encoding: str | None = None) -> Iterator[Line]:
     """Stream a plain or packed text file, or standard input."""
-    return decode_lines(read_chunks(path), name_of(path))
+    return decode_lines(read_chunks(path), name_of(path), encoding)
 
 
-def decode_lines(chunks: Iterator[bytes], name: PathLike) -> Iterator[Line]:
+def decode_lines(
+    chunks: Iterator[bytes], name: PathLike, encoding: str | None = None
+) -> Iterator[Line]:
     """Decode UTF-8, or UTF-16 after its byte order mark, with any kind of line break."""
     mark, chunks = find_magic(chunks, (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     # Bad bytes are let through the decoder, which reads ahead, so that the line can be named.
-    codec = ("utf-16", "surrogatepass") if mark else ("utf-8", "surrogateescape")
+    codec = ("utf-16", "surrogatepass") if mark else (encoding or "utf-8", "surrogateescape")
+    try:
+        "a".encode(codec[0])
+    except (LookupError, TypeError, ValueError) as error:
+        raise InputError(f"there is no encoding named {encoding!r}") from error
     number = 0
     try:
         with io.TextIOWrapper(io.BufferedReader(ChunkStream(chunks)), *codec) as text:
             for number, ended in enumerate(iter(partial(text.readline, MAX_LINE + 1), ""), 1):
                 line = ended.rstrip("\n")
                 if "\0" in line or not (line.isascii() or _is_text(line)):
-                    raise InputError("this line is not text; save the file as UTF-8", name, number)
+                    raise InputError(
+                        "this line is not text; save the file as UTF-8, or pass --encoding",
+                        name,
+                        number,
+                    )
                 if len(line) > MAX_LINE:
                     message = f"this line has more than {MAX_LINE:,} characters, which is the limit"
                     raise InputError(message, name, number)

@@ -3,6 +3,9 @@
 MAX_WORDS = 2_000
 """In one sentence. Work and memory grow with the square of this."""
 
+MAX_UNPARSED_WORDS = 100_000
+"""In one sentence that ``parse`` only passes on. This stops a file with no blank lines."""
+
 MAX_LINE = 10_000_000
 """Characters in one line, which in raw text may be a whole document."""
 

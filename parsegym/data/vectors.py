@@ -54,7 +54,9 @@ class Vectors(NamedTuple):
     """[words, size]"""
 
 
-def load_vectors(source: PathLike | VectorTable, wanted: Container[str] = ()) -> Vectors:
+def load_vectors(
+    source: PathLike | VectorTable, wanted: Container[str] = (), encoding: str | None = None
+) -> Vectors:
     """The first ``KEPT_ROWS`` vectors of a file, name or table, and any later ``wanted`` ones."""
     if not isinstance(source, str | os.PathLike):
         return _from_table(source.stoi, source.vectors, wanted)
@@ -73,7 +75,7 @@ def load_vectors(source: PathLike | VectorTable, wanted: Container[str] = ()) ->
         return _from_torchtext_cache(path, wanted)
     if _BINARY_WORD2VEC.match(start[:_PEEK]):
         raise InputError("this is word2vec's binary format; save the vectors as text", path, 2)
-    return _from_text(decode_lines(chain([start], chunks), path), path, wanted)
+    return _from_text(decode_lines(chain([start], chunks), path, encoding), path, wanted)
 
 
 def _download_lines(name: str) -> Iterator[Line]:

@@ -3,23 +3,25 @@
 import logging
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from parsegym.data.files import Line
-from parsegym.data.limits import MAX_COMMENTS, MAX_WORDS
-from parsegym.data.sentence import BLANK, Column, Origin
+from parsegym.data.limits import MAX_COMMENTS, MAX_UNPARSED_WORDS, MAX_WORDS
+from parsegym.data.sentence import BLANK, NO_HEAD, Column, Origin
 from parsegym.errors import InputError
 
 logger = logging.getLogger(__name__)
 
 SDP_HEADER = "#SDP 2015"
+NIL = "NIL"
+"""How SemEval's companion files mark a word that is outside the tree."""
+HEAD = re.compile(rf"(?:[0-9]+|{BLANK}|{NIL})")
 # "#" is also a Penn tag and a word, which come first in companion syntax and in Malt-TAB.
-COMMENT = re.compile(r"#(?! *\t *(?:[0-9]+|_) *\t[^\t]+$|\S* *\t[^\t]+\t *[0-9]+ *\t[^\t]+$)")
+COMMENT = re.compile(rf"#(?!(?:\S* *\t[^\t]+| *)\t *{HEAD.pattern} *\t[^\t]+$)")
 SENTENCE_START = re.compile(r"#\s*sent_id\s*=|#2[0-9]{7}\s*$|<S\s+ID\s*=")
 CYCLE = "word {} is its own ancestor: the tree has a cycle"
 _TEXT_COMMENT = re.compile(r"#\s*text\s*=")
-# Multiword tokens and empty nodes take rows too.
-_MAX_ROWS = 3 * MAX_WORDS
 
 
 @dataclass
@@ -27,6 +29,8 @@ class Block:
     """One sentence's lines. ``lines[i]`` is the line number of ``rows[i]``."""
 
     origin: Origin
+    lenient: bool = False
+    """Whether the annotation is about to be replaced, so that a faulty layer is just left out."""
     comments: list[str] = field(default_factory=list)
     rows: list[list[str]] = field(default_factory=list)
     lines: list[int] = field(default_factory=list)
@@ -40,7 +44,9 @@ class Block:
                 found = f"found {len(cells)} tab-separated columns"
                 hint = "; are there spaces in place of tabs?" if len(cells) == 1 else ""
                 raise self.error(row, f"{found}, but {reason} {width}{hint}")
-            if "" in cells:
+            if "" in cells and self.lenient and cells[1]:
+                self.rows[row] = [cell or BLANK for cell in cells]
+            elif "" in cells:
                 raise self.error(row, f"column {cells.index('') + 1} is empty; write _ for nothing")
 
     def check_numbering(self) -> None:
@@ -64,12 +70,24 @@ class Block:
 
     def tree(self, index: int) -> tuple[tuple[int, ...] | None, Column | None]:
         """Heads from column ``index`` and labels from the next, or two Nones if there are none."""
-        if self.column(index) is None:
+        if self.column(index) is self.column(index + 1) is None:
             return None, None
-        heads = tuple(self.word_number(row, cells[index]) for row, cells in enumerate(self.rows))
-        if word := word_on_cycle(heads):
-            raise self.error(word - 1, CYCLE.format(word))
-        return heads, tuple(cells[index + 1] for cells in self.rows)
+        with self.annotation():
+            heads = tuple(
+                NO_HEAD if cells[index] in (BLANK, NIL) else self.word_number(row, cells[index])
+                for row, cells in enumerate(self.rows)
+            )
+            if word := word_on_cycle(heads):
+                raise self.error(word - 1, CYCLE.format(word))
+            return heads, tuple(
+                BLANK if cells[index + 1] == cells[index] == NIL else cells[index + 1]
+                for cells in self.rows
+            )
+        return None, None
+
+    def annotation(self) -> suppress:
+        """The context in which to read a layer: if lenient, a fault only ends that."""
+        return suppress(*[InputError] * self.lenient)
 
 
 def word_on_cycle(heads: Sequence[int]) -> int | None:
@@ -78,14 +96,18 @@ def word_on_cycle(heads: Sequence[int]) -> int | None:
         word = start
         while not reached_from[word]:
             reached_from[word] = start
-            word = heads[word - 1]
+            word = max(heads[word - 1], 0)
         if reached_from[word] == start:
             return word
     return None
 
 
-def too_long(origin: Origin, hint: str = "") -> InputError:
-    message = f"this sentence has more than {MAX_WORDS:,} words, which is the limit"
+def word_limit(lenient: bool) -> int:
+    return MAX_UNPARSED_WORDS if lenient else MAX_WORDS
+
+
+def too_long(origin: Origin, lenient: bool, hint: str = "") -> InputError:
+    message = f"this sentence has more than {word_limit(lenient):,} words, which is the limit"
     return InputError(message + hint, *origin)
 
 
@@ -93,9 +115,10 @@ def no_words_after(origin: Origin) -> InputError:
     return InputError("the sentence that starts here has no words; is the file cut short?", *origin)
 
 
-def read_blocks(lines: Iterable[Line], path: str) -> Iterator[Block]:
+def read_blocks(lines: Iterable[Line], path: str, lenient: bool) -> Iterator[Block]:
     """Group lines into sentences. Comments belong to the sentence after them."""
     block, size, id_line = None, 0, 0
+    most_rows = 3 * word_limit(lenient)  # multiword tokens and empty nodes take rows too
     for number, raw in lines:
         line = raw.strip()
         is_comment = line.startswith("#") and COMMENT.match(line)
@@ -105,7 +128,7 @@ def read_blocks(lines: Iterable[Line], path: str) -> Iterator[Block]:
             block, size, id_line = None, 0, 0
         if not line:
             continue
-        block = block or Block(Origin(path, number))
+        block = block or Block(Origin(path, number), lenient)
         if is_comment:
             block.comments.append(raw.lstrip())
             if (size := size + len(raw)) > MAX_COMMENTS:
@@ -116,8 +139,10 @@ def read_blocks(lines: Iterable[Line], path: str) -> Iterator[Block]:
                 if id_line and number - block.origin.line >= len(block.comments):
                     raise no_words_after(Origin(path, id_line))
                 id_line = number
-        elif len(block.rows) == _MAX_ROWS:
-            raise too_long(block.origin, "; are the blank lines between sentences missing?")
+        elif len(block.rows) == most_rows:
+            raise too_long(
+                block.origin, lenient, "; are the blank lines between sentences missing?"
+            )
         else:
             block.rows.append(_split_cells(line))
             block.lines.append(number)
@@ -137,7 +162,9 @@ def _split_cells(line: str) -> list[str]:
 
 def cells_of(column: Sequence[object] | None, length: int) -> list[str]:
     """A column as text, blank if it is not annotated."""
-    return [BLANK] * length if column is None else list(map(str, column))
+    if column is None:
+        return [BLANK] * length
+    return [BLANK if cell == NO_HEAD else str(cell) for cell in column]
 
 
 def format_block(comments: Iterable[str], rows: Iterable[str]) -> str:

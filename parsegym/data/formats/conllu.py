@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from parsegym.data.formats.blocks import BLANK, Block, cells_of, format_block
+from parsegym.data.formats.blocks import BLANK, HEAD, Block, cells_of, format_block
 from parsegym.data.sentence import Edge, Sentence
 
 EMPTY_NODE = re.compile(r"[0-9]{1,9}\.[0-9]{1,9}")
@@ -18,11 +18,14 @@ def read_sentence(block: Block) -> Sentence:
     block.check_width(10, "CoNLL-U has")
     words, extra_rows = _split_rows(block)
     words.check_numbering()
-    if all(row[8].isdigit() for row in words.rows):
+    if all(row[8].isdigit() or row[8] == row[6] == BLANK for row in words.rows) and words.column(8):
         # CoNLL-X: not a graph and MISC, but a projective copy of the tree.
         words.rows = [[*row[:8], BLANK, BLANK] for row in words.rows]
     heads, deprels = words.tree(6)
-    edges, empty_edges = _read_graph(words)
+    edges: tuple[Edge, ...] = ()
+    empty_edges: tuple[tuple[str, int, str], ...] = ()
+    with words.annotation():
+        edges, empty_edges = _read_graph(words)
     comments = tuple(line for line in block.comments if line.rstrip() != _EMPTY_GRAPH)
     has_graph = edges or empty_edges or len(comments) < len(block.comments)
     return Sentence(
@@ -45,7 +48,7 @@ def read_sentence(block: Block) -> Sentence:
 
 def is_short(block: Block) -> bool:
     """Whether this is CoNLL-X without its last two columns."""
-    return all(len(row) == 8 and row[6].isdigit() for row in block.rows)
+    return all(len(row) == 8 and (block.lenient or HEAD.fullmatch(row[6])) for row in block.rows)
 
 
 def read_short_sentence(block: Block) -> Sentence:
@@ -56,7 +59,7 @@ def read_short_sentence(block: Block) -> Sentence:
 def is_malt(block: Block) -> bool:
     """Whether the rows are FORM, POS, HEAD and DEPREL, and not numbered words that lack columns."""
     is_numbered = all(row[0] == str(number) for number, row in enumerate(block.rows, 1))
-    return len(block.rows[0]) == 4 and block.rows[0][2].isdigit() and not is_numbered
+    return len(block.rows[0]) == 4 and bool(HEAD.fullmatch(block.rows[0][2])) and not is_numbered
 
 
 def read_malt_sentence(block: Block) -> Sentence:
@@ -74,7 +77,7 @@ def read_malt_sentence(block: Block) -> Sentence:
 
 
 def _split_rows(block: Block) -> tuple[Block, tuple[tuple[int, str], ...]]:
-    words, extra_rows = Block(block.origin), []
+    words, extra_rows = Block(block.origin, block.lenient), []
     for cells, line in zip(block.rows, block.lines, strict=True):
         if not cells[0].isdigit() and EXTRA_ROW_ID.fullmatch(cells[0]):
             extra_rows.append((len(words.rows), "\t".join(cells)))

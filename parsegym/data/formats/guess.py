@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 
 from parsegym.data.files import Line
 from parsegym.data.formats import ptb
-from parsegym.data.formats.blocks import BLANK, COMMENT, SDP_HEADER, SENTENCE_START
+from parsegym.data.formats.blocks import BLANK, COMMENT, HEAD, SDP_HEADER, SENTENCE_START
 from parsegym.data.limits import MAX_COMMENTS
 from parsegym.errors import InputError
 
@@ -23,7 +23,7 @@ _WATCHED_LINES = 20
 
 _OWN_COMMENT = re.compile(rf"{SENTENCE_START.pattern}|{SDP_HEADER}|#\s*(?:text|newdoc id)\s*=")
 # Companion syntax and Malt-TAB, whose first cell may start like anything else.
-_UNNUMBERED_ROW = re.compile(r"(?:[^\t]+\t){1,2} *[0-9]+ *\t *\S+")
+_UNNUMBERED_ROW = re.compile(rf"(?:[^\t]+\t){{1,2}} *{HEAD.pattern} *\t *\S+")
 _MALT_ROW = re.compile(r"\S+\t\S+\t[0-9]+\t\S+")
 _ROW_ID = re.compile(r"[0-9]+(?:[-.][0-9]+)?")
 _SHORT_ROW = re.compile(r"1\t\S+")

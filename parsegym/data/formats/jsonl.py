@@ -8,16 +8,17 @@ from itertools import starmap
 from typing import Any
 
 from parsegym.data.files import Line
-from parsegym.data.formats.blocks import BLANK, CYCLE, too_long, word_on_cycle
+from parsegym.data.formats.blocks import BLANK, CYCLE, too_long, word_limit, word_on_cycle
 from parsegym.data.formats.conllu import EMPTY_NODE, EXTRA_ROW_ID
-from parsegym.data.limits import MAX_WORDS
-from parsegym.data.sentence import LABEL_JOINER, Bracket, Edge, Origin, Sentence
+from parsegym.data.sentence import LABEL_JOINER, NO_HEAD, Bracket, Edge, Origin, Sentence
 from parsegym.errors import InputError
 
 Record = dict[str, Any]
 
 _FIELDS = sorted((f for f in fields(Sentence) if f.compare), key=lambda f: f.name != "id")
 _COLUMNS = ("upos", "xpos", "deprels", "lemmas", "feats", "misc", "frames")
+_ANNOTATION = {"upos", "xpos", "heads", "deprels", "edges", "brackets"}
+_ANNOTATION |= {"frames", "idle_predicates", "empty_edges"}
 # What the other formats could not hold.
 _NOT_IN_CELLS = re.compile("[\0\t\n\r\ud800-\udfff]")
 _LAYOUT = 'each line must be one sentence: {"words": ["a", "b"], ...} or ["a", "b"]'
@@ -49,14 +50,17 @@ def from_record(
 
 
 def format_sentences(sentences: Iterable[Sentence]) -> Iterator[str]:
-    return (json.dumps(to_record(sentence), ensure_ascii=False) + "\n" for sentence in sentences)
+    for record in map(to_record, sentences):
+        if NO_HEAD in record.get("heads", ()):
+            record["heads"] = [BLANK if head == NO_HEAD else head for head in record["heads"]]
+        yield json.dumps(record, ensure_ascii=False) + "\n"
 
 
-def read_sentences(lines: Iterable[Line], path: str) -> Iterator[Sentence]:
-    return (_read_sentence(line, Origin(path, number)) for number, line in lines if line.strip())
+def read_sentences(lines: Iterable[Line], path: str, lenient: bool = False) -> Iterator[Sentence]:
+    return (_read_sentence(line, Origin(path, n), lenient) for n, line in lines if line.strip())
 
 
-def _read_sentence(line: str, origin: Origin) -> Sentence:
+def _read_sentence(line: str, origin: Origin, lenient: bool) -> Sentence:
     try:
         value = _DECODER.decode(line)
     except (ValueError, RecursionError) as error:
@@ -67,7 +71,15 @@ def _read_sentence(line: str, origin: Origin) -> Sentence:
     record = {name: value for name, value in given.items() if value is not None}
     if type(record.get("id")) is int:
         record["id"] = str(record["id"])
-    if problem := next(_problems(record, origin), None):
+    if isinstance(heads := record.get("heads"), list):
+        record["heads"] = [NO_HEAD if head in (BLANK, None) else head for head in heads]
+    if isinstance(words := record.get("words"), list) and len(words) > word_limit(lenient):
+        raise too_long(origin, lenient)
+    problem = next(_problems(record), None)
+    if problem and lenient:
+        record = {name: value for name, value in record.items() if name not in _ANNOTATION}
+        problem = next(_problems(record), None)
+    if problem:
         raise InputError(problem, *origin)
     if "heads" in record:
         record.setdefault("deprels", [BLANK] * len(record["heads"]))
@@ -92,15 +104,13 @@ def are_cells(values: Sequence[object]) -> bool:
     return len(texts) == len(values) and not _NOT_IN_CELLS.search("".join(texts))
 
 
-def _problems(record: Record, origin: Origin) -> Iterator[str]:
+def _problems(record: Record) -> Iterator[str]:
     """What is wrong with a record. Each check relies on those before it, so take only the first."""
     words = record.get("words")
     if not (isinstance(words, list) and words and are_cells(words)):
         yield f"expected words, none of them empty or with a tab or line break; {_LAYOUT}"
         return
     length = len(words)
-    if length > MAX_WORDS:
-        raise too_long(origin)
     rules = _item_rules(length)
     for name, value in record.items():
         if name == "id":
@@ -137,6 +147,9 @@ def _item_rules(length: int) -> dict[str, tuple[str, Callable[[Any], object]]]:
     def node(item: Any) -> bool:
         return type(item) is int and 0 <= item <= length
 
+    def head(item: Any) -> bool:
+        return type(item) is int and NO_HEAD <= item <= length
+
     def word(item: Any) -> bool:
         return node(item) and item > 0
 
@@ -163,7 +176,7 @@ def _item_rules(length: int) -> dict[str, tuple[str, Callable[[Any], object]]]:
     span = row(node, word, cell)
     return {
         **dict.fromkeys(("words", *_COLUMNS), ("text with no tab or line break", cell)),
-        "heads": (f"a number from 0 to {length}", node),
+        "heads": (f'a number from 0 to {length}, or "_"', head),
         "edges": (f"[head 0 to {length}, word 1 to {length}, label]", row(node, word, label)),
         "brackets": (
             f"[start, end, label] with 0 <= start < end <= {length}",

@@ -5,7 +5,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from parsegym.data.files import Line
-from parsegym.data.formats.blocks import BLANK, SENTENCE_START, cells_of, no_words_after, too_long
+from parsegym.data.formats.blocks import (
+    BLANK,
+    SENTENCE_START,
+    cells_of,
+    no_words_after,
+    too_long,
+    word_limit,
+)
 from parsegym.data.limits import MAX_BRACKETS, MAX_DEPTH, MAX_WORDS
 from parsegym.data.sentence import Bracket, Origin, Sentence, check_same_words
 from parsegym.errors import InputError
@@ -60,8 +67,11 @@ class _Node:
 class _Tree:
     """One tree as far as it has been read."""
 
-    def __init__(self, origin: Origin) -> None:
+    def __init__(self, origin: Origin, lenient: bool) -> None:
         self.origin = origin
+        self.lenient = lenient
+        # A longer sentence needs more brackets.
+        self.scale = word_limit(lenient) // MAX_WORDS
         self.open_nodes: list[_Node] = []
         self.words: list[str] = []
         self.tags: list[str] = []
@@ -82,10 +92,10 @@ class _Tree:
             parent.has_children = True
         self.open_nodes.append(_Node(len(self.words), len(self.slots)))
         self.slots.append(None)
-        if len(self.open_nodes) > MAX_DEPTH:
-            raise self._past_limit(f"is more than {MAX_DEPTH:,} brackets deep")
-        if len(self.slots) > MAX_BRACKETS:
-            raise self._past_limit(f"has more than {MAX_BRACKETS:,} brackets")
+        if len(self.open_nodes) > MAX_DEPTH * self.scale:
+            raise self._past_limit(f"is more than {MAX_DEPTH * self.scale:,} brackets deep")
+        if len(self.slots) > MAX_BRACKETS * self.scale:
+            raise self._past_limit(f"has more than {MAX_BRACKETS * self.scale:,} brackets")
 
     def add_text(self, text: str, line: int) -> None:
         node = self.open_nodes[-1]
@@ -112,8 +122,8 @@ class _Tree:
         elif label != _TRACE:
             self.tags.append(label)
             self.words.append(_unescape(" ".join(parts)))
-            if len(self.words) > MAX_WORDS:
-                raise too_long(self.origin, _UNBALANCED)
+            if len(self.words) > MAX_WORDS * self.scale:
+                raise too_long(self.origin, self.lenient, _UNBALANCED)
 
     def sentence(self) -> Sentence:
         if not self.words:
@@ -133,7 +143,7 @@ class _Tree:
         return InputError(message, self.origin.path, line)
 
 
-def read_sentences(lines: Iterable[Line], path: str) -> Iterator[Sentence]:
+def read_sentences(lines: Iterable[Line], path: str, lenient: bool = False) -> Iterator[Sentence]:
     """Traces go, with the constituents that held nothing else. Function tags stay."""
     tree, id_line = None, 0
     for number, line in lines:
@@ -147,7 +157,7 @@ def read_sentences(lines: Iterable[Line], path: str) -> Iterator[Sentence]:
         id_line = 0
         for token in _TOKEN.finditer(line, 0 if tree else skip_sgml(line)):
             if token["open"]:
-                tree = tree or _Tree(Origin(path, number))
+                tree = tree or _Tree(Origin(path, number), lenient)
                 tree.open(number)
             elif tree is None:
                 if skip_sgml(line, token.start()) == len(line):

@@ -8,9 +8,8 @@ from typing import Literal
 
 from parsegym.data.files import Line, PathLike, name_of, read_lines
 from parsegym.data.formats import conllu, jsonl, ptb, sdp
-from parsegym.data.formats.blocks import Block, read_blocks, too_long
+from parsegym.data.formats.blocks import Block, read_blocks, too_long, word_limit
 from parsegym.data.formats.guess import Guess, guess, watch_prose
-from parsegym.data.limits import MAX_WORDS
 from parsegym.data.sentence import Sentence
 from parsegym.errors import InputError
 
@@ -31,24 +30,28 @@ def stream_corpus(
     path: PathLike | None,
     read_text: Callable[[Iterator[Line], str], Iterator[Sentence]],
     input_format: InputFormat = "auto",
+    encoding: str | None = None,
 ) -> Iterator[Sentence]:
     """The sentences of one file, or of standard input, each as soon as its last line has come.
 
-    The lines of raw text go to ``read_text``, with the file's name.
+    The lines of raw text go to ``read_text``, with the file's name. This is for parsing, so
+    faulty annotation is left out, and a sentence may have more than ``MAX_WORDS`` words.
     """
     path = unless_dash(path)
-    lines, name = read_lines(path), name_of(path)
+    lines, name = read_lines(path, encoding), name_of(path)
     if input_format == "text":
-        yield from _within_limit(read_text(lines, name))
+        yield from _within_limit(read_text(lines, name), lenient=True)
         return
     found = guess(lines, may_be_prose=input_format == "auto")
     if found.is_corpus or input_format == "corpus":
-        yield from _read(found, name)
+        yield from _read(found, name, lenient=True)
     elif found.line:
-        yield from _within_limit(read_text(watch_prose(found.lines, name), name))
+        yield from _within_limit(read_text(watch_prose(found.lines, name), name), lenient=True)
 
 
-def read_corpus(paths: PathLike | Iterable[PathLike]) -> list[Sentence]:
+def read_corpus(
+    paths: PathLike | Iterable[PathLike], encoding: str | None = None
+) -> list[Sentence]:
     """The sentences of one file or several.
 
     A companion file adds trees to the file before it. So does a bracket file with its brackets,
@@ -56,7 +59,7 @@ def read_corpus(paths: PathLike | Iterable[PathLike]) -> list[Sentence]:
     """
     corpora: list[list[Sentence]] = []
     for path in map(unless_dash, [paths] if isinstance(paths, str | os.PathLike) else paths):
-        found, name = guess(read_lines(path)), name_of(path)
+        found, name = guess(read_lines(path, encoding)), name_of(path)
         sentences = list(_read(found, name, corpora))
         if not sentences:
             raise InputError("there is no sentence in this file", name)
@@ -67,15 +70,16 @@ def read_corpus(paths: PathLike | Iterable[PathLike]) -> list[Sentence]:
 
 
 def _read(
-    found: Guess, name: str, corpora: list[list[Sentence]] | None = None
+    found: Guess, name: str, corpora: list[list[Sentence]] | None = None, lenient: bool = False
 ) -> Iterator[Sentence]:
     """A companion file takes the last of ``corpora`` away, and gives it back with trees."""
     if found.family == "tree":
-        sentences = ptb.read_sentences(found.lines, name)
+        sentences = ptb.read_sentences(found.lines, name, lenient)
     elif found.family == "json":
-        sentences = jsonl.read_sentences(found.lines, name)
+        sentences = jsonl.read_sentences(found.lines, name, lenient)
     else:
-        sentences = _within_limit(_read_table(read_blocks(found.lines, name), corpora))
+        blocks = read_blocks(found.lines, name, lenient)
+        sentences = _within_limit(_read_table(blocks, corpora), lenient)
     try:
         yield from islice(sentences, 1)
     except InputError as error:
@@ -108,8 +112,8 @@ def _sentence_reader(first: Block) -> Callable[[Block], Sentence]:
     return conllu.read_short_sentence if conllu.is_short(first) else conllu.read_sentence
 
 
-def _within_limit(sentences: Iterable[Sentence]) -> Iterator[Sentence]:
+def _within_limit(sentences: Iterable[Sentence], lenient: bool) -> Iterator[Sentence]:
     for sentence in sentences:
-        if len(sentence) > MAX_WORDS:
-            raise too_long(sentence.origin)
+        if len(sentence) > word_limit(lenient):
+            raise too_long(sentence.origin, lenient)
         yield sentence

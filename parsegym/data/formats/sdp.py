@@ -44,6 +44,30 @@ def _read_id(block: Block) -> str | None:
 
 
 def read_sentence(block: Block, frames: bool) -> Sentence:
+    with block.annotation():
+        return _read_annotated(block, frames)
+    words = replace(block, rows=[[*cells, BLANK, BLANK][:_TOP] for cells in block.rows])
+    if short := [row for row, cells in enumerate(block.rows) if len(cells) < 2]:
+        raise block.error(short[0], "expected a number, a tab and a word")
+    words.check_width(_TOP, "SDP starts with")
+    return _read_words(words)
+
+
+def _read_words(block: Block) -> Sentence:
+    block.check_numbering()
+    return Sentence(
+        words=tuple(cells[1] for cells in block.rows),
+        lemmas=block.column(2),
+        xpos=block.column(3),
+        id=_read_id(block),
+        origin=block.origin,
+    )
+
+
+def _read_annotated(block: Block, frames: bool) -> Sentence:
+    if all(len(cells) == _TOP for cells in block.rows):  # as SemEval gave its test sets out
+        block.check_width(_TOP, "SDP starts with")
+        return _read_words(block)
     for row, cells in enumerate(block.rows):
         if len(cells) <= _PRED or cells[_TOP] not in _FLAGS or cells[_PRED] not in _FLAGS:
             raise block.error(row, "expected + or - in the tab-separated columns 5 and 6 of SDP")
@@ -61,15 +85,11 @@ def read_sentence(block: Block, frames: bool) -> Sentence:
                 if "" in labels:
                     raise block.error(word - 1, f"{cell!r} holds an empty label")
                 edges.extend(Edge(head, word, label) for label in labels)
-    return Sentence(
-        words=tuple(cells[1] for cells in block.rows),
-        lemmas=block.column(2),
-        xpos=block.column(3),
+    return replace(
+        _read_words(block),
         frames=block.column(_FRAME) if frames else None,
         edges=tuple(edges),
         idle_predicates=tuple(sorted({*predicates} - {edge.head for edge in edges})),
-        id=_read_id(block),
-        origin=block.origin,
     )
 
 
