@@ -118,7 +118,7 @@ def main() -> None:
         punkt, split = PunktSentenceTokenizer(raw), NLTKWordTokenizer().tokenize
         gold = placed(words for _, words in dev)
         learnt, default = (
-            placed((s.words for s in each.read([(1, text)], name)) for text, _ in dev)
+            placed((s.spelt or s.words for s in each.read([(1, text)], name)) for text, _ in dev)
             for each in (tokeniser, Tokeniser())
         )
         nltk = placed(map(split, punkt.tokenize(text)) for text, _ in dev)

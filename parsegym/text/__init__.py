@@ -3,15 +3,16 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby
 from typing import Self
 
 from parsegym.data.files import Line
 from parsegym.data.sentence import Sentence
+from parsegym.text.columns import make_sentence
 from parsegym.text.conventions import Conventions
+from parsegym.text.layout import line_tokens
 from parsegym.text.learning import learn
-from parsegym.text.sentences import make_sentence, split_sentences
-from parsegym.text.tokens import Scanner, given_tokens
+from parsegym.text.sentences import split_sentences, whole_lines
+from parsegym.text.tokens import Scanner, Token
 
 __all__ = ["Tokeniser"]
 
@@ -25,6 +26,8 @@ class Tokeniser(Conventions):
         for name, default in vars(Conventions()).items():
             if not isinstance(getattr(self, name), type(default)):
                 raise TypeError(f"the tokeniser's {name} must be a {type(default).__name__}")
+        if self.accents not in ("NFC", "NFD"):
+            raise TypeError("the tokeniser's accents must be NFC or NFD")
 
     @classmethod
     def of(cls, sentences: Sequence[Sentence]) -> Self:
@@ -37,23 +40,32 @@ class Tokeniser(Conventions):
         path: str,
         one_per_line: bool = False,
         pretokenised: bool = False,
+        by_character: bool = False,
     ) -> Iterator[Sentence]:
         """Stream the sentences of a text. A blank line always ends one.
 
-        With ``one_per_line`` each line is exactly one sentence. So it is with ``pretokenised``,
-        where its words are whatever stands between white space.
+        With ``one_per_line`` each line is exactly one sentence, however long. So it is with
+        ``pretokenised``, where its words are whatever stands between white space. Otherwise a
+        stretch of over ``MAX_WORDS`` words is cut, or with ``by_character`` of so many characters.
         """
+        rules = None if pretokenised else self
+        scan = self._scanner.scan_given if pretokenised else self._scanner.scan
         if pretokenised or one_per_line:
-            for line in lines:
-                if line[1].strip():
-                    tokens = given_tokens(line) if pretokenised else self._scanner.scan([line])
-                    yield make_sentence(tokens, path, None if pretokenised else self._scanner)
-            return
-        for has_text, paragraph in groupby(lines, lambda line: bool(line[1].strip())):
-            if has_text:
-                for sentence in split_sentences(self._scanner.scan(paragraph), self):
-                    yield make_sentence(sentence, path, self._scanner)
+            groups = whole_lines(line_tokens(lines, scan, one_per_line=True), rules)
+        else:
+            tokens = line_tokens(lines, scan, one_per_line=False)
+            groups = split_sentences(tokens, self, path, _characters if by_character else _words)
+        for number, group in enumerate(groups, 1):
+            yield make_sentence(group, str(number), path, rules)
 
     @cached_property
     def _scanner(self) -> Scanner:
         return Scanner(self)
+
+
+def _words(token: Token) -> int:
+    return len(token.words)
+
+
+def _characters(token: Token) -> int:
+    return max(len(token.typed), sum(map(len, token.words)))

@@ -5,9 +5,17 @@ from typing import Literal
 
 FinalStop = Literal["kept", "split", "doubled"]
 # For a corpus too small to show its own. They touch no text that lacks them.
-_ABBREVIATIONS = "Dr. Mr. Mrs. Ms. Prof. St. Co. Corp. Inc. Ltd. etc. vs."
+_ABBREVIATIONS = "Dr. Mr. Mrs. Ms. Prof. St. Co. Corp. Inc. Ltd. etc. vs. al. cf. approx. Jr. Sr."
+_BEFORE_NUMBERS = (
+    "No. no. Nos. p. pp. Fig. fig. Figs. figs. Eq. eq. Tab. Vol. vol. Ch. ch. Sec. Art. Ref. ca. "
+    "Jan. Feb. Mar. Apr. Jun. Jul. Aug. Sep. Sept. Oct. Nov. Dec."
+)
+_AMBIGUOUS = "I. No. no."
 _ENCLITICS = "n't 's 'm 're 've 'll 'd"
-_STARTERS = "A But He However I If In It She That The There They This We"
+_STARTERS = (
+    "A And But Did Do He How However I If In It My She So That The Then There They This We What "
+    "When Why You"
+)
 
 
 @dataclass(frozen=True)
@@ -42,3 +50,13 @@ class Conventions:
     """The words of scripts without spaces, with their counts."""
     characters: bool = False
     """Whether every character is a word."""
+    before_numbers: list[str] = field(default_factory=_BEFORE_NUMBERS.split)
+    """Abbreviations wherever a number follows: ``Fig.``"""
+    ambiguous: list[str] = field(default_factory=_AMBIGUOUS.split)
+    """A word and a full stop, even if listed as whole, except before a number or in a name."""
+    ordinals: list[str] = field(default_factory=list)
+    """The kinds of token before which a number keeps its full stop: see ``kind_of``."""
+    lookalikes: str = "´`‘ʼ′＇"
+    """What is typed in a word for want of an apostrophe."""
+    accents: Literal["NFC", "NFD"] = "NFC"
+    """Whether the corpus stores an accent with its letter or apart from it."""

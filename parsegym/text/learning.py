@@ -8,6 +8,7 @@ from itertools import accumulate, chain
 import regex
 
 from parsegym.data.sentence import Sentence
+from parsegym.text.columns import NO_SPACE
 from parsegym.text.conventions import Conventions, FinalStop
 from parsegym.text.marks import (
     end_key,
@@ -15,13 +16,21 @@ from parsegym.text.marks import (
     is_end,
     is_linked,
     is_opening,
+    is_starter,
+    kind_of,
     link_key,
     mark_of,
     may_close,
     straight,
 )
-from parsegym.text.sentences import NO_SPACE
-from parsegym.text.spelling import BRACKET_OF, learn_apostrophe, learn_spellings
+from parsegym.text.spelling import (
+    BRACKET_OF,
+    learn_accents,
+    learn_apostrophe,
+    learn_lookalikes,
+    learn_spellings,
+)
+from parsegym.text.stops import LONGEST_ORDINAL
 from parsegym.text.tokens import LINK, MEASURE, Scanner
 from parsegym.text.unspaced import UNSPACED
 
@@ -98,12 +107,21 @@ def learn(sentences: Sequence[Sentence]) -> Conventions:
         proclitics=_clitics(text, _PROCLITIC, _DEFAULTS.proclitics, at_end=False),
         spellings=learn_spellings(text.spelt),
         apostrophe=learn_apostrophe(text.spelt),
+        lookalikes=learn_lookalikes(text.spelt),
+        accents=learn_accents(text.spelt),
         starters=_starters(text),
         characters=bool(unspaced) and all(len(word) == 1 for word in text.counts),
     )
     if rules.characters:
         return replace(rules, ends=_ends(text, []))
-    rules = replace(rules, multiword_clitics=_multiword_clitics(text, rules))
+    before_numbers, ambiguous = _before_numbers(text)
+    rules = replace(
+        rules,
+        multiword_clitics=_multiword_clitics(text, rules),
+        before_numbers=before_numbers,
+        ambiguous=ambiguous,
+        ordinals=_ordinals(text, rules),
+    )
     scanner = Scanner(rules)
     whole, multiwords = _whole(text, scanner), _other_multiwords(text, scanner)
     return replace(
@@ -226,6 +244,40 @@ def _whole(text: _Text, scanner: Scanner) -> list[str]:
     return sorted(word for word, _ in (+votes).most_common(_MOST_WHOLE))
 
 
+def _before_numbers(text: _Text) -> tuple[list[str], list[str]]:
+    """The abbreviations that numbers follow, and those that are otherwise a word and a stop."""
+    numbered, split, starts = Counter[str](), Counter[str](), {*text.starts}
+    for place in range(1, len(text.words)):
+        if text.words[place][0].isdigit():
+            word = text.words[place - 1]
+            if is_abbreviation(word) and place not in starts:
+                numbered[word] += 1
+            elif word == "." and place > 1:
+                split[text.words[place - 2] + "."] += 1
+    usual = {form for form, n in numbered.items() if n > 1 and 10 * n >= 9 * text.counts[form]}
+    defaults = {form for form in _DEFAULTS.before_numbers if split[form] <= numbered[form]}
+    ambiguous = {form for form in usual if text.lowered[form[:-1].lower()] >= numbered[form]}
+    for form in _DEFAULTS.ambiguous:
+        if text.counts[form] - numbered[form] <= text.lowered[form[:-1].lower()]:
+            ambiguous.add(form)
+    return sorted(usual | defaults), sorted(ambiguous)
+
+
+def _ordinals(text: _Text, rules: Conventions) -> list[str]:
+    """Votes between "3." inside a sentence and "3 .", by the kind of token that follows."""
+    votes, words, starts = Counter[str](), text.words, {*text.starts}
+    for place in range(1, len(words) - 2):
+        word = words[place]
+        # At the start of a sentence or after a colon, it is the number of an item.
+        if not word[0].isdigit() or place in starts or not words[place - 1][-1].isalpha():
+            continue
+        if word[-1] == "." and word[:-1].isdecimal() and place + 1 not in starts:
+            votes[kind_of(words[place + 1])] += 1
+        elif word.isdecimal() and len(word) <= LONGEST_ORDINAL and words[place + 1] == ".":
+            votes[kind_of(words[place + 2])] -= not is_starter(words[place + 2], rules)
+    return sorted(kind for kind, vote in votes.items() if vote > text.rare())
+
+
 def _ends(text: _Text, whole: list[str]) -> dict[str, bool]:
     votes, words, starts, listed = Counter[str](), text.words, {*text.starts}, {*whole}
     marks = {word: mark for word in text.counts if not word.isalnum() and (mark := mark_of(word))}
@@ -235,6 +287,8 @@ def _ends(text: _Text, whole: list[str]) -> dict[str, bool]:
         mark, after = marks[word], place + 1
         while after not in starts and may_close(words[after]) and not is_opening(words[after]):
             after += 1
+        if after not in starts and words[after] == "[":
+            continue  # A note's mark goes with its sentence, which says nothing of other brackets.
         # The corpus's last sentence ends as if a capital came next.
         following = words[after] if after < len(words) else "A"
         if mark == "." and after in starts:

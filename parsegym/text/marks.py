@@ -5,6 +5,8 @@ from collections.abc import Mapping
 
 import regex
 
+from parsegym.text.conventions import Conventions
+
 QUOTES = frozenset([*"\"'`“”‘’«»‹›", "``", "''"])
 _TERMINAL = regex.compile(r"\p{Sentence_Terminal}")
 _EMOJI = regex.compile(r"\p{Emoji_Presentation}|.\ufe0f")
@@ -61,16 +63,23 @@ def mark_of(form: str) -> str | None:
     return form[-1] if _TERMINAL.match(form[-1]) else form
 
 
+def is_starter(form: str, conventions: Conventions) -> bool:
+    return straight(form).partition("'")[0] in conventions.starters
+
+
+def kind_of(form: str) -> str:
+    """``a``, ``A`` or ``9`` for a word, by its start, and one mark for each class of the rest."""
+    first = form[0]
+    if first.isalnum():
+        return "a" if first.islower() else "9" if first.isdigit() else "A"
+    if form in QUOTES:
+        return '"'
+    return "(" if is_opening(form) else "," if first in ",;:" else "-"
+
+
 def end_key(mark: str, closed: bool, following: str) -> str:
     """The mark, ``)`` if a quote or bracket closes after it, and the kind of the next token."""
-    first = following[0]
-    if first.isalnum():
-        kind = "a" if first.islower() else "9" if first.isdigit() else "A"
-    elif following in QUOTES:
-        kind = '"'
-    else:
-        kind = "(" if is_opening(following) else "," if first in ",;:" else "-"
-    return f"{mark}{')' if closed else ' '}{kind}"
+    return f"{mark}{')' if closed else ' '}{kind_of(following)}"
 
 
 def is_end(key: str, ends: Mapping[str, bool]) -> bool:

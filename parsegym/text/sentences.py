@@ -1,53 +1,81 @@
-"""From tokens to sentences."""
+"""Where sentences end."""
 
-from collections.abc import Iterable, Iterator
-from itertools import islice
+import logging
+from collections.abc import Callable, Iterable, Iterator
 
-from parsegym.data.formats.blocks import BLANK
+import regex
+
 from parsegym.data.limits import MAX_WORDS
-from parsegym.data.sentence import Origin, Sentence
-from parsegym.errors import InputError
 from parsegym.text.conventions import Conventions
-from parsegym.text.marks import end_key, is_abbreviation, is_end, mark_of, straight
-from parsegym.text.spelling import respell
-from parsegym.text.tokens import Scanner, Token
+from parsegym.text.cutting import PIECE, best_cut
+from parsegym.text.marks import end_key, is_abbreviation, is_end, is_starter, mark_of, straight
+from parsegym.text.stops import attach_stop
+from parsegym.text.tokens import Token
 
-NO_SPACE = "SpaceAfter=No"
+_log = logging.getLogger(__name__)
+
+_ITEM_LABEL = regex.compile(r"\d+|\d{1,2}(?:\.\d{1,2})+|[a-z]|[ivx]+|[IVX]+")
+_CUT = "%s:%d: no sentence ends within %s words from here, so this stretch is cut into short pieces"
 
 
-def split_sentences(tokens: Iterable[Token], conventions: Conventions) -> Iterator[list[Token]]:
-    """Group a paragraph's tokens. A group that passes the limit is handed on at once."""
+def whole_lines(tokens: Iterable[Token], conventions: Conventions | None) -> Iterator[list[Token]]:
+    """Sentences as the layout gives them. Without conventions, the tokens stay as they are."""
+    sentence: list[Token] = []
+    for token in tokens:
+        if conventions:
+            attach_stop(sentence, token, conventions)
+        sentence.append(token)
+        if token.ends_sentence:
+            yield sentence
+            sentence = []
+
+
+def split_sentences(
+    tokens: Iterable[Token], conventions: Conventions, path: str, size: Callable[[Token], int]
+) -> Iterator[list[Token]]:
+    """The sentences of running text. One whose ``size`` passes the limit comes in pieces."""
     sentence: list[Token] = []
     last = -1  # The place of the last token that does not close something.
+    total, limit = 0, MAX_WORDS
     for token in tokens:
-        if len(sentence) > MAX_WORDS or (
-            last >= 0 and not token.closes and _ends(sentence, last, token.form, conventions)
-        ):
+        if attach_stop(sentence, token, conventions):
+            last, total = min(last, len(sentence) - 1), sum(map(size, sentence))
+        elif last > 0 and not token.closes and _ends(sentence, last, token.form, conventions):
             yield sentence
-            sentence, last = [], -1
-        elif token.form in (",", ";") and _has_loose_stop(sentence):
-            # The sentence goes on, so this was an abbreviation that the corpus lacks.
-            stop = sentence.pop()
-            sentence[-1] = stop._replace(form=sentence[-1].form + ".")
+            sentence, last, total, limit = [], -1, 0, MAX_WORDS
         last = last if token.closes else len(sentence)
         sentence.append(token)
-    if sentence:
-        yield sentence
+        total += size(token)
+        while total > limit and len(sentence) > 1:
+            if limit == MAX_WORDS:
+                _log.warning(_CUT, path, sentence[0].line, f"{MAX_WORDS:,}")
+            cut = best_cut(sentence, size)
+            piece, sentence = sentence[:cut], sentence[cut:]
+            last, total, limit = last - cut, total - sum(map(size, piece)), PIECE
+            yield piece
+        if token.ends_sentence:
+            yield sentence
+            sentence, last, total, limit = [], -1, 0, MAX_WORDS
 
 
 def _ends(sentence: list[Token], last: int, following: str, conventions: Conventions) -> bool:
     mark, first = mark_of(sentence[last].form), sentence[0].form
-    # A mark needs a word before it, and "1." is the number of an item.
-    if not mark or not last or (last == 1 and mark == "." and first.isdigit()):
+    if not mark or (last == 1 and mark == "." and _ITEM_LABEL.fullmatch(first)):
         return False
     next_mark = None if is_abbreviation(following) else mark_of(following)
     # Only scripts with marks of their own do without a space.
     needs_space = next_mark or (mark.isascii() and following[0].isascii())
-    if (needs_space and not sentence[-1].space_after) or next_mark in (mark, "…"):
+    if (
+        needs_space
+        and sentence[-1].glued
+        and not _lacks_space(sentence, last, following, conventions)
+    ):
+        return False
+    if next_mark in (mark, "…"):
         return False
     closed = last < len(sentence) - 1
     if is_abbreviation(mark):
-        if straight(following).partition("'")[0] in conventions.starters:
+        if is_starter(following, conventions):
             return True
     elif first.islower() and following.islower() and not closed:
         # Whoever starts one sentence without a capital starts the next so too.
@@ -55,51 +83,13 @@ def _ends(sentence: list[Token], last: int, following: str, conventions: Convent
     return is_end(end_key(straight(mark), closed, following), conventions.ends)
 
 
-def _has_loose_stop(sentence: list[Token]) -> bool:
-    if len(sentence) < 2 or sentence[-1].form != "." or sentence[-1].space_after:
+def _lacks_space(sentence: list[Token], last: int, following: str, rules: Conventions) -> bool:
+    """Whether this is "closed.The", and not a name such as "System.Console" or "java.util.List"."""
+    if sentence[last].form not in (".", "?", "!") or last < 2:
         return False
-    return sentence[-2].form.isalpha() and not sentence[-2].space_after
-
-
-def make_sentence(source: Iterable[Token], path: str, scanner: Scanner | None) -> Sentence:
-    """Without a scanner, the tokens are the words."""
-    tokens = list(islice(source, MAX_WORDS + 1))
-    origin = Origin(path, tokens[0].line)
-    text = "".join(token.form + " " * token.space_after for token in tokens).rstrip()
-    words: list[str] = []
-    misc: list[str] = []
-    rows = []
-    for token in _with_final_stop(tokens, scanner.conventions) if scanner else tokens:
-        parts, is_multiword = [token.form], False
-        if scanner:
-            parts, is_multiword = scanner.words(token.form)
-            parts = [respell(part, token.closes, scanner.conventions) for part in parts]
-        spacing = BLANK if token.space_after else NO_SPACE
-        if is_multiword:
-            span = f"{len(words) + 1}-{len(words) + len(parts)}"
-            rows.append((len(words), "\t".join([span, token.form, *[BLANK] * 7, spacing])))
-        misc += [BLANK] * len(parts) if is_multiword else [NO_SPACE] * (len(parts) - 1) + [spacing]
-        words += parts
-    if len(words) > MAX_WORDS:
-        raise InputError(
-            f"the sentence that starts here has over {MAX_WORDS:,} words; "
-            "end sentences with full stops or blank lines, or give one a line",
-            *origin,
-        )
-    return Sentence(
-        words=tuple(words),
-        misc=tuple(misc) if NO_SPACE in misc else None,
-        comments=(f"# text = {text}",),
-        extra_rows=tuple(rows),
-        origin=origin,
-    )
-
-
-def _with_final_stop(tokens: list[Token], conventions: Conventions) -> list[Token]:
-    last = max((place for place, token in enumerate(tokens) if not token.closes), default=0)
-    token = tokens[last]
-    if conventions.final_stop == "kept" or not is_abbreviation(token.form):
-        return tokens
-    word = token.form[:-1] if conventions.final_stop == "split" else token.form
-    pair = [token._replace(form=word, space_after=False), token._replace(form=".")]
-    return [*tokens[:last], *pair, *tokens[last + 1 :]]
+    before, word = sentence[last - 2 : last]
+    if is_starter(following, rules):
+        return True
+    stem = straight(following).partition("'")[0]
+    is_word = stem.isalpha() and stem.istitle() and (len(stem) > 1 or stem + "." in rules.ambiguous)
+    return is_word and word.form.isalpha() and word.form.islower() and not before.glued

@@ -1,6 +1,8 @@
 """Quotes, dashes, ellipses and brackets, spelt as the model saw them in training."""
 
 from collections import Counter
+from typing import Literal
+from unicodedata import is_normalized
 
 from parsegym.text.conventions import Conventions
 from parsegym.text.marks import QUOTES, straight
@@ -31,6 +33,18 @@ def learn_apostrophe(counts: Counter[str]) -> str:
     letters = "".join(form for form in counts if form not in QUOTES)
     seen = [apostrophe for apostrophe in "'’" if apostrophe in letters]
     return seen[0] if len(seen) == 1 else ""
+
+
+def learn_lookalikes(counts: Counter[str]) -> str:
+    """Not those that the corpus has as letters, or as its own apostrophe."""
+    inside = Counter("".join(form[1:-1] for form in counts))
+    slips = (inside["'"] + inside["’"]) // 10
+    return "".join(mark for mark in Conventions.lookalikes if inside[mark] <= slips)
+
+
+def learn_accents(counts: Counter[str]) -> Literal["NFC", "NFD"]:
+    vote = sum(is_normalized("NFD", form) - is_normalized("NFC", form) for form in counts)
+    return "NFD" if vote > 0 else "NFC"
 
 
 def respell(form: str, closes: bool, conventions: Conventions) -> str:

@@ -1,7 +1,7 @@
 """From lines to tokens, and from a token to its words."""
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import regex
 
@@ -17,6 +17,7 @@ from parsegym.text.marks import (
     straight,
 )
 from parsegym.text.spelling import SPACED_DOTS
+from parsegym.text.typed import Places, is_plain, plain
 from parsegym.text.unspaced import CHARACTER, UNSPACED, Segmenter
 
 # Possessive repeats keep scanning linear. Those of groups are bounded, as each turn takes memory.
@@ -36,11 +37,19 @@ _FIXED = [
     r"-[LR][RSC]B-",
     r"(?:\p{L}\.|\p{Lu}\p{Ll}\.){2,8}+(?![\w\-])",  # Ph.D.
 ]
+# Digits and hyphens split other words, but no domain name. "in 2020.the" is none.
+_DOMAIN = (
+    r"(?=[A-Za-z0-9\-]{1,63}+\.)(?:"
+    r"(?:[A-Za-z0-9]{1,63}+[.\-]){1,9}(?<=\.)(?:com|org|net|edu|gov|info|biz|io|cn|uk|de|fr|ru|jp)"
+    r"|(?=[A-Za-z.\-]{0,63}+\d)(?=[\d.\-]{0,63}+[A-Za-z])"
+    r"(?:[A-Za-z0-9]{1,63}+[.\-]){1,9}(?<=\.)[a-z]{2,3}"
+    rf")(?!{_LETTER}|{_ATTACHED}|\.[a-z0-9])"
+)
 _REPEATED = "|".join(regex.escape(symbol) + "{2,}+" for symbol in ".-=*_~<>+#$/\\—…")
 _SYMBOLS = rf"\. \. \.|{_REPEATED}|[?!]++|``|''|\X"
 _START = regex.compile(
     rf"(?P<unspaced>(?:{UNSPACED}{_ATTACHED}*+){{1,500}}+)|{'|'.join(_FIXED)}"
-    rf"|(?P<run>{_RUN}|(?<![\w.])\.\d++)|{_SYMBOLS}",
+    rf"|(?P<run>{_DOMAIN}|{_RUN}|(?<![\w.])\.\d++)|{_SYMBOLS}",
     regex.V1,
 )
 LINK = regex.compile(rf"(?P<link>[^\p{{L}}\p{{N}}]{{1,2}}+)(?P<run>{_RUN})", regex.V1)
@@ -55,20 +64,40 @@ _CHUNK, _DOTTED_CHUNK, _GIVEN = (
     regex.compile(rf"{_SOLID}(?:(?:{inner_space}){_SOLID}){{0,1000}}+")
     for inner_space in (_IN_NUMBER, f"{_IN_NUMBER}|{_IN_ELLIPSIS}", f"[{NO_BREAK}]++")
 )
+# A note's mark after a sentence: ".[4][5]", ".[citation needed]", ". [4]", ".¹", ".4 The".
+_ENDED = r"[\p{Sentence_Terminal}…][\p{Pe}\p{Pf}\p{DI}\"']{0,3}"
+_CITATION = regex.compile(
+    rf"(?<={_ENDED})(?:(?:\[[^\[\]]{{1,40}}+\](?!\()){{1,50}}+|[⁰¹²³⁴-⁹][⁰¹²³⁴-⁹,–]*+)"
+    rf"|(?<={_ENDED} )(?:\[\d[\d,;–\- ]{{0,40}}+\](?!\() ?){{1,50}}+"
+    r"|(?<=\p{Ll}{3}\.)\d{1,3}+(?= \p{Lu})"
+)
+_ORDINAL = regex.compile(r"\d+\.")
 
 
-class Token(NamedTuple):
-    """A piece of the text, spelt as it was there."""
+@dataclass(slots=True)
+class Token:
+    """A piece of the text."""
 
     form: str
+    """As plain text: see ``typed.py``."""
+    typed: str
     line: int
-    space_after: bool = True
+    start: int
+    """Its place in the line."""
+    words: list[str]
+    is_multiword: bool = False
+    glued: bool = False
+    """Whether the next token follows with no space to be seen."""
     closes: bool = False
-    """Whether it is a closing quote or bracket."""
+    """Whether it closes a quote or bracket, or is part of a note's mark after a sentence."""
 
-
-def given_tokens(line: Line) -> Iterator[Token]:
-    return (Token(match[0], line[0]) for match in _GIVEN.finditer(line[1]))
+    # The rest comes from the layout.
+    space: str = ""
+    """All that stands between it and the next token."""
+    before: str = ""
+    """What stands before it, and is not the ``space`` of another."""
+    starts_paragraph: bool = False
+    ends_sentence: bool = False
 
 
 class Scanner:
@@ -78,21 +107,47 @@ class Scanner:
         self.conventions = conventions
         self._segmenter = Segmenter(conventions.unspaced)
         self._chunk = _DOTTED_CHUNK if SPACED_DOTS in conventions.spellings else _CHUNK
-        self._whole = {*conventions.whole}
+        # Whether the others keep their full stop depends on the words around them.
+        listed = {word for word in conventions.whole if not _ORDINAL.fullmatch(word)}
+        self._whole = listed - {*conventions.ambiguous}
         self._lengths: dict[str, list[int]] = {}
         for start, length in sorted({(word[:2], len(word)) for word in self._whole}, reverse=True):
             self._lengths.setdefault(start, []).append(length)
 
-    def scan(self, lines: Iterable[Line]) -> Iterator[Token]:
-        for number, text in lines:
-            for match in self._chunk.finditer(text):
-                chunk, end, opens = match[0], 0, True
-                for form in self.split(chunk):
-                    start, end = end, end + len(form)
-                    after = chunk[end : end + 1].strip()
-                    opens = _opens(form, chunk[start - 1 : start], after, opens)
-                    if not form.isspace():
-                        yield Token(form, number, not after, not opens and may_close(form))
+    def scan(self, line: Line, margin: int) -> Iterator[Token]:
+        """The tokens of a line, after its first ``margin`` characters."""
+        (number, text), rules, cited = line, self.conventions, 0
+        for match in self._chunk.finditer(text, margin):
+            chunk, places, end, opens = match[0], None, 0, True
+            if not is_plain(chunk, rules):
+                chunk, places = plain(chunk, rules), Places(chunk, rules)
+            for form in self.split(chunk):
+                start, end = end, end + len(form)
+                after = chunk[end : end + 1].strip()
+                opens = _opens(form, chunk[start - 1 : start], after, opens)
+                left, right = places.take(form) if places else (start, end)
+                left, right = match.start() + left, match.start() + right
+                if form.isspace() or left == right:
+                    continue
+                if (form == "[" or form[0].isdigit()) and (note := _CITATION.match(text, left)):
+                    cited = note.end()
+                closes = left < cited or (not opens and may_close(form))
+                words, is_multiword = self.words(form)
+                typed = text[left:right]
+                yield Token(form, typed, number, left, words, is_multiword, bool(after), closes)
+
+    def scan_given(self, line: Line, margin: int) -> Iterator[Token]:
+        """The same where white space, and nothing else, separates the words."""
+        (number, text), rules = line, self.conventions
+        for match in _GIVEN.finditer(text, margin):
+            start, end = 0, len(match[0])
+            if not is_plain(match[0], rules):
+                visible, places = plain(match[0], rules).rstrip(), Places(match[0], rules)
+                for space in visible[: len(visible) - len(visible.lstrip())]:
+                    places.take(space)
+                start, end = places.take(visible.lstrip()) if visible else (0, 0)
+            if word := match[0][start:end]:
+                yield Token(word, word, number, match.start() + start, [word])
 
     def split(self, chunk: str) -> Iterator[str]:
         """The tokens of text without white space. Joined, they give it back."""
@@ -119,7 +174,8 @@ class Scanner:
 
     def _word_end(self, chunk: str, match: regex.Match[str]) -> int:
         rules, left, end = self.conventions, match[0], match.end()
-        if len(left) == 1 and left.isupper() and left != "I" and _is_lone_stop(chunk, end):
+        is_initial = len(left) == 1 and left.isupper() and f"{left}." not in rules.ambiguous
+        if is_initial and _is_lone_stop(chunk, end):
             return end + 1
         while more := LINK.match(chunk, end):
             link, right = more["link"], more["run"]

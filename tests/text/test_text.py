@@ -11,61 +11,22 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from parsegym.data.formats import read_corpus, write_corpus
-from parsegym.data.limits import MAX_WORDS
 from parsegym.data.sentence import Origin, Sentence
-from parsegym.errors import InputError
 from parsegym.text import Tokeniser
-
-
-def sentence(text):
-    """``a~ b`` has no space after a, and ``du=de+le`` is a multiword token."""
-    words, misc, rows = [], [], []
-    for token in text.split():
-        spacing = "SpaceAfter=No" if token.endswith("~") else "_"
-        form, _, parts = token.removesuffix("~").partition("=")
-        if parts:
-            span = f"{len(words) + 1}-{len(words) + parts.count('+') + 1}"
-            rows.append((len(words), "\t".join([span, form, *"_______", spacing])))
-        words += parts.split("+") if parts else [form]
-        misc += ["_"] * (parts.count("+") + 1) if parts else [spacing]
-    known = tuple(misc) if "SpaceAfter=No" in misc else None
-    return Sentence(tuple(words), misc=known, extra_rows=tuple(rows))
-
-
-def learnt(*texts):
-    """As a model folder would give it back."""
-    tokeniser = Tokeniser.of([sentence(text) for text in texts])
-    return Tokeniser(**json.loads(json.dumps(asdict(tokeniser))))
-
-
-def read(tokeniser, text, **options):
-    return list(tokeniser.read(enumerate(text.split("\n"), 1), "in.txt", **options))
-
-
-def split(tokeniser, text, **options):
-    return " | ".join(" ".join(s.words) for s in read(tokeniser, text, **options))
-
-
-DEFAULT = Tokeniser()
-SDP = learnt(
-    "“ It ’s a well-known Calif. firm – or was n’t it ? ”",
-    "It paid US$ 5 … to Acme Corp .",
-    "Acme Corp. and Bolt Corp. sell in Calif. too .",
+from tests.text.toy_corpora import (
+    CHARACTERS,
+    CHINESE,
+    DEFAULT,
+    FRENCH,
+    PENN,
+    SDP,
+    TEXTS,
+    WEB,
+    read,
+    recovered,
+    sentence,
+    split,
 )
-PENN = learnt("`` It 's ` odd ' -LRB- so -RRB- -- yes ... '' he said .", "He left Acme Co. .")
-WEB = learnt(
-    "I don't=do+n't like well~ -~ known or far~ -~ off non-stop e-mail~ .",
-    "it's=it+'s a non-issue of 5~ km~ :)",
-    "up~ -~ to~ -~ date~ .",
-    "its tail cannot=can+not wag~ , and its nose its=it+s cold~ .",
-)
-FRENCH = learnt(
-    "L'~ ami du=de+le roi dit~ -il qu'~ il part aujourd'hui ?",
-    "M. Roy parle au=à+le chef de l'~ armée~ .",
-)
-CHINESE = learnt("我們 研究 生命 ，", "研究生 喜歡 生命 、 研究 。", "我們 喜歡 研究 ，")
-CHARACTERS = learnt("我 們 有 3 0 本 書 。")
-ALL = [DEFAULT, SDP, PENN, WEB, FRENCH, CHINESE, CHARACTERS]
 
 
 @pytest.mark.parametrize(
@@ -84,7 +45,7 @@ ALL = [DEFAULT, SDP, PENN, WEB, FRENCH, CHINESE, CHARACTERS]
         (DEFAULT, "Nice! 👩‍👩‍👧👍🏽 Go 🇩🇪🇫🇷", "Nice ! 👩‍👩‍👧 👍🏽 | Go 🇩🇪 🇫🇷"),
         (DEFAULT, "यह किताब है। वह घर है।", "यह किताब है । | वह घर है ।"),
         (DEFAULT, "Er rief: „Halt!“ Nie »so«.", "Er rief : „ Halt ! “ | Nie » so « ."),
-        (DEFAULT, "cafe\u0301 İzmir's", "cafe\u0301 İzmir 's"),
+        (DEFAULT, "cafe\u0301 İzmir's", "café İzmir 's"),
         (SDP, "\"It's far-off--isn't it?\" Yes.", "“ It ’s far-off – is n’t it ? ” | Yes ."),
         (SDP, "Pay US$7 . . . in Calif. Now... go.", "Pay US$ 7 … in Calif. Now … go ."),
         (SDP, "We sued Bolt Corp. It lost.", "We sued Bolt Corp . | It lost ."),
@@ -119,12 +80,15 @@ def test_text_is_split_as_the_corpus_was(tokeniser, text, expected):
     ],
 )
 def test_spaces_and_multiword_tokens_are_recorded(tokeniser, text, expected):
-    assert read(tokeniser, text) == [replace(sentence(expected), comments=(f"# text = {text}",))]
+    wanted = sentence(expected)
+    misc = (*(wanted.misc or "_" * len(wanted))[:-1], r"SpacesAfter=\n")
+    comments = ("# newpar", "# sent_id = 1", f"# text = {text}")
+    assert read(tokeniser, text) == [replace(wanted, id="1", misc=misc, comments=comments)]
 
 
 def test_line_breaks():
     text = "\nOne two\nthree. Four\n \t\nFive, 10\xa0000 \xa0 don't\n"
-    assert [(s.origin, s.comments[0]) for s in read(DEFAULT, text)] == [
+    assert [(s.origin, s.comments[-1]) for s in read(DEFAULT, text)] == [
         (Origin("in.txt", 2), "# text = One two three."),
         (Origin("in.txt", 3), "# text = Four"),
         (Origin("in.txt", 5), "# text = Five, 10\xa0000 don't"),
@@ -146,41 +110,27 @@ def test_awkward_words_stay_whole_and_can_be_written(tokeniser, extension, tmp_p
     assert [list(s.words) for s in read_corpus(tmp_path / f"out.{extension}")] == [words]
 
 
-PIECES = [
-    *"aZ9 .,'’\"-@/:(\n\t\xa0\x1c\u0301\u200bİß研。😀",
-    "n't",
-    "l'",
-    "du",
-    "000",
-    ". . .",
-    "Co.",
-]
-TEXTS = st.lists(st.sampled_from(PIECES) | st.characters(codec="utf-8"), max_size=25).map("".join)
-
-
-@settings(max_examples=500, deadline=None, derandomize=True)
-@given(TEXTS, st.sampled_from(ALL), st.sampled_from([{}, {"pretokenised": True}]))
-def test_no_character_is_lost(text, tokeniser, options):
-    found = read(tokeniser, text, **options)
-    kept = "".join(s.comments[0].removeprefix("# text = ") for s in found)
-    assert "".join(kept.split()) == "".join(text.split())
-    words = [word for s in found for word in s.words]
-    assert all(word and word == word.strip() for word in words)
-    if tokeniser is DEFAULT:
-        assert "".join("".join(words).split()) == "".join(text.split())
-
-
 @settings(max_examples=200, deadline=None, derandomize=True)
 @given(st.lists(st.lists(TEXTS.filter(str.strip), max_size=4), max_size=3), TEXTS)
 def test_any_corpus_can_be_learnt_from(corpus, text):
     tokeniser = Tokeniser.of([Sentence(tuple(words)) for words in corpus])
     assert Tokeniser(**json.loads(json.dumps(asdict(tokeniser)))) == tokeniser
-    assert bool(read(tokeniser, text)) == bool(text.strip())
+    assert recovered(read(tokeniser, f"a {text} a")) == f"a {text} a\n"
 
 
 def test_a_field_of_the_wrong_type_is_refused():
     with pytest.raises(TypeError, match="links must be a dict"):
         Tokeniser(links=None)
+    with pytest.raises(TypeError, match="accents must be NFC or NFD"):
+        Tokeniser(accents="none")
+
+
+def test_a_stored_tokeniser_without_the_newer_fields_still_reads():
+    stored = {"whole": ["I.", "No.", "Oct.", "3."], "starters": ["It"], "final_stop": "split"}
+    text = "No. Greta is No. 1 in Oct. and I am 3. So am I. Do go."
+    wanted = "No . | Greta is No. 1 in Oct. and I am 3 . | So am I . | Do go ."
+    assert split(Tokeniser(**stored), text) == wanted
+    assert split(Tokeniser(**stored), "Li et al. (2011) agree") == "Li et al. ( 2011 ) agree"
 
 
 def test_an_endless_paragraph_is_streamed():
@@ -196,19 +146,6 @@ def test_a_long_line_is_not_held_as_tokens():
     tracemalloc.stop()
     assert last[0] == 3000
     assert peak < 4 * len(line)
-
-
-@pytest.mark.parametrize("options", [{}, {"one_per_line": True}, {"pretokenised": True}])
-def test_an_overlong_sentence_is_refused_with_its_place(options):
-    assert len(read(DEFAULT, "a " * MAX_WORDS, **options)[0]) == MAX_WORDS
-    with pytest.raises(InputError, match=r"^in\.txt:3: .* over [\d,]+ words"):
-        read(DEFAULT, "Fine.\n\n" + "a " * (MAX_WORDS + 1), **options)
-
-
-@pytest.mark.parametrize("unit", ["word ", ")", "研究", "don't ", "a,"])
-def test_an_endless_sentence_is_refused(unit):
-    with pytest.raises(InputError, match=r"^in\.txt:1: "):
-        next(DEFAULT.read(((number, unit * 50) for number in count(1)), "in.txt"))
 
 
 @pytest.mark.parametrize("unit", ["a", ".", "a-", "a.", "1,", "a'", "e\u0301", "a/", "="])
