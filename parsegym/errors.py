@@ -1,5 +1,7 @@
 """The one exception that stands for a user's mistake."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from os import PathLike
 
 
@@ -11,3 +13,18 @@ class InputError(ValueError):
     ) -> None:
         place = ":".join(str(part) for part in (path, line) if part)
         super().__init__(f"{place}: {message}" if place else message)
+
+
+# torch has no one exception for this: its allocators' and libraries' words have to do.
+_NO_MEMORY = ("out of memory", "allocate memory", "not enough memory", "bad_alloc", "ALLOC_FAILED")
+
+
+@contextmanager
+def enough_memory(advice: str) -> Iterator[None]:
+    """Turn running out of memory, on any device, into an ``InputError`` with ``advice``."""
+    try:
+        yield
+    except (MemoryError, RuntimeError) as error:
+        if not isinstance(error, MemoryError) and not any(x in str(error) for x in _NO_MEMORY):
+            raise
+        raise InputError(f"out of memory: {advice}") from error

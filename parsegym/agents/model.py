@@ -1,5 +1,6 @@
 """A network together with all that it needs to read sentences and play."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, cast
@@ -82,7 +83,12 @@ def find_device(name: str) -> torch.device:
     """The device of that name, checked. ``auto`` is a CUDA GPU if there is one."""
     if name == "auto":
         name = "cuda" if torch.cuda.is_available() else "cpu"
+    if str(name).startswith("mps") and os.environ.get("PYTORCH_ENABLE_MPS_FALLBACK") != "1":
+        hint = "use cpu, or set PYTORCH_ENABLE_MPS_FALLBACK=1, which is untried"
+        raise InputError(
+            f"cannot use the device 'mps', which lacks operations that we need: {hint}"
+        )
     try:
         return torch.zeros(1, device=name).device
-    except (RuntimeError, AssertionError, ImportError) as error:
+    except (RuntimeError, AssertionError, ImportError, TypeError) as error:
         raise InputError(f"cannot use the device {name!r}: {str(error).splitlines()[0]}") from error

@@ -1,23 +1,28 @@
 """The parser that users hold: from text, token lists or sentences to parsed sentences."""
 
 import io
+import logging
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Set
 from dataclasses import replace
+from itertools import filterfalse, repeat
 
 from parsegym.agents.decoding.batches import encode_batches, parse_batch
 from parsegym.agents.decoding.moves import list_moves
 from parsegym.agents.model import Model
 from parsegym.data.characters import to_words
 from parsegym.data.corpus import Corpus
-from parsegym.data.decode import with_layers_of
+from parsegym.data.decode import unparsed, with_layers_of
 from parsegym.data.limits import MAX_WORDS
 from parsegym.data.sentence import Sentence
 from parsegym.envs.game import Pace
-from parsegym.errors import InputError
+from parsegym.errors import InputError, enough_memory
 
-Input = str | Iterable[Sequence[str] | Sentence]
+_log = logging.getLogger(__name__)
 
+Input = str | Iterable[Iterable[str] | Sentence]
+
+_WANTED = 'one string, or a list of words for each sentence, as in [["Dogs", "bark"]]'
 _WORD = re.compile(r" *[^\t\n\r ][^\t\n\r]*")
 # Sentences are sorted by length within a window of so many words, so that batches hold little
 # padding. The first window is small, so that the first results come soon.
@@ -58,6 +63,8 @@ class Parser:
         if isinstance(sentences, str):
             lines = (line.rstrip("\n") for line in io.StringIO(sentences, newline=None))
             sentences = self._model.tokeniser.read(enumerate(lines, 1), "<text>")
+        elif isinstance(sentences, bytes | bytearray) or not isinstance(sentences, Iterable):
+            raise InputError(f"expected {_WANTED}, not {type(sentences).__name__}")
         window: list[Sentence] = []
         room = _FIRST_WINDOW
         for sentence in map(_as_sentence, sentences):
@@ -68,41 +75,55 @@ class Parser:
                 window, room = [], _WINDOW.get(self._model.device.type, _WINDOW["other"])
         yield from self._parse(window, moves, pace)
 
-    def _parse(
+    def _parse(self, sentences: list[Sentence], moves: bool, pace: Pace | None) -> list[Sentence]:
+        model, done = self._model, {}
+        inputs = dict(enumerate(map(_spelt_out if model.characters else _spelt, sentences)))
+        for place in [place for place, sentence in inputs.items() if len(sentence) > MAX_WORDS]:
+            unit = "characters" if model.characters else "words"
+            reason = f"{len(inputs.pop(place)):,} {unit}, and the limit is {MAX_WORDS:,}"
+            done[place] = unparsed(sentences[place], model.schema, reason)
+            where = "{}:{}".format(*done[place].origin) if done[place].origin.path else "input"
+            _log.warning("%s: a sentence is passed on unparsed: it has %s", where, reason)
+        places, restore = [*inputs], _in_words if model.characters else _as_typed
+        longest = max(map(len, inputs.values()), default=0)
+        with enough_memory(f"free some, or split long sentences; one here has {longest:,} tokens"):
+            for row, parsed in self._annotate([*inputs.values()], moves, pace):
+                done[places[row]] = restore(sentences[places[row]], parsed)
+        return [*map(done.pop, range(len(sentences)))]
+
+    def _annotate(
         self, sentences: list[Sentence], moves: bool, pace: Pace | None
-    ) -> Iterator[Sentence]:
+    ) -> Iterator[tuple[int, Sentence]]:
+        """Each parse with its place, in any order."""
         model = self._model
-        inputs = [*map(_spelt_out, sentences)] if model.characters else sentences
-        inputs = [replace(s, words=s.spelt) if s.spelt else s for s in inputs]
-        parsed: dict[int, Sentence] = {}
-        corpus = Corpus(inputs, model.schema, model.device, gold=False)
+        corpus = Corpus(sentences, model.schema, model.device, gold=False)
         for batch, encoding in encode_batches(model, corpus):
             outcome = parse_batch(model, corpus, batch, encoding, pace)
-            parsed |= outcome.sentences
+            parsed = outcome.sentences
             if moves:
                 episodes = list_moves(outcome.decoded.episodes, model.schema, len(batch.rows))
                 for place, episode in zip(outcome.sentences, episodes, strict=True):
                     parsed[place] = replace(parsed[place], moves=tuple(episode))
-        ordered = map(parsed.pop, range(len(sentences)))
-        return map(_in_words if model.characters else _as_typed, sentences, ordered)
+            yield from parsed.items()
 
 
-def _as_sentence(item: Sequence[str] | Sentence) -> Sentence:
-    if not isinstance(item, Sentence):
-        if isinstance(item, str) or not all(isinstance(word, str) for word in item):
-            wanted = 'one string, or a list of words for each sentence, as in [["Dogs", "bark"]]'
-            raise InputError(f"expected {wanted}")
-        if bad := [word for word in item if not _WORD.fullmatch(word)]:
-            raise InputError(f"words cannot be blank, or hold a tab or a line break: {bad[0]!r}")
-        item = Sentence(tuple(item))
-    _check_length(item, "words")
-    return item
-
-
-def _check_length(sentence: Sentence, unit: str) -> None:
-    if not 0 < len(sentence) <= MAX_WORDS:
-        message = f"a sentence has {len(sentence):,} {unit}, but must have from 1 to {MAX_WORDS:,}"
+def _as_sentence(item: Iterable[str] | Sentence) -> Sentence:
+    words = item.words if isinstance(item, Sentence) else item
+    if isinstance(words, str | bytes | Set) or not isinstance(words, Iterable):
+        raise InputError(f"expected {_WANTED}, but a sentence is {words!r:.40}")
+    sentence = item if isinstance(item, Sentence) else Sentence(tuple(words))
+    if not sentence.words:
+        message = f"a sentence has 0 words, but must have from 1 to {MAX_WORDS:,}"
         raise InputError(message, *sentence.origin)
+    if not all(map(isinstance, sentence.words, repeat(str))):
+        raise InputError(f"expected {_WANTED}, but a sentence is {sentence.words!r:.40}")
+    if sentence is not item and (bad := [*filterfalse(_WORD.fullmatch, sentence.words)]):
+        raise InputError(f"words cannot be blank, or hold a tab or a line break: {bad[0]!r}")
+    return sentence
+
+
+def _spelt(sentence: Sentence) -> Sentence:
+    return replace(sentence, words=sentence.spelt) if sentence.spelt else sentence
 
 
 def _as_typed(given: Sentence, parsed: Sentence) -> Sentence:
@@ -110,14 +131,8 @@ def _as_typed(given: Sentence, parsed: Sentence) -> Sentence:
 
 
 def _spelt_out(sentence: Sentence) -> Sentence:
-    characters = Sentence(
-        tuple("".join(sentence.words)),
-        id=sentence.id,
-        comments=sentence.comments,
-        origin=sentence.origin,
-    )
-    _check_length(characters, "characters")
-    return characters
+    characters = tuple("".join(sentence.words))
+    return Sentence(characters, id=sentence.id, comments=sentence.comments, origin=sentence.origin)
 
 
 def _in_words(given: Sentence, characters: Sentence) -> Sentence:

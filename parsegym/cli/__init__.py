@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from parsegym.errors import InputError
+from parsegym.errors import InputError, enough_memory
 
 __all__ = ["main"]
 
@@ -37,7 +37,8 @@ def main(args: Sequence[str] | None = None) -> int:
     logging.getLogger("parsegym").setLevel(logging.INFO)
     try:
         # Imported late, so that commands with no model do not wait for torch.
-        import_module(f"parsegym.cli.{command}").main(rest)
+        with enough_memory("free some, or split the input into smaller files"):
+            import_module(f"parsegym.cli.{command}").main(rest)
         sys.stdout.flush()
     except BrokenPipeError:
         # The reader has gone, as `head` does. Python would complain again when it exits.

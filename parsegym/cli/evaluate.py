@@ -13,7 +13,13 @@ from parsegym.data.formats import read_corpus, write_corpus
 from parsegym.data.output import check_not_input
 from parsegym.envs.game import Pace
 from parsegym.errors import InputError
-from parsegym.storage.folder import built_in_only, find_model, load_model, read_description
+from parsegym.storage.folder import (
+    built_in_only,
+    find_model,
+    load_model,
+    model_files,
+    read_description,
+)
 from parsegym.training.evaluation import evaluate
 from parsegym.training.task import Task
 
@@ -30,6 +36,8 @@ class Evaluate:
     """Print one JSON object instead of a table."""
     output: Annotated[str | None, tyro.conf.arg(aliases=["-o"])] = None
     """Also write the parses to this file."""
+    encoding: str | None = None
+    """That of the files, such as cp1252, if it is not UTF-8."""
     rules: tuple[str, ...] | None = None
     """The consistency rules. By default the built-in ones that the model was trained with."""
     actions: Pace | None = None
@@ -44,11 +52,11 @@ def main(args: list[str]) -> None:
     )
     if not options.files:
         raise InputError("name at least one gold file")
-    if options.output:
-        check_not_input(options.output, options.files)
-    description = read_description(folder := find_model(options.model))
+    folder = find_model(options.model)
+    check_not_input(options.output, [*options.files, *model_files(folder)])
+    description = read_description(folder)
     model = load_model(folder, find_device(options.device), description)
-    sentences = read_corpus(options.files)
+    sentences = read_corpus(options.files, options.encoding)
     converts = model.characters and not is_by_character(sentences)
     gold = Corpus(
         [*map(to_characters, sentences)] if converts else sentences, model.schema, model.device

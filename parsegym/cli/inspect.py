@@ -22,6 +22,8 @@ class Inspect:
     """Files in any format. A companion or bracket file adds its layer to the file before it."""
     rules: tuple[str, ...] | None = None
     """The rules to try on it. By default each built-in one that it has the layers for."""
+    encoding: str | None = None
+    """That of the files, such as cp1252, if it is not UTF-8."""
     json: bool = False
     """Print one JSON object, with every label."""
 
@@ -32,7 +34,7 @@ def main(args: list[str]) -> None:
     )
     if not options.files:
         raise InputError("name at least one file")
-    report = inspect_corpus(read_corpus(options.files), options.rules)
+    report = inspect_corpus(read_corpus(options.files, options.encoding), options.rules)
     write_text(None, [json.dumps(report) if options.json else _table(report), "\n"])
 
 
@@ -43,6 +45,8 @@ def _table(report: dict[str, Any]) -> str:
         labels = [*found["labels"]]
         shown = " ".join(labels[:_LABELS_SHOWN]) + " ..." * (len(labels) > _LABELS_SHOWN)
         rows.append((layer, f"{found['sentences']:,} sentences, {len(labels):,} labels: {shown}"))
+    if gaps := report["gaps"]:
+        rows.append(("gaps", "  ".join(f"{name} {count:,}" for name, count in gaps.items())))
     rows += [(f"rule {name}", f"holds in {x:.1f}%") for name, x in report["rules"].items()]
     for problem in report["problems"]:
         where = f"{problem['sentences']:,} of the sentences, first at {problem['first']}"

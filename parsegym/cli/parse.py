@@ -15,7 +15,7 @@ from parsegym.agents.parser import Parser
 from parsegym.data.formats import Format, format_of, stream_corpus, write_corpus
 from parsegym.data.output import check_not_input
 from parsegym.envs.game import Pace
-from parsegym.storage.folder import find_model, load_model
+from parsegym.storage.folder import find_model, load_model, model_files
 
 _log = logging.getLogger(__name__)
 
@@ -35,6 +35,8 @@ class Parse:
     input_format: Literal["auto", "corpus", "text", "lines", "tokens"] = "auto"
     """auto tells a corpus from text by its content. lines is text with one sentence a line, and
     tokens is the same with spaces between all words."""
+    encoding: str | None = None
+    """That of the input, such as cp1252, if it is not UTF-8."""
     actions: Pace | None = None
     """A token's actions a step. By default the model's fastest pace, but one for a page."""
     device: str = "auto"
@@ -43,12 +45,12 @@ class Parse:
 
 def main(args: list[str]) -> None:
     options = tyro.cli(Parse, prog="parsegym parse", args=args)
-    if options.output:
-        check_not_input(options.output, [options.file])
+    folder = find_model(options.model)
+    check_not_input(options.output, [options.file, *model_files(folder)])
     # torch's CPU kernels keep a plan for each shape of batch, up to a thousand of them. Shapes
     # seldom recur here, so that would only make memory grow with the input.
     os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "32")
-    model = load_model(find_model(options.model), find_device(options.device))
+    model = load_model(folder, find_device(options.device))
     is_typed, kind = options.file == "-" and sys.stdin.isatty(), options.input_format
     if is_typed and kind == "auto":
         _log.info("Type one sentence a line, and Ctrl-D to end.")
@@ -57,7 +59,7 @@ def main(args: list[str]) -> None:
         model.tokeniser.read, one_per_line=kind == "lines", pretokenised=kind == "tokens"
     )
     sentences = stream_corpus(
-        options.file, read_text, kind if kind in ("auto", "corpus") else "text"
+        options.file, read_text, kind if kind in ("auto", "corpus") else "text", options.encoding
     )
     format = options.format or format_of(options.output)
     parse = partial(Parser(model, options.actions).stream, moves=format == "html")

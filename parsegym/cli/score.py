@@ -24,6 +24,8 @@ class Options:
     """The system's file, with the same sentences in the same order."""
     tags: TagColumn | None = None
     """The tags to score. By default UPOS where both files have it, and else XPOS."""
+    encoding: str | None = None
+    """That of the files, such as cp1252, if it is not UTF-8."""
     json: bool = False
     """Print one flat JSON object."""
 
@@ -32,7 +34,7 @@ def main(args: list[str]) -> None:
     options = tyro.cli(
         Options, args=args, prog="parsegym score", config=(tyro.conf.FlagCreatePairsOff,)
     )
-    gold, system = read_corpus(options.gold), read_corpus(options.system)
+    gold, system = (read_corpus(path, options.encoding) for path in (options.gold, options.system))
     scores = score(gold, system, options.tags)
     if not scores:
         message = f"no layer here that {options.gold} has too: nothing to score"

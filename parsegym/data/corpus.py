@@ -14,7 +14,7 @@ from torch import Tensor
 from parsegym.data.brackets import chains_by_span
 from parsegym.data.parse import NO_HEAD, SEM, SYN, TAG, UNSEEN, Parse, token_mask
 from parsegym.data.schema import Schema
-from parsegym.data.sentence import Sentence
+from parsegym.data.sentence import BLANK, Sentence
 from parsegym.errors import InputError
 
 T = TypeVar("T")
@@ -87,17 +87,25 @@ class Corpus:
 
         tags = layer(TAG, lambda sentence: sentence.tags(schema.tag_column))
         heads = layer(SYN, lambda sentence: sentence.heads)
-        deprels = layer(SYN, lambda sentence: sentence.deprels)
+        deprels = layer(SYN, lambda s: (s.deprels or (BLANK,) * len(s)) if s.heads else None)
         graphs = layer(SEM, lambda s: None if s.edges is None else s.labels_by_pair())
-        self.known = torch.stack(
+        present = torch.stack(
             [tensor(item is not None for item in items) for items in (tags, heads, graphs)], 1
         ).bool()
         self.bracketed = tensor(sentence.brackets is not None for sentence in sentences).bool()
-        has_tag, has_head, _ = self.known.repeat_interleave(self.lengths, 0).unbind(1)
+        has_tag, has_head, _ = present.repeat_interleave(self.lengths, 0).unbind(1)
         zeros = torch.zeros_like(self.words)
         self._tags = zeros.masked_scatter(has_tag, numbered(_joined(tags), schema.tags))
         self._heads = (zeros + NO_HEAD).masked_scatter(has_head, tensor(_joined(heads)))
         self._labels = zeros.masked_scatter(has_head, numbered(_joined(deprels), schema.syn_labels))
+        # Stored runs have fingerprints of the columns as they are before their gaps are cleared.
+        self._as_read = self._tags, self._heads, self._labels
+        blanks = (tensor(map(BLANK.__eq__, _joined(column))).bool() for column in (tags, deprels))
+        no_tag, no_label = map(zeros.bool().masked_scatter, (has_tag, has_head), blanks)
+        self._tags = self._tags * ~no_tag
+        self._labels = self._labels * ~(no_label | (self._heads == NO_HEAD))
+        given = self._by_sentence(self._tags != 0), self._by_sentence(self._heads != NO_HEAD)
+        self.known = torch.stack([*given, present[:, SEM]], 1).bool()
 
         counts, parent, child, label = self._pairs(graphs, schema.sem_labels)
         # A top has no label, and no action makes a word its own parent.
@@ -106,6 +114,11 @@ class Corpus:
 
     def _tensor(self, values: Iterable[int]) -> Tensor:
         return torch.from_numpy(np.fromiter(values, np.int64)).to(self.device)
+
+    def _by_sentence(self, counts: Tensor) -> Tensor:
+        """[sentences]: the sums of ``counts`` [words]."""
+        owners = torch.repeat_interleave(self.lengths)
+        return torch.zeros_like(self.lengths).index_add_(0, owners, counts.long())
 
     def _numbered(self, labels: Iterable[str], inventory: Sequence[str]) -> Tensor:
         numbers = {label: number for number, label in enumerate(inventory, 1)}
@@ -132,7 +145,7 @@ class Corpus:
     def fingerprint(self) -> str:
         """A digest that changes with any word or annotation."""
         digest = hashlib.sha256("\t".join(self.forms).encode())
-        parts = self.lengths, self.words, self._tags, self._heads, self._labels
+        parts = self.lengths, self.words, *self._as_read
         for part in (*parts, *self._edges, *(self._spans if self.schema.span_labels else ())):
             digest.update(part.cpu().numpy().astype("<i8").tobytes())
         return digest.hexdigest()
@@ -144,9 +157,7 @@ class Corpus:
 
     def unreachable(self) -> Tensor:
         """[sentences]: how many gold annotations of each no action can produce."""
-        tokens = (self._tags == UNSEEN).long() + (self._labels == UNSEEN)
-        counts = torch.zeros_like(self.lengths)
-        counts.index_add_(0, torch.repeat_interleave(self.lengths), tokens)
+        counts = self._by_sentence((self._tags == UNSEEN).long() + (self._labels == UNSEEN))
         edges = (self._edges.cells[:, 2] == UNSEEN).long()
         return counts.index_add_(0, torch.repeat_interleave(self._edges.counts), edges)
 

@@ -11,7 +11,16 @@ from torch import Tensor
 from parsegym.data.brackets import CHAIN_JOINER
 from parsegym.data.parse import Parse
 from parsegym.data.schema import Schema
-from parsegym.data.sentence import BLANK, LABEL_JOINER, TOP_LABEL, Bracket, Edge, Origin, Sentence
+from parsegym.data.sentence import (
+    BLANK,
+    LABEL_JOINER,
+    NO_HEAD,
+    TOP_LABEL,
+    Bracket,
+    Edge,
+    Origin,
+    Sentence,
+)
 
 _PREDICTED = ("upos", "xpos", "heads", "deprels", "edges", "brackets")
 # These belong to the annotation that is replaced.
@@ -52,6 +61,22 @@ def annotate(
         columns |= {"edges": tuple(edges) if has_graph else None, "brackets": brackets}
         annotated.append(replace(sentence, **columns, **_CLEARED))
     return annotated
+
+
+def unparsed(sentence: Sentence, schema: Schema, reason: str) -> Sentence:
+    """``sentence`` with nothing but gaps in the schema's layers, and a comment that says why."""
+    (has_tags, has_tree, has_graph), blanks = schema.layers, (BLANK,) * len(sentence)
+    columns: dict[str, Any] = dict.fromkeys(_PREDICTED) | {
+        schema.tag_column: blanks if has_tags else None,
+        "heads": (NO_HEAD,) * len(sentence) if has_tree else None,
+        "deprels": blanks if has_tree else None,
+        "edges": () if has_graph else None,
+        "brackets": () if schema.span_labels else None,
+    }
+    mark = f"# unparsed = {reason}"
+    comments = sentence.comments + (mark,) * (mark not in sentence.comments)
+    columns |= _CLEARED | {"origin": sentence.origin, "comments": comments}
+    return replace(sentence, **columns)
 
 
 def with_layers_of(sentence: Sentence, parsed: Sentence) -> Sentence:

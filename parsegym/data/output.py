@@ -1,37 +1,75 @@
 """Writing files so that nothing is lost."""
 
+import glob
 import gzip
 import os
+import shutil
+import stat
 import sys
-import uuid
+import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO, AnyStr
+from typing import IO, Any, AnyStr
+
+from filelock import FileLock
 
 from parsegym.data.files import PathLike
 from parsegym.errors import InputError
 
+LOCK = ".lock"
+
+
+@contextmanager
+def atomic_path(target: Path) -> Iterator[Path]:
+    """A path to write to. It then takes the place of ``target``, whose permissions it keeps."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    remove_drafts(target.parent, glob.escape(target.name))
+    # A whole folder, since a library may write through further files of its own.
+    with (
+        tempfile.TemporaryDirectory(".partial", f".{target.name}.", target.parent) as folder,
+        FileLock(Path(folder, LOCK)),
+    ):
+        draft = Path(folder, "draft")
+        draft.touch()
+        mode = (target if target.exists() else draft).stat().st_mode
+        yield draft
+        with draft.open("r+b") as file:
+            os.fsync(file.fileno())
+        draft.chmod(stat.S_IMODE(mode))
+        draft.replace(target)
+
+
+def remove_drafts(folder: Path, pattern: str = "*") -> None:
+    """Remove what killed writers left of these files. A live writer holds its draft's lock."""
+    for draft in folder.glob(f".{pattern}.????????.partial"):
+        with suppress(OSError):
+            if draft.is_dir():
+                with FileLock(draft / LOCK, timeout=0):
+                    pass
+                shutil.rmtree(draft)
+            else:  # as earlier releases left them
+                draft.unlink()
+
 
 @contextmanager
 def atomic_file(path: PathLike) -> Iterator[IO[bytes]]:
-    """A binary file that takes the place of ``path`` only once it is written whole."""
-    target = Path(path)
-    if target.exists() and not target.is_file():
+    """A binary file that replaces ``path``, or what it links to, only once it is written whole."""
+    if Path(path).exists() and not Path(path).is_file():
         # A device or a pipe has to be written to, not replaced. A folder fails here, by its name.
-        with target.open("wb") as file:
+        with Path(path).open("wb") as file:
             yield file
         return
-    draft = target.with_name(f".{target.name}.{uuid.uuid4().hex[:8]}.partial")
+    target = Path(os.path.realpath(path))
     target.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        with draft.open("wb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
+    if not os.access(target.parent, os.W_OK):
+        raise InputError("cannot be written: its folder is read-only", path)
+    # Writing may take hours. Until it is done the file has no name, so a kill leaves nothing.
+    with tempfile.TemporaryFile(dir=target.parent) as file:
+        yield file
+        file.seek(0)
+        with atomic_path(target) as draft, draft.open("wb") as copy:
+            shutil.copyfileobj(file, copy)
 
 
 def write_text(path: PathLike | None, chunks: Iterable[str]) -> None:
@@ -62,8 +100,19 @@ def _write_at_once(stream: IO[AnyStr], chunks: Iterable[AnyStr]) -> None:
         stream.flush()
 
 
-def check_not_input(output: PathLike, inputs: Iterable[PathLike]) -> None:
-    """Refuse to write over a file that is being read, under whatever name."""
-    target = Path(output)
-    if target.is_file() and any(Path(path).is_file() and target.samefile(path) for path in inputs):
-        raise InputError("this is one of the input files; choose another output", output)
+def check_not_input(output: PathLike | None, inputs: Iterable[PathLike]) -> None:
+    """Refuse to write to a file that is being read, under whatever name or as a standard stream."""
+    target = _regular_file(output or "-", sys.stdout)
+    if target and any(target == _regular_file(path, sys.stdin) for path in inputs):
+        raise InputError(
+            "this is one of the input files; choose another output", output or "<stdout>"
+        )
+
+
+def _regular_file(path: PathLike, stream: Any) -> tuple[int, int] | None:
+    """What tells that file from any other. ``-`` is ``stream``."""
+    try:
+        found = os.fstat(stream.fileno()) if os.fspath(path) == "-" else Path(path).stat()
+    except (OSError, ValueError, AttributeError):  # not there, closed, or no real stream
+        return None
+    return (found.st_dev, found.st_ino) if stat.S_ISREG(found.st_mode) else None

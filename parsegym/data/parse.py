@@ -24,7 +24,8 @@ UNSEEN = -1
 class Parse(NamedTuple):
     """B sentences padded to N tokens. Labels count from 1, and 0 means none.
 
-    Token ``k`` is word ``k + 1``, because position 0 of a head stands for the root.
+    Token ``k`` is word ``k + 1``, because position 0 of a head stands for the root. In gold, a
+    missing tag or head is one that is not known, and so is the label 0 beside a head.
     """
 
     tags: Tensor
@@ -58,6 +59,22 @@ class Parse(NamedTuple):
 def check_layers(option: str, layers: Collection[object], choices: Sequence[str]) -> None:
     if not layers or not {*layers} <= {*choices}:
         raise InputError(f"{option} must be a list out of {choices}, not {layers!r}")
+
+
+def has_arc(parse: Parse) -> Tensor:
+    """[B, N]: the tokens with a head that an action can give them, with its label if known."""
+    return (parse.heads != NO_HEAD) & (parse.labels != UNSEEN)
+
+
+def has_right_arc(parse: Parse, gold: Parse) -> Tensor:
+    """[B, N]: the tokens with gold's head, and with its label unless that is not known."""
+    return (parse.heads == gold.heads) & ((parse.labels == gold.labels) | (gold.labels == 0))
+
+
+def annotated(gold: Parse) -> Tensor:
+    """[B, N, 3]: the layers in which a token is no gap. A graph has none."""
+    has_tag = gold.tags != 0
+    return torch.stack([has_tag, gold.heads != NO_HEAD, has_tag | True], -1)
 
 
 def token_mask(lengths: Tensor, width: int) -> Tensor:

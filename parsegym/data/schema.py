@@ -1,5 +1,6 @@
 """What a training corpus says about its annotation: layers, labels, and their sizes."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,7 +10,7 @@ from typing import Any
 
 from parsegym.data.brackets import chains_by_span
 from parsegym.data.parse import MODEL_LAYERS, TAG, ModelLayer
-from parsegym.data.sentence import BLANK, Sentence, TagColumn, default_tag_column
+from parsegym.data.sentence import BLANK, NO_HEAD, Sentence, TagColumn, default_tag_column
 from parsegym.errors import InputError
 
 
@@ -31,6 +32,8 @@ class Schema:
     """Whether no semantic graph had a cycle."""
     span_labels: Sequence[str] = ()
     """The labels of constituents. A unary chain is one label."""
+    connected: bool = False
+    """Whether every semantic graph led from its tops to each word."""
 
     @staticmethod
     def of(
@@ -40,28 +43,26 @@ class Schema:
     ) -> "Schema":
         column = tag_column or default_tag_column(sentences)
         tagged, trees, graphs, bracketed = (sentences if x in layers else () for x in MODEL_LAYERS)
-        tags = [tag for sentence in tagged for tag in sentence.tags(column) or ()]
-        arcs = [arc for s in trees for arc in zip(s.heads or (), s.deprels or (), strict=True)]
+        tags = [tag for sentence in tagged for tag in sentence.tags(column) or () if tag != BLANK]
+        arcs = [arc for s in trees for arc in s.arcs() if arc[0] != NO_HEAD]
         edges = [edge for sentence in graphs for edge in sentence.labels_by_pair().items()]
         spans = [x for s in bracketed for x in chains_by_span(s.brackets or ()).values()]
         if tag_column and tagged and not tags:
             raise InputError(f"the corpus has no {tag_column.upper()} tags")
-        if BLANK in tags:
-            partial = next(s for s in sentences if BLANK in (s.tags(column) or ()))
-            message = f"only some words of this sentence have {column.upper()} tags"
-            raise InputError(f"{message}: tag all of them, or none", *partial.origin)
         if not (tags or arcs or edges or spans):
             raise InputError(f"the corpus has no annotation of these layers: {', '.join(layers)}")
         return Schema(
             tag_column=column,
             tags=_distinct(tags),
-            syn_labels=_distinct(label for _, label in arcs),
+            # Where no arc has a label, an action still needs one to attach a word with.
+            syn_labels=_distinct(label for _, label in arcs) or [BLANK] * bool(arcs),
             sem_labels=_distinct(label for (head, _), label in edges if head),
             root_labels=_distinct(label for head, label in arcs if not head),
             inner_labels=_distinct(label for head, label in arcs if head),
             units=[len(sentences) / len(items) if items else 0.0 for items in (tags, arcs, edges)],
             acyclic=all(map(_is_acyclic, graphs)),
             span_labels=_distinct(spans),
+            connected=all(map(_is_connected, graphs)),
         )
 
     def carried_to(self, sentences: Sequence[Sentence], grow: bool = False) -> "Schema":
@@ -69,12 +70,15 @@ class Schema:
 
         With ``grow``, its new labels follow the old ones, which keep their numbers.
         """
-        is_tagged = self.layers[TAG] and any(s.tags(self.tag_column) for s in sentences)
+        is_tagged = self.layers[TAG] and any(
+            {*(s.tags(self.tag_column) or ())} - {BLANK} for s in sentences
+        )
         layers = [layer for layer in self.layer_names if layer != "tag" or is_tagged]
         new = Schema.of(sentences, self.tag_column, layers)
         lists = ("tags", "syn_labels", "sem_labels", "span_labels") if grow else ()
         grown: dict[str, Any] = {
-            name: [*dict.fromkeys([*getattr(self, name), *getattr(new, name)])] for name in lists
+            name: [*dict.fromkeys([*getattr(self, name), *_distinct(getattr(new, name))])]
+            for name in lists
         }
         return replace(
             self,
@@ -83,6 +87,7 @@ class Schema:
             inner_labels=_distinct([*self.inner_labels, *new.inner_labels]),
             units=[unit or old for unit, old in zip(new.units, self.units, strict=True)],
             acyclic=self.acyclic and new.acyclic,
+            connected=self.connected and new.connected,
         )
 
     @property
@@ -96,7 +101,21 @@ class Schema:
 
 
 def _distinct(labels: Iterable[str]) -> list[str]:
-    return sorted(set(labels))
+    return sorted(set(labels) - {BLANK})
+
+
+def _is_connected(sentence: Sentence) -> bool:
+    if sentence.edges is None:
+        return True
+    # An empty node is taken to be reached, since its own parents are not read.
+    waiting, reached = [0, *(word for _, word, _ in sentence.empty_edges)], set()
+    children = defaultdict(list)
+    for head, dependent, _ in sentence.edges:
+        children[head].append(dependent)
+    while waiting:
+        reached.add(word := waiting.pop())
+        waiting += children.pop(word, ())
+    return len(reached) > len(sentence)
 
 
 def _is_acyclic(sentence: Sentence) -> bool:

@@ -1,8 +1,9 @@
 """A sentence and its annotation, as strings, whatever file it came from."""
 
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import repeat
 from typing import Literal, NamedTuple
 
 from parsegym.errors import InputError
@@ -88,6 +89,8 @@ class Sentence:
     origin: Origin = field(default=Origin(), compare=False)
     moves: tuple[Move, ...] = field(default=(), compare=False, repr=False)
     """The episode that built the parse. Whatever it leaves unexplained was done by repair."""
+    tree_words: Column | None = field(default=None, compare=False, repr=False)
+    """The words of a bracket file that has ``-LCB-`` and the like, so that it gets them back."""
     spelt: Column | None = field(default=None, compare=False, repr=False)
     """Raw text's words as the model's corpus spells them, which is how the parser reads them."""
 
@@ -96,6 +99,10 @@ class Sentence:
 
     def tags(self, column: TagColumn) -> Column | None:
         return self.upos if column == "upos" else self.xpos
+
+    def arcs(self) -> Iterable[tuple[int, str]]:
+        """Each word's head and label, or nothing if there is no tree."""
+        return zip(self.heads or (), self.deprels or repeat(BLANK), strict=False)
 
     def labels_by_pair(self) -> dict[tuple[int, int], str]:
         """The graph as one label for each (head, dependent), with several labels joined."""

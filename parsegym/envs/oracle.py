@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from parsegym.data.parse import NO_HEAD, SEM, Parse
+from parsegym.data.parse import NO_HEAD, SEM, Parse, has_arc, has_right_arc
 from parsegym.data.rows import select_rows
 
 # A token's annotations sit in slots: its tag, its arc, and then its row of the graph.
@@ -15,11 +15,23 @@ def by_slot(parse: Parse) -> Tensor:
     return torch.cat([parse.tags[..., None], parse.labels[..., None], parse.graph], -1)
 
 
-def differing_slots(parse: Parse, other: Parse) -> Tensor:
+def filled_slots(parse: Parse) -> Tensor:
+    """[B, N, N + 3]: those that take an action to fill."""
+    filled = by_slot(parse) > 0
+    filled[..., ARC_SLOT] = has_arc(parse)
+    return filled
+
+
+def differing_slots(parse: Parse, gold: Parse) -> Tensor:
     """[B, N, N + 3]"""
-    differs = by_slot(parse) != by_slot(other)
-    differs[..., ARC_SLOT] |= parse.heads != other.heads
+    differs = by_slot(parse) != by_slot(gold)
+    differs[..., ARC_SLOT] = ~has_right_arc(parse, gold)
     return differs
+
+
+def draw_slots(slots: Tensor) -> Tensor:
+    """[B, N]: for each token, one of its ``slots`` [B, N, N + 3], all equally likely."""
+    return torch.rand(slots.shape, device=slots.device).masked_fill(~slots, -1).argmax(-1)
 
 
 def spread_layers(by_layer: Tensor, width: int) -> Tensor:
@@ -29,14 +41,14 @@ def spread_layers(by_layer: Tensor, width: int) -> Tensor:
 
 def action_counts(parse: Parse) -> Tensor:
     """[B, N]: how many actions each token needs to build ``parse``."""
-    return (by_slot(parse) > 0).sum(-1)
+    return filled_slots(parse).sum(-1)
 
 
 class ShuffledActions:
     """For each token, one random order of the actions that build its part of ``parse``."""
 
     def __init__(self, parse: Parse, sequential: bool = False) -> None:
-        self.parse, present = parse, by_slot(parse) > 0
+        self.parse, present = parse, filled_slots(parse)
         keys = torch.rand(present.shape, device=present.device)
         if sequential:
             keys[..., TAG_SLOT], keys[..., ARC_SLOT] = -2, -1

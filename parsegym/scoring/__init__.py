@@ -1,9 +1,13 @@
 """Scores of a system's sentences against gold ones."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import get_args
 
 from parsegym.data.characters import is_by_character, marks_words, to_words
+from parsegym.data.files import PathLike
+from parsegym.data.given import as_sentences
 from parsegym.data.sentence import Sentence, TagColumn, check_same_words, default_tag_column
+from parsegym.errors import InputError
 from parsegym.scoring.attachment import attachment_scores, tag_scores
 from parsegym.scoring.brackets import bracket_scores
 from parsegym.scoring.counts import percent
@@ -11,15 +15,19 @@ from parsegym.scoring.semantic import edges_of, semantic_scores
 
 __all__ = ["edge_counts", "score"]
 
+Scored = Iterable[Sentence] | PathLike | Iterable[PathLike]
 
-def score(
-    gold: Sequence[Sentence], system: Sequence[Sentence], tags: TagColumn | None = None
-) -> dict[str, float]:
+
+def score(gold: Scored, system: Scored, tags: TagColumn | None = None) -> dict[str, float]:
     """Percentages for each layer that both sides have, over the gold sentences that have it.
 
+    Each side is sentences, or one file or several.
     ``tags`` is the column to score: by default UPOS where both sides have it, and else XPOS.
     Gold by character adds ``segmented`` and, on the sentences that it counts, ``word_`` scores.
     """
+    if tags not in (None, *get_args(TagColumn)):
+        raise InputError(f"tags must be 'upos' or 'xpos', not {tags!r}")
+    gold, system = as_sentences(gold, "gold"), as_sentences(system, "system")
     check_same_words(gold, system)
     both_upos = default_tag_column(gold) == default_tag_column(system) == "upos"
     column: TagColumn = tags or ("upos" if both_upos else "xpos")

@@ -10,10 +10,12 @@ import torch
 from parsegym.agents.decoding.search import EXACT_WORDS
 from parsegym.data.brackets import plain_label
 from parsegym.data.corpus import Corpus
+from parsegym.data.parse import SYN
 from parsegym.data.schema import Schema
-from parsegym.data.sentence import BLANK, Sentence, default_tag_column
+from parsegym.data.sentence import BLANK, NO_HEAD, Sentence, default_tag_column
 from parsegym.envs.action_spaces import OneAction
 from parsegym.rewards.rules import RuleSet, Subject
+from parsegym.rewards.structure import headless
 from parsegym.scoring.counts import percent
 
 _BATCH_TOKENS = 5_000
@@ -29,20 +31,21 @@ _LABELS: dict[str, Callable[[Sentence], Iterable[str] | None]] = {
 def inspect_corpus(
     sentences: Sequence[Sentence], rules: Sequence[str] | None = None
 ) -> dict[str, Any]:
-    """Sizes, lengths, each layer's labels, how often gold obeys each rule, and problems."""
+    """Sizes, lengths, labels, gaps, how often gold obeys each rule, and problems."""
     lengths = np.array([*map(len, sentences)])
     marks = {"min": 0, "median": 50, "p95": 95, "max": 100}
-    layers = {}
+    layers, gaps = {}, {"heads": sum((s.heads or ()).count(NO_HEAD) for s in sentences)}
     for name, get in _LABELS.items():
         if columns := [labels for labels in map(get, sentences) if labels is not None]:
             counts = Counter(label for labels in columns for label in labels)
+            gaps["labels" if name == "syn" else name] = counts.pop(BLANK, 0)
             layers[name] = {"sentences": len(columns), "labels": dict(counts.most_common())}
     problems: dict[str, dict[str, Any]] = {}
     for problem, sentence in _problems(sentences):
         first = "{}:{}".format(*sentence.origin)
         problems.setdefault(problem, {"problem": problem, "sentences": 0, "first": first})
         problems[problem]["sentences"] += 1
-    has_structure = any(s.heads or s.edges or s.brackets for s in sentences)
+    has_structure = any({*(s.heads or ())} - {NO_HEAD} or s.edges or s.brackets for s in sentences)
     return {
         "sentences": len(sentences),
         "tokens": int(lengths.sum()),
@@ -51,13 +54,14 @@ def inspect_corpus(
             name: int(np.percentile(lengths, q, method="nearest")) for name, q in marks.items()
         },
         "layers": layers,
+        "gaps": {name: count for name, count in gaps.items() if count},
         "rules": _rule_rates(sentences, rules) if has_structure else {},
         "problems": [*problems.values()],
     }
 
 
 def _rule_rates(sentences: Sequence[Sentence], names: Sequence[str] | None) -> dict[str, float]:
-    """Each rule's percentage, of the sentences that have its layers."""
+    """Each rule's percentage, of the sentences that have its layers whole."""
     corpus = Corpus(sentences, Schema.of(sentences, layers=("syn", "sem", "bracket")))
     rules = RuleSet(names, corpus.schema.layer_names)
     needs_brackets = torch.tensor(
@@ -65,9 +69,9 @@ def _rule_rates(sentences: Sequence[Sentence], names: Sequence[str] | None) -> d
     )
     tried, held = torch.zeros(2, len(rules), dtype=torch.long)
     for batch in map(corpus.batch, corpus.plan_batches(_BATCH_TOKENS)):
-        counts = rules.applicable(batch.known) & (
-            corpus.bracketed[batch.rows, None] | ~needs_brackets
-        )
+        known = batch.known.clone()
+        known[:, SYN] &= ~headless(batch.gold.heads, batch.lengths).any(1)
+        counts = rules.applicable(known) & (corpus.bracketed[batch.rows, None] | ~needs_brackets)
         tried += counts.sum(0)
         held += (
             rules.holds(batch.gold, Subject.of(batch, corpus.chart(batch)), corpus) & counts
@@ -84,12 +88,10 @@ def _problems(sentences: Sequence[Sentence]) -> Iterator[tuple[str, Sentence]]:
         steps = max(parents.values(), default=0) + bool(s.tags(column)) + bool(s.heads)
         checks = {
             "no annotation, so nothing to learn": all(get(s) is None for get in _LABELS.values()),
-            "only some words are tagged, which training refuses": BLANK in (s.tags(column) or ()),
             "a word is its own semantic parent, which training refuses": any(
                 edge.head == edge.dependent for edge in s.edges or ()
             ),
             "the tree has several roots, and parses have one": (s.heads or ()).count(0) > 1,
-            "an arc has no label": BLANK in (s.deprels or ()),
             "edges of empty nodes are not learned": bool(s.empty_edges),
             f"gold takes more than the default --step-limit {limit}": steps > limit,
             f"over {EXACT_WORDS} words, which is slow: is it one sentence?": len(s) > EXACT_WORDS,

@@ -8,16 +8,13 @@ from pathlib import Path
 from typing import Any
 
 import safetensors
-import safetensors.torch
 from torch import Tensor
 
-from parsegym.data.files import plain_name
-from parsegym.errors import InputError
-from parsegym.storage.folder import Description, decode_description
+from parsegym.errors import InputError, enough_memory
+from parsegym.storage.folder import CHECKPOINT, SMALLER_MODEL, Description, decode_description
 from parsegym.storage.migration import migrate_tensors
-from parsegym.storage.tensor_files import write_tensors
+from parsegym.storage.tensor_files import read_note, read_tensors, write_tensors
 
-CHECKPOINT = "checkpoint.safetensors"
 States = dict[str, dict[str, Tensor]]
 """The tensors of each part of a run, such as ``network`` and ``optimiser``."""
 
@@ -52,8 +49,8 @@ def save_checkpoint(
 
 def read_header(folder: Path) -> Description:
     """The model's description, as ``model.json`` has it, and the run's ``progress``."""
-    with _reading(folder) as path, safetensors.safe_open(path, "pt") as file:
-        return decode_description(file.metadata()["parsegym"], folder / CHECKPOINT)
+    with _reading(folder) as path:
+        return decode_description(read_note(path)["parsegym"], path)
 
 
 @contextmanager
@@ -61,7 +58,7 @@ def open_checkpoint(folder: Path, header: Description) -> Iterator[tuple[Progres
     """What the checkpoint holds. Whatever does not fit, inside the block, is named as damage."""
     with _reading(folder) as path:
         states: States = {}
-        for name, tensor in migrate_tensors(safetensors.torch.load_file(path), header).items():
+        for name, tensor in migrate_tensors(read_tensors(path), header).items():
             part, _, rest = name.partition(".")
             states.setdefault(part, {})[rest] = tensor
         yield Progress(**header["progress"]), states
@@ -70,8 +67,8 @@ def open_checkpoint(folder: Path, header: Description) -> Iterator[tuple[Progres
 @contextmanager
 def _reading(folder: Path) -> Iterator[Path]:
     try:
-        with plain_name(folder / CHECKPOINT) as path:
-            yield path
+        with enough_memory(SMALLER_MODEL):
+            yield folder / CHECKPOINT
     except (KeyError, TypeError, RuntimeError, safetensors.SafetensorError) as error:
         reason = str(error).splitlines()[0]
         message = f"is damaged, or is of other options ({reason}); --init-from starts a new run"

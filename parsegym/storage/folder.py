@@ -4,38 +4,42 @@ import json
 import logging
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
-import safetensors.torch
+import safetensors
 import torch
 
+from parsegym.agents.budget import weight_budget
 from parsegym.agents.model import Game, Model, find_device
 from parsegym.agents.modules.pretrained import EncoderSpec
 from parsegym.agents.modules.sizes import AttentionSizes, Sizes
 from parsegym.agents.networks.base import Blueprint
 from parsegym.agents.parser import Parser
 from parsegym.agents.policy import Policy
-from parsegym.data.files import PathLike
+from parsegym.data.files import PathLike, checked_path
 from parsegym.data.lexicon import Lexicon
-from parsegym.data.output import write_text
+from parsegym.data.output import atomic_path
 from parsegym.data.schema import Schema
 from parsegym.envs.game import Pace
-from parsegym.errors import InputError
+from parsegym.errors import InputError, enough_memory
 from parsegym.rewards.rules import BUILT_IN
 from parsegym.rewards.table import RewardSettings
 from parsegym.storage.migration import migrate_description, migrate_tensors, network_class
-from parsegym.storage.tensor_files import write_tensors
+from parsegym.storage.tensor_files import CHECKSUM, checksum, read_note, read_tensors, write_tensors
 from parsegym.text import Tokeniser
 
 _log = logging.getLogger(__name__)
 
 FORMAT = 3
-DESCRIPTION, WEIGHTS = "model.json", "model.safetensors"
+DESCRIPTION, WEIGHTS, CHECKPOINT = "model.json", "model.safetensors", "checkpoint.safetensors"
 Description = dict[str, Any]
 """What ``model.json`` holds, in today's format. Once read, its game and rewards are objects."""
+SMALLER_MODEL = "free some, or train a model with a lower --hidden-size or --encoder-layers"
+# A description waits under the checksum of its weights, until those are in place.
+_PENDING = ".model.{}.json"
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 
 
@@ -65,7 +69,7 @@ def built_in_only(rules: Sequence[str] | None) -> tuple[str, ...] | None:
 
 def find_model(name: PathLike) -> Path:
     """The folder of that name, or else the local copy of that repository on the Hub."""
-    path = Path(name).expanduser()
+    path = Path(checked_path(name)).expanduser()
     # A slip in the name of a local folder is not sent anywhere.
     if not isinstance(name, str) or not _HUB_NAME.fullmatch(name) or path.parent.exists():
         return path
@@ -82,9 +86,37 @@ def find_model(name: PathLike) -> Path:
     return folder
 
 
+def model_files(folder: Path) -> list[Path]:
+    return [folder / name for name in (DESCRIPTION, WEIGHTS, CHECKPOINT)]
+
+
 def save_model(model: Model, folder: Path, description: Description) -> None:
-    write_tensors(folder / WEIGHTS, model.network.state_dict())
-    write_text(folder / DESCRIPTION, [json.dumps(description), "\n"])
+    """Whenever this is killed, the folder opens as the old model or as the new one."""
+    weights = model.network.state_dict()
+    description = description | {"weights": checksum(weights)}
+    pending = folder / _PENDING.format(description["weights"])
+    with atomic_path(pending) as draft:
+        draft.write_text(json.dumps(description) + "\n", "ascii")
+    write_tensors(folder / WEIGHTS, weights)
+    finish_saving(folder)
+
+
+def finish_saving(folder: Path) -> None:
+    """Put the description of the present weights in its place, and remove any other's."""
+    own = folder / _PENDING.format(_checksum_in(folder))
+    for pending in folder.glob(_PENDING.format("*")):
+        if pending == own:
+            pending.replace(folder / DESCRIPTION)
+        else:
+            pending.unlink()
+
+
+def _checksum_in(folder: Path) -> str | None:
+    """The one that the weights say they have. Damage is named later, when they are read."""
+    with suppress(OSError, safetensors.SafetensorError):
+        found = read_note(folder / WEIGHTS).get(CHECKSUM, "")
+        return found if found.isalnum() else None
+    return None
 
 
 def describe(model: Model, options: Mapping[str, Any], recipe: Mapping[str, Any]) -> Description:
@@ -112,12 +144,21 @@ def describe(model: Model, options: Mapping[str, Any], recipe: Mapping[str, Any]
 
 
 def read_description(folder: PathLike) -> Description:
-    path = Path(folder) / DESCRIPTION
+    weights, path = _checksum_in(Path(folder)), Path(folder) / DESCRIPTION
+    with suppress(FileNotFoundError, NotADirectoryError):
+        return decode_description(path.with_name(_PENDING.format(weights)).read_bytes(), path)
     if not path.is_file():
         inside = sorted(str(found.parent) for found in Path(folder).glob(f"*/{DESCRIPTION}"))
         hint = f"; try {' or '.join(inside)}" if inside else ""
+        if (Path(folder) / CHECKPOINT).exists():
+            hint = "; its run has not reached an evaluation, and --resume continues it"
         raise InputError(f"is not a model folder, as it has no {DESCRIPTION}{hint}", folder)
-    return decode_description(path.read_bytes(), path)
+    description = decode_description(path.read_bytes(), path)
+    if weights and description.get("weights") != weights:
+        raise InputError(
+            f"is not this model's weights: it is of another {DESCRIPTION}", path.with_name(WEIGHTS)
+        )
+    return description
 
 
 def decode_description(text: str | bytes, path: Path) -> Description:
@@ -165,7 +206,13 @@ def build_model(
     game: Game | None = None,
 ) -> Model:
     """That model, still without its weights. It may be given another ``blueprint`` and ``game``."""
-    with _interpreting(path):
+    stored = path.with_name(WEIGHTS) if path.name == DESCRIPTION else path
+    if not stored.is_file():
+        raise InputError("is missing", stored)
+    # With ample room for weights stored as float16, and for a further corpus's words and labels.
+    room = 4 * stored.stat().st_size + 2**29
+    sizes = f"its sizes, {description['sizes']}, are far too large for {stored.name}"
+    with _interpreting(path), weight_budget(room, InputError(f"is damaged: {sizes}", path)):
         return Model(
             blueprint or read_blueprint(description, path),
             game or description["game"],
@@ -191,7 +238,8 @@ def reading_weights(folder: Path, description: Description) -> Iterator[dict[str
     """The folder's weights. Whatever does not fit, inside the block, is named as damage."""
     path = folder / WEIGHTS
     try:
-        yield migrate_tensors(safetensors.torch.load(path.read_bytes()), description)
+        with enough_memory(SMALLER_MODEL):
+            yield migrate_tensors(read_tensors(path), description)
     except (OSError, LookupError, RuntimeError, safetensors.SafetensorError) as error:
         reason = str(error).splitlines()[0]
         raise InputError(f"is damaged, or not this model's weights ({reason})", path) from error
@@ -200,8 +248,16 @@ def reading_weights(folder: Path, description: Description) -> Iterator[dict[str
 @contextmanager
 def _interpreting(path: Path) -> Iterator[None]:
     try:
-        yield
+        with enough_memory(SMALLER_MODEL):
+            yield
     except InputError:
         raise
-    except (LookupError, TypeError, ValueError, RuntimeError) as error:
+    except (
+        LookupError,
+        TypeError,
+        ValueError,
+        RuntimeError,
+        ArithmeticError,
+        AttributeError,
+    ) as error:
         raise InputError(f"is damaged ({error!r})", path) from error

@@ -1,41 +1,58 @@
-"""Writing safetensors files, one tensor at a time.
+"""Safetensors files that are written atomically, and that show damage when they are read."""
 
-The library's own writers hold further copies of everything in memory, which a large run's
-checkpoint cannot afford, or write through temporary files of their own, which a kill leaves behind.
-"""
-
-import json
+import errno
+import zlib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
+import safetensors.torch
 import torch
 from torch import Tensor
 
-from parsegym.data.output import atomic_file
+from parsegym.data.files import plain_name
+from parsegym.data.output import atomic_path
 
-_TYPES = {torch.int64: "I64", torch.float32: "F32", torch.float16: "F16", torch.bool: "BOOL"}
+CHECKSUM = "crc32"
+
+
+def checksum(tensors: Mapping[str, Tensor]) -> str:
+    value = 0
+    for name in sorted(tensors):
+        value = zlib.crc32(tensors[name].cpu().flatten().view(torch.uint8).numpy().data, value)
+    return f"{value:08x}"
 
 
 def write_tensors(
     path: Path, tensors: Mapping[str, Tensor], note: dict[str, str] | None = None
 ) -> None:
-    """Write ``tensors`` atomically, with ``note`` as the file's metadata."""
-    # With the widest types first, and a header padded to 8 bytes, every tensor is aligned.
-    ordered = sorted(tensors.items(), key=lambda item: (-item[1].element_size(), item[0]))
-    header: dict[str, Any] = {"__metadata__": note or {}}
-    start = 0
-    for name, tensor in ordered:
-        offsets = [start, start := start + tensor.numel() * tensor.element_size()]
-        header[name] = {
-            "dtype": _TYPES[tensor.dtype],
-            "shape": tensor.shape,
-            "data_offsets": offsets,
-        }
-    text = json.dumps(header).encode()
-    text += b" " * (-len(text) % 8)
-    with atomic_file(path) as file:
-        file.write(len(text).to_bytes(8, "little") + text)
-        for _, tensor in ordered:
-            array = tensor.detach().cpu().numpy()
-            file.write(array.astype(array.dtype.newbyteorder("<"), copy=False).tobytes())
+    """Write ``tensors`` atomically, with ``note`` and their checksum as the file's metadata."""
+    apart: dict[str, Tensor] = {}
+    storages = set()
+    for name, tensor in tensors.items():
+        # The library refuses tied weights. A large run could not afford a copy of all the others.
+        storage = tensor.untyped_storage().data_ptr()
+        apart[name] = tensor.to("cpu", copy=storage in storages).contiguous()
+        storages.add(storage)
+    with atomic_path(path) as draft, plain_name(draft.parent) as folder:
+        metadata = {CHECKSUM: checksum(apart), **(note or {})}
+        try:
+            safetensors.torch.save_file(apart, folder / draft.name, metadata)
+        except safetensors.SafetensorError as error:  # such as a full disk
+            raise OSError(errno.EIO, str(error)) from error
+
+
+def read_note(path: Path) -> dict[str, str]:
+    with plain_name(path) as name, safetensors.safe_open(name, "pt") as file:
+        return file.metadata() or {}
+
+
+def read_tensors(path: Path) -> dict[str, Tensor]:
+    """Damage is a ``SafetensorError``. In a file with no checksum, only NaN or infinity shows."""
+    with plain_name(path) as name, safetensors.safe_open(name, "pt") as file:
+        tensors = {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118
+        expected = (file.metadata() or {}).get(CHECKSUM)
+    if expected and checksum(tensors) != expected:
+        raise safetensors.SafetensorError("its numbers do not match their checksum")
+    if not expected and not all(tensor.isfinite().all() for tensor in tensors.values()):
+        raise safetensors.SafetensorError("some of its numbers are not finite")
+    return tensors

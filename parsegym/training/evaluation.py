@@ -8,7 +8,7 @@ from torch import Tensor
 
 from parsegym.agents.decoding.batches import Outcome, encode_batches, parse_batch
 from parsegym.agents.model import Model
-from parsegym.data.parse import LAYERS, SYN, TAG, Parse
+from parsegym.data.parse import LAYERS, SEM, SYN, TAG, annotated
 from parsegym.data.sentence import Sentence
 from parsegym.envs.game import Pace
 from parsegym.rewards import balance
@@ -44,7 +44,8 @@ class _Tally:
         self.verdicts: list[Tensor] = []
         self.steps, self.terminated, self.earned = 0, 0, 0.0
         counts = torch.zeros(4, len(LAYERS), dtype=torch.long, device=model.device)
-        self.balance, self.made, self.wanted, self.repaired = counts
+        self.balance, self.repaired = counts[:2]
+        self.made, self.wanted = counts[2:, :SEM]
 
     def add(self, outcome: Outcome) -> None:
         batch, encoding, (episodes, raw, repaired, *_), sentences = outcome
@@ -58,8 +59,9 @@ class _Tally:
             self.steps += len(step.rows)
             self.terminated += int(step.after.terminated.sum())
         self.balance += (balance(raw, batch.gold).sum(1) * batch.known).sum(0)
-        self.made += (_sizes(raw) * batch.known).sum(0)
-        self.wanted += _sizes(batch.gold).sum(0)
+        judged = annotated(batch.gold)[..., :SEM]
+        self.made += (annotated(raw)[..., :SEM] & judged).sum((0, 1))
+        self.wanted += judged.sum((0, 1))
         self.repaired += repaired.sum(0)
         # An episode's rewards add up to the change in its parse's worth.
         start = self.env.reset(batch, self.task.chart(batch, encoding))
@@ -98,9 +100,3 @@ class _Tally:
             "steps": self.steps / sentences,
             "terminated": percent(self.terminated, sentences),
         }
-
-
-def _sizes(parse: Parse) -> Tensor:
-    """[B, 3]: each sentence's annotations by layer."""
-    layers = parse.tags, parse.labels, parse.graph.flatten(1)
-    return torch.stack([labels.count_nonzero(1) for labels in layers], 1)

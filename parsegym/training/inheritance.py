@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from dataclasses import fields
 from itertools import compress
 from pathlib import Path
-from typing import Any, NamedTuple, get_type_hints
+from types import NoneType
+from typing import Any, NamedTuple, get_args, get_type_hints
 
 import typeguard
 
@@ -14,8 +15,9 @@ from parsegym.data.files import PathLike, read_lines
 from parsegym.data.parse import LAYERS, MODEL_LAYERS
 from parsegym.errors import InputError
 from parsegym.rewards.rules import name_of
-from parsegym.storage.checkpoint import CHECKPOINT, read_header
+from parsegym.storage.checkpoint import read_header
 from parsegym.storage.folder import (
+    CHECKPOINT,
     DESCRIPTION,
     Description,
     built_in_only,
@@ -25,12 +27,15 @@ from parsegym.storage.folder import (
 from parsegym.training.options import Options, flag
 
 _NAMES = {field.name for field in fields(Options)}
+_KINDS = get_type_hints(Options)
 _PLACE = {"phase", "out", "overwrite", "resume", "config"}
 # A model may move to another machine, so its hardware does not pass on to a new run.
 _NEVER_INHERITED = _PLACE | {"init_from", "device", "threads", "mixed_precision"}
-_BUDGET, _CORPUS = {"epochs", "minutes"}, {"data", "data_dir", "train", "dev"}
+_BUDGET, _CORPUS = {"epochs", "minutes"}, {"data", "data_dir", "train", "dev", "encoding"}
 # A new choice of any of these replaces an older one of the others.
 _LOSS = {"algorithm", "reward_loss"}
+# Counts that are only ever compared, so that Python may give half an epoch.
+_FRACTIONAL = {"epochs", "evaluations", "patience"}
 _OF_A_PHASE = {"learning_rate", "encoder_rate", "algorithm"}
 
 
@@ -50,7 +55,12 @@ def resolve(given: Mapping[str, Any]) -> Request:
     """The options that were ``given``, over a TOML file's, over inherited ones, over defaults."""
     if unknown := given.keys() - _NAMES:
         raise InputError(f"there is no option {min(unknown)!r}")
-    given = {name: _normalise(name, value) for name, value in given.items()}
+    # None stands for no choice, wherever it is not a choice itself.
+    given = {
+        name: _checked(name, value)
+        for name, value in given.items()
+        if value is not None or NoneType in get_args(_KINDS[name]) or name in _CORPUS
+    }
     if given.get("config"):
         given = _without_replaced(_read_config(given["config"]), given) | given
     place = Options(**{name: given[name] for name in given.keys() & _NEVER_INHERITED})
@@ -109,7 +119,7 @@ def _read_config(path: PathLike) -> dict[str, Any]:
         table = tomllib.loads("\n".join(lines))
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"is not TOML: {error}", path) from error
-    options, kinds = {}, get_type_hints(Options)
+    options = {}
     keys = [text.partition("=")[0].strip(" \t[]") for text in lines]
     for key, value in table.items():
         name = key.replace("-", "_")
@@ -117,12 +127,26 @@ def _read_config(path: PathLike) -> dict[str, Any]:
         if name not in _NAMES - {"config"}:
             raise InputError(f"there is no option {key!r}", path, line)
         try:
-            options[name] = typeguard.check_type(_normalise(name, value), kinds[name])
-            Options(**{name: options[name]} if name != "data_dir" else {})
-        except (typeguard.TypeCheckError, TypeError, InputError) as error:
-            reason = error if isinstance(error, InputError) else f"see --help on {flag(name)}"
-            raise InputError(f"{key} cannot be {value!r}: {reason}", path, line) from error
+            options[name] = _checked(name, value)
+        except InputError as error:
+            raise InputError(f"{key} cannot be {value!r}: {error}", path, line) from error
     return options
+
+
+def _checked(name: str, value: Any) -> Any:
+    """``value`` as it is stored, if the option can have it."""
+    kind = _KINDS[name]
+    try:
+        plain = _normalise(name, value.tolist() if hasattr(value, "tolist") else value)
+        Options(**{name: plain} if name != "data_dir" else {})
+        if kind is bool and plain in (0, 1):
+            return bool(plain)
+        return typeguard.check_type(plain, float | None if name in _FRACTIONAL else kind)
+    except InputError:
+        raise
+    except (typeguard.TypeCheckError, TypeError, ValueError) as error:
+        wanted = kind.__name__ if isinstance(kind, type) else str(kind).replace("typing.", "")
+        raise InputError(f"{flag(name)} takes {wanted}, not {value!r:.60}") from error
 
 
 def _check_built_in(given: Mapping[str, Any], description: Mapping[str, Any], folder: Path) -> None:

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import torch
 from matplotlib.image import imread
+from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 from torch import Tensor
 from torch.utils.tensorboard import SummaryWriter
 from tqdm import tqdm
@@ -20,7 +21,7 @@ from parsegym.data.output import atomic_file
 from parsegym.training.evaluation import Evaluation
 from parsegym.training.plots import plot_order
 
-_PLOTS = "plots"
+PLOTS = "plots"
 _UPDATES_A_POINT = 10
 _HEADLINES = {"tag_acc": "tags", "las": "LAS", "sem_lf": "LF", "bracket_f": "brackets"}
 _HEADLINES |= {name: name for name in ("consistent", "return", "steps")}
@@ -28,7 +29,7 @@ _HEADLINES |= {name: name for name in ("consistent", "return", "steps")}
 
 def log_files(folder: Path) -> list[str]:
     """The names of the logs and plots in ``folder``."""
-    paths = *folder.glob("events.out.tfevents.*"), *folder.glob(f"{_PLOTS}/*_by_step*.png")
+    paths = *folder.glob("events.out.tfevents.*"), *folder.glob(f"{PLOTS}/*_by_step*.png")
     return [path.relative_to(folder).as_posix() for path in paths]
 
 
@@ -38,9 +39,11 @@ class Logs:
         self._folder, self._open = folder, ExitStack()
         folder.mkdir(parents=True, exist_ok=True)
         name = str(self._open.enter_context(plain_name(folder)))
-        self._writer = SummaryWriter(
-            name, purge_step=updates + 1 if updates else None, flush_secs=10
-        )
+        self._writer = SummaryWriter(name, purge_step=updates + 1, flush_secs=10)
+        # The Python loader ignores the first start that it sees, and older logs have none.
+        start = SessionLog(status=SessionLog.START)
+        assert self._writer.file_writer
+        self._writer.file_writer.add_event(Event(session_log=start), updates + 1)
         self._old_hook, threading.excepthook = threading.excepthook, self._hush
         shape = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
         # In a log file every redraw stays, so there the bar is drawn seldom.
@@ -97,7 +100,7 @@ class Logs:
             pixels = imread(io.BytesIO(png))[..., :3]
             self._writer.add_image(f"order/{name}", pixels, number, dataformats="HWC")
             for file_name in [f"{name}_{number:06}.png", *([f"{name}.png"] if is_best else [])]:
-                with atomic_file(self._folder / _PLOTS / file_name) as file:
+                with atomic_file(self._folder / PLOTS / file_name) as file:
                     file.write(png)
         self._writer.flush()
         shown = (f"{_HEADLINES[k]} {v:.2f}" for k, v in parsed.scores.items() if k in _HEADLINES)

@@ -14,8 +14,8 @@ from parsegym.agents.model import Model
 from parsegym.data.corpus import Corpus
 from parsegym.data.output import write_text
 from parsegym.errors import InputError
-from parsegym.storage.checkpoint import CHECKPOINT, Progress, open_checkpoint, save_checkpoint
-from parsegym.storage.folder import Description, describe, save_model
+from parsegym.storage.checkpoint import Progress, open_checkpoint, save_checkpoint
+from parsegym.storage.folder import CHECKPOINT, Description, describe, save_model
 from parsegym.training.distributed import ProcessGroup
 from parsegym.training.evaluation import evaluate
 from parsegym.training.interrupts import Interrupts, held_interrupts
@@ -170,8 +170,6 @@ class Loop:
             return
         self.learner.check_weights()
         folder, progress = self.options.folder, self.progress
-        for partial in folder.glob("**/.*.partial"):
-            partial.unlink()
         description = describe(self.model, asdict(self.options), asdict(self.recipe))
         states = {name: part.state_dict() for name, part in self.parts.items()}
         states["optimiser"] = self.optimiser.state()

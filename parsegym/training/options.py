@@ -1,6 +1,5 @@
 """The options of a run. The command line is made from them."""
 
-import math
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, get_args
@@ -47,6 +46,8 @@ class Options:
     """Your own training files. Each may have its own layers."""
     dev: tuple[str, ...] = ()
     """Your own development files. Without them, every tenth training sentence is held out."""
+    encoding: str | None = None
+    """That of the --train and --dev files, such as cp1252, if it is not UTF-8."""
     characters: bool = False
     """Parse characters instead of words, and so find the words too."""
 
@@ -148,7 +149,8 @@ class Options:
             self._require(name, getattr(self, name) in choices, f"one of {choices}")
         for name in _POSITIVE:
             value = getattr(self, name)
-            self._require(name, value is None or 0 < value < math.inf, "above 0")
+            self._require(name, value is None or 0 < value < 2**31, "above 0 and below 2^31")
+        self._require("threads", (self.threads or 1) <= 1024, "at most 1,024")
         check_weights(flag("reward_weights"), self.reward_weights)
         for name in ("consistency", "alpha", "gold_weight"):
             self._require(name, is_weight(getattr(self, name) or 0), "a number from 0 up")

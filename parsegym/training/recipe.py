@@ -178,6 +178,7 @@ def warn_of_unused(
         **{name: name in flags for name in ("patience", "gold_weight", "gamma")},
         **dict.fromkeys(("actions", "sequential", "step_limit", "reward"), plays),
         **dict.fromkeys(("freeze_encoder", "cache_encoder"), blueprint.encoder),
+        "encoding": options.train or options.dev,
         "gold_loss": "gold_loss" in flags or picks_loss,
         "reward_loss": is_rl and is_default,
         "reward_weights": plays and "task" in recipe.rewards.names,

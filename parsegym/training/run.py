@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -13,14 +13,16 @@ from parsegym.data.characters import to_characters
 from parsegym.data.corpora import load_corpus
 from parsegym.data.corpus import Corpus
 from parsegym.data.formats import read_corpus
+from parsegym.data.output import remove_drafts
 from parsegym.data.sentence import Sentence
 from parsegym.data.vectors import VectorTable
-from parsegym.errors import InputError
-from parsegym.storage.checkpoint import CHECKPOINT
-from parsegym.storage.folder import DESCRIPTION, WEIGHTS
+from parsegym.errors import InputError, enough_memory
+from parsegym.storage.folder import CHECKPOINT, DESCRIPTION, WEIGHTS, finish_saving
+from parsegym.storage.lock import claim
 from parsegym.text import Tokeniser
 from parsegym.training.distributed import join_process_group
 from parsegym.training.inheritance import Request, resolve
+from parsegym.training.logs import PLOTS
 from parsegym.training.loop import METRICS, Loop
 from parsegym.training.options import Options
 from parsegym.training.recipe import warn_of_unused
@@ -28,6 +30,10 @@ from parsegym.training.start import layers_in, start
 
 _log = logging.getLogger(__name__)
 _HELD_OUT = 10
+_LESS_MEMORY = (
+    "lower --batch-tokens, or in a new run --hidden-size or --encoder-layers, or do without "
+    "--cache-encoder; --resume continues from the last checkpoint"
+)
 
 
 def train(**given: Any) -> dict[str, Any]:
@@ -45,7 +51,14 @@ def train(**given: Any) -> dict[str, Any]:
 def run(request: Request, table: VectorTable | None = None) -> dict[str, Any]:
     """``train``, for options that are already resolved."""
     options = request.options
-    with join_process_group(options.device) as group, _torch_settings(options, group.device):
+    with (
+        join_process_group(options.device) as group,
+        claim(options.folder) if group.is_main else nullcontext(),
+        _torch_settings(options, group.device),
+        enough_memory(_LESS_MEMORY),
+    ):
+        if group.is_main:
+            _tidy(options.folder)
         if not request.resumed:
             _check_folder(options, request.source)
         as_read, dev_sentences = _read_splits(options)
@@ -70,6 +83,13 @@ def run(request: Request, table: VectorTable | None = None) -> dict[str, Any]:
             raise OSError(error.errno, f"{problem}; {advice}") from error
 
 
+def _tidy(folder: Path) -> None:
+    """Clear up after a run that was killed."""
+    finish_saving(folder)
+    remove_drafts(folder)
+    remove_drafts(folder / PLOTS)
+
+
 def _check_folder(options: Options, source: Path | None) -> None:
     folder = options.folder
     if source and source.resolve() == folder.resolve():
@@ -87,13 +107,13 @@ def _check_folder(options: Options, source: Path | None) -> None:
 
 
 def _read_splits(options: Options) -> tuple[list[Sentence], list[Sentence]]:
-    dev = read_corpus(options.dev)
+    dev = read_corpus(options.dev, options.encoding)
     if not options.train:
         if not options.data:
             _log.info("Using the built-in sample corpus, which is only for trying things out.")
         splits = load_corpus(options.data or "sample", ("train", "dev"), options.data_dir)
         return splits["train"], dev or splits["dev"]
-    sentences = read_corpus(options.train)
+    sentences = read_corpus(options.train, options.encoding)
     if dev:
         return sentences, dev
     if len(sentences) < _HELD_OUT:

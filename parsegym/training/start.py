@@ -6,8 +6,10 @@ from dataclasses import replace
 from itertools import chain
 from operator import attrgetter
 
+import psutil
 import torch
 
+from parsegym.agents.budget import weight_budget
 from parsegym.agents.model import Model
 from parsegym.agents.modules.pretrained import fetch_encoder
 from parsegym.agents.networks import JOINT, NETWORKS
@@ -17,8 +19,13 @@ from parsegym.data.schema import Schema
 from parsegym.data.sentence import Sentence
 from parsegym.data.vectors import VectorTable, load_vectors
 from parsegym.errors import InputError
-from parsegym.storage.checkpoint import CHECKPOINT
-from parsegym.storage.folder import DESCRIPTION, build_model, read_blueprint, reading_weights
+from parsegym.storage.folder import (
+    CHECKPOINT,
+    DESCRIPTION,
+    build_model,
+    read_blueprint,
+    reading_weights,
+)
 from parsegym.training.inheritance import Request
 from parsegym.training.options import Options
 from parsegym.training.recipe import Recipe, make_recipe, resumed_recipe
@@ -86,7 +93,14 @@ def _new(
     encoder, weights = fetch_encoder(options.encoder, depth) if options.encoder else (None, {})
     blueprint = Blueprint(name, kind, sizes, schema, lexicon, encoder)
     recipe = make_recipe(options, blueprint, len(tokens))
-    model = Model(blueprint, recipe.game, device, characters=options.characters)
+    memory = psutil.virtual_memory().total
+    refusal = InputError(
+        f"the network is too large to train in {memory / 1e9:.0f} GB of memory: lower --hidden-size"
+        + ", or --encoder-layers" * bool(encoder)
+    )
+    # On the CPU a weight that is trained has a gradient and two moments beside it.
+    with weight_budget(memory / (4 if device.type == "cpu" and not encoder else 1), refusal):
+        model = Model(blueprint, recipe.game, device, characters=options.characters)
     if vectors:
         model.network.base.set_vectors(vectors.table)
     if pretrained := model.network.base.pretrained:

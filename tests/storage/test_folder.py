@@ -1,5 +1,8 @@
 import json
+import os
 import shutil
+from itertools import count
+from pathlib import Path
 
 import pytest
 
@@ -9,6 +12,10 @@ from parsegym import InputError
 
 def edited(**changes):
     return lambda data: json.dumps(json.loads(data) | changes).encode()
+
+
+def sized(**changes):
+    return lambda data: edited(sizes=json.loads(data)["sizes"] | changes)(data)
 
 
 @pytest.mark.parametrize(
@@ -22,6 +29,13 @@ def edited(**changes):
         ("model.json", edited(game={"actions": "two"}), "model.json: is damaged"),
         ("model.json", lambda data: data[:100], "model.json:1: is damaged"),
         ("model.safetensors", lambda data: data[:-9], "model.safetensors: is damaged"),
+        ("model.safetensors", lambda data: data[:-4000] + 4000 * b"\xff", "checksum"),
+        ("model.safetensors", lambda data: data[:-4] + b"1234", "checksum"),
+        ("model.json", edited(weights="0"), "is of another model.json"),
+        *(
+            ("model.json", sized(**size), "model.json: is damaged: its sizes.*too large")
+            for size in ({"hidden": 20_000}, {"hidden": 10**6}, {"arc": 10**30}, {"word": 10**9})
+        ),
     ],
 )
 def test_a_damaged_or_newer_folder_is_named(trained, tmp_path, name, damage, message):
@@ -34,3 +48,32 @@ def test_a_damaged_or_newer_folder_is_named(trained, tmp_path, name, damage, mes
 def test_the_folder_above_a_model_gets_a_hint(trained):
     with pytest.raises(InputError, match=r"try .*pretrain"):
         parsegym.load(trained)
+
+
+def test_damaged_weights_without_a_checksum_are_named(tmp_path):
+    folder = shutil.copytree(Path(__file__).with_name("format-2") / "paper", tmp_path / "model")
+    weights = folder / "model.safetensors"
+    weights.write_bytes(weights.read_bytes()[:-4000] + 4000 * b"\xff")
+    with pytest.raises(InputError, match=r"model\.safetensors: is damaged.*not finite"):
+        parsegym.load(folder)
+
+
+def test_a_model_that_is_overwritten_opens_whole_at_every_moment(
+    small_files, tmp_path, monkeypatch
+):
+    old = Path(__file__).with_name("format-2") / "paper"
+    folder, replace, numbers = shutil.copytree(old, tmp_path / "pretrain"), os.replace, count()
+
+    def watched(source, target):
+        replace(source, target)
+        shutil.copytree(folder, tmp_path / f"moment-{next(numbers):02}")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "replace", watched)
+        options = {"hidden_size": 8, "epochs": 1, "evaluations": 1}
+        parsegym.train(train=small_files["dev"], out=tmp_path, overwrite=True, **options)
+    places = old, folder, *sorted(tmp_path.glob("moment-*"))
+    before, after, *moments = (parsegym.load(place)("The old dog barks.") for place in places)
+    assert before != after
+    assert moments == [before] * moments.count(before) + [after] * moments.count(after)
+    assert moments[0] == before and moments[-1] == after

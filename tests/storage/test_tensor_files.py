@@ -19,4 +19,4 @@ def test_the_library_reads_what_was_written(tmp_path):
         safetensors.torch.load_file(tmp_path / "file"), tensors, atol=0, rtol=0
     )
     with safetensors.safe_open(tmp_path / "file", "pt") as file:
-        assert file.metadata() == {"note": "é"}
+        assert file.metadata()["note"] == "é"

@@ -12,12 +12,15 @@ from itertools import count
 from pathlib import Path
 
 import pytest
+import torch
 from safetensors.torch import load_file
+from tensorboard.backend.event_processing.plugin_event_accumulator import EventAccumulator
 
 import parsegym
 from parsegym import InputError
 from parsegym.cli import main
 from parsegym.training.interrupts import Interrupts
+from parsegym.training.logs import Logs
 from parsegym.training.optimiser import Optimiser
 from tests.training.test_runs import weights
 
@@ -78,7 +81,50 @@ def test_a_run_killed_at_any_moment_resumes_to_the_same_weights(options, tmp_pat
     assert endings.count(-signal.SIGKILL) >= 6
     assert {*endings} == {0, -signal.SIGKILL}
     assert outcome(tmp_path / "run/joint") == outcome(tmp_path / "run-alone/joint")
-    assert not [*tmp_path.glob("run/**/.*.partial")]
+    assert not [*tmp_path.glob("run/**/.*")]
+
+
+def test_a_second_run_in_the_same_folder_is_refused(options, alone, tmp_path, monkeypatch):
+    step, refusals = Optimiser.step, []
+
+    def rivalled(optimiser, progress):
+        for flag in ("overwrite", "resume") if optimiser.steps == 2 else ():
+            with pytest.raises(InputError, match="another run is writing here") as refusal:
+                parsegym.train(**options, out=tmp_path, **{flag: True})
+            refusals.append(refusal)
+        return step(optimiser, progress)
+
+    monkeypatch.setattr(Optimiser, "step", rivalled)
+    parsegym.train(**options, out=tmp_path)
+    assert len(refusals) == 2
+    assert outcome(tmp_path / "pretrain") == outcome(alone)
+
+
+def test_tensorboard_forgets_the_points_that_a_resumed_run_makes_again(tmp_path):
+    for start, values in ((0, [1, 1, 1]), (10, [2])):
+        logs = Logs(tmp_path, "", start, 0)
+        for number, value in enumerate(values, 1):
+            logs.update(start + 10 * number, 0, 1, {"loss": torch.tensor(float(value))})
+        logs.close()
+    points = EventAccumulator(str(tmp_path)).Reload().Tensors("loss")
+    assert [(p.step, p.tensor_proto.float_val[0]) for p in points] == [(10, 1), (20, 2)]
+
+
+def test_running_out_of_memory_names_a_flag_and_loses_nothing(
+    options, alone, tmp_path, monkeypatch
+):
+    step = Optimiser.step
+
+    def greedy(optimiser, progress):
+        torch.empty(2**60 * (progress > 0.7), dtype=torch.uint8)
+        return step(optimiser, progress)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Optimiser, "step", greedy)
+        with pytest.raises(InputError, match="out of memory: lower --batch-tokens"):
+            parsegym.train(**options, out=tmp_path)
+    parsegym.train(out=tmp_path, resume=True)
+    assert outcome(tmp_path / "pretrain") == outcome(alone)
 
 
 @pytest.mark.parametrize(

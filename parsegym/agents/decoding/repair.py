@@ -5,10 +5,10 @@ from torch import Tensor
 from torch.nn import functional
 
 from parsegym.agents.decoding.search import best_tree
-from parsegym.agents.scores import FIRST_TAG, Scores
+from parsegym.agents.scores import FIRST_TAG, PairScores, Scores
 from parsegym.data.parse import LAYERS, SEM, SYN, TAG, Parse, head_grid, token_mask
 from parsegym.data.schema import Schema
-from parsegym.rewards.structure import cycle_faults, mutually_reachable, tree_faults
+from parsegym.rewards.structure import cycle_faults, mutually_reachable, reachable, tree_faults
 
 
 def break_cycles(graph: Tensor, scores: Tensor) -> Tensor:
@@ -28,6 +28,24 @@ def break_cycles(graph: Tensor, scores: Tensor) -> Tensor:
     return graph
 
 
+def unreached(graph: Tensor, lengths: Tensor) -> Tensor:
+    """[B, N]: the words to which no path of ``graph`` [B, N, N + 1] leads from a top."""
+    tops = graph[..., 0] > 0
+    return token_mask(lengths, graph.shape[1]) & ~tops & ~(reachable(graph) & tops[:, None]).any(2)
+
+
+def connect(graph: Tensor, lengths: Tensor, scores: PairScores) -> tuple[Tensor, Tensor]:
+    """``graph`` [B, N, N + 1] with the fewest and best edges more that lead to every word.
+
+    The second result marks the edges of a tree that spans it.
+    """
+    heads = best_tree(scores.heads, graph > 0, lengths, one_root=False)
+    spanning = heads[..., None] == torch.arange(graph.shape[2], device=graph.device)
+    added = (spanning & (graph == 0)).nonzero().unbind(1)
+    labels = torch.where(added[2] > 0, scores.labels(*added).argmax(-1) + 1, 1)
+    return graph.index_put(added, labels.to(graph.dtype)), spanning
+
+
 def find_faults(parse: Parse, lengths: Tensor, schema: Schema) -> Tensor:
     """[B, 3]: the layers that need repair."""
     words = token_mask(lengths, parse.tags.shape[1])
@@ -38,11 +56,13 @@ def find_faults(parse: Parse, lengths: Tensor, schema: Schema) -> Tensor:
         faults[:, SYN] = tree_faults(parse.heads, lengths).any(1)
     if schema.layers[SEM] and schema.acyclic:
         faults[:, SEM] = cycle_faults(parse.graph).any(1)
+    if schema.sem_labels and schema.connected:
+        faults[:, SEM] |= unreached(parse.graph, lengths).any(1)
     return faults
 
 
 def repair(parse: Parse, lengths: Tensor, scores: Scores, schema: Schema) -> Parse:
-    """Fill in tags, complete the tree, and break semantic cycles if training had none."""
+    """Fill in tags, complete the tree, and make the graph as connected and acyclic as gold's."""
     tags, heads, labels, graph = parse
     if schema.tags:
         is_missing = token_mask(lengths, tags.shape[1]) & (tags == 0)
@@ -52,6 +72,9 @@ def repair(parse: Parse, lengths: Tensor, scores: Scores, schema: Schema) -> Par
         rows, tokens = moved = (heads != parse.heads).nonzero().unbind(1)
         found = scores.syn.labels(rows, tokens, heads[moved]).argmax(-1) + 1
         labels = labels.index_put(moved, found)
+    spanning = torch.zeros_like(graph, dtype=torch.bool)
+    if scores.sem and schema.sem_labels and schema.connected:
+        graph, spanning = connect(graph, lengths, scores.sem)
     if scores.sem and schema.acyclic:
-        graph = break_cycles(graph, scores.sem.heads)
+        graph = break_cycles(graph, scores.sem.heads.masked_fill(spanning, torch.inf))
     return Parse(tags, heads, labels, graph)

@@ -11,7 +11,6 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
-from ufal.chu_liu_edmonds import chu_liu_edmonds
 
 from parsegym.data.parse import NO_HEAD, head_mask
 from parsegym.rewards.structure import headed_spans
@@ -24,8 +23,8 @@ Ints = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 
 
-def best_tree(scores: Tensor, chosen: Tensor, lengths: Tensor) -> Tensor:
-    """[B, N]: the single-rooted trees with the most ``chosen`` arcs, and then the best score.
+def best_tree(scores: Tensor, chosen: Tensor, lengths: Tensor, one_root: bool = True) -> Tensor:
+    """[B, N]: the trees with the most ``chosen`` arcs, and then the best score.
 
     ``scores`` and ``chosen`` are [B, N, N + 1].
     """
@@ -36,11 +35,11 @@ def best_tree(scores: Tensor, chosen: Tensor, lengths: Tensor) -> Tensor:
     scores = scores.double().masked_fill(~legal, 0).nan_to_num(0.0, 0.0, 0.0)
     # Each term outweighs all that come before it, over a whole tree.
     scores = scores / (2 * width * scores.abs().amax((1, 2), keepdim=True) + 1) + chosen
-    scores[..., 0] -= width + 2
-    matrices = torch.nn.functional.pad(scores.masked_fill(~legal, torch.nan), (0, 0, 1, 0))
-    heads = np.full((len(scores), width), NO_HEAD)
-    for row, (matrix, n) in enumerate(zip(matrices.numpy(), lengths.tolist(), strict=True)):
-        heads[row, :n] = chu_liu_edmonds(np.ascontiguousarray(matrix[: n + 1, : n + 1]))[0][1:]
+    scores[..., 0] -= (width + 2) * one_root
+    heads = np.full((len(scores), width), NO_HEAD, np.int64)
+    _search_trees(
+        scores.masked_fill(~legal, -torch.inf).contiguous().numpy(), lengths.numpy(), heads
+    )
     return torch.from_numpy(heads).to(device)
 
 
@@ -89,6 +88,47 @@ def _compiled(function: Callable[..., None]) -> Callable[..., None]:
 
 def _floats(scores: Tensor) -> Floats:
     return scores.detach().float().cpu().contiguous().numpy()
+
+
+@_compiled
+def _search_trees(arcs: NDArray[np.float64], lengths: Ints, heads: Ints) -> None:
+    """Chu, Liu and Edmonds, in O(n^2). A node is a word, or from n + 1 on a contracted cycle."""
+    for row, n in enumerate(lengths):
+        # The best arc into each node from each word: its score, and the word that it reaches.
+        best, into = np.full((2 * n + 1, n + 1), -np.inf), np.zeros((2 * n + 1, n + 1), np.int32)
+        outermost, cycle_of = np.arange(n + 1), np.zeros(2 * n + 1, np.int64)
+        source, node, last = np.zeros(2 * n + 1, np.int64), 0, n
+        while node < last:
+            node += 1
+            for h in range(n + 1):
+                if node <= n:
+                    best[node, h], into[node, h] = arcs[row, node - 1, h], node
+                if outermost[h] != node and best[node, h] > best[node, source[node]]:
+                    source[node] = h
+            member = outermost[source[node]]
+            while 0 < member < node:
+                member = outermost[source[member]]
+            if member != node:
+                continue
+            last += 1
+            while cycle_of[member] != last:
+                cycle_of[member] = last
+                for h in range(n + 1):
+                    gain = best[member, h] - best[member, source[member]]
+                    if gain > best[last, h]:
+                        best[last, h], into[last, h] = gain, into[member, h]
+                member = outermost[source[member]]
+            for h in range(n + 1):
+                if cycle_of[outermost[h]] == last:
+                    outermost[h] = last
+        # An arc into a cycle takes the place of those into each node that it passes into.
+        is_replaced = np.zeros(2 * n + 1, np.bool_)
+        for node in range(last, 0, -1):
+            if not is_replaced[node]:
+                member = np.int64(into[node, source[node]])
+                heads[row, member - 1] = source[node]
+                while member != node:
+                    is_replaced[member], member = True, cycle_of[member]
 
 
 @_compiled

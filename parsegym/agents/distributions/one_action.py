@@ -5,10 +5,10 @@ from torch import Tensor
 
 from parsegym.agents.distributions.base import Distribution, Pick, categorical_entropy
 from parsegym.agents.scores import FIRST_TAG, NOTHING, TOP_PRED, Scores
-from parsegym.data.parse import Parse
+from parsegym.data.parse import NO_HEAD, Parse, annotated
 from parsegym.envs.action_spaces import Actions
 from parsegym.envs.game import ActionSpace, Kind, State
-from parsegym.envs.oracle import ARC_SLOT, TOP_SLOT, by_slot, differing_slots
+from parsegym.envs.oracle import ARC_SLOT, TOP_SLOT, by_slot, differing_slots, filled_slots
 
 _TARGETED = Kind.SYN, Kind.SEM, Kind.ERASE
 
@@ -63,16 +63,23 @@ class OneActionDistribution(Distribution[Actions]):
         return categorical_entropy(self.moves)
 
     def gold_log_likelihood(self, gold: Parse, weights: Tensor) -> Tensor:
-        """The mean over the legal gold actions that a token still lacks, or else NOTHING's."""
+        """The mean over the legal gold actions that a token still lacks, or else NOTHING's.
+
+        It is given that the token leaves gold's gaps alone, so that those teach nothing.
+        """
         lacking = differing_slots(self.state.parse, gold)
-        slots = (lacking & (by_slot(gold) > 0) & (weights > 0)).nonzero()
+        slots = (lacking & filled_slots(gold) & (weights > 0)).nonzero()
         log_probs = self._of_gold(gold, slots)
         is_legal = log_probs.isfinite()
         where, log_probs = slots[is_legal].unbind(1), log_probs[is_legal]
         zeros, weights = log_probs.new_zeros(gold.tags.shape), weights.expand_as(lacking)[where]
-        totals = zeros.index_put(where[:2], weights * log_probs, accumulate=True)
-        counts = zeros.index_put(where[:2], torch.ones_like(log_probs), accumulate=True)
-        return torch.where(counts > 0, totals / counts.clamp(min=1), self.moves[..., NOTHING])
+        in_gap = (gold.tags == 0)[..., None] & (self._kinds == Kind.TAG)
+        in_gap |= (gold.heads == NO_HEAD)[..., None] & (self._kinds == Kind.SYN)
+        given, tokens = self.moves.masked_fill(in_gap, -torch.inf).logsumexp(-1), where[:2]
+        totals = zeros.index_put(tokens, weights * (log_probs - given[tokens]), accumulate=True)
+        counts = zeros.index_put(tokens, torch.ones_like(log_probs), accumulate=True)
+        nothing = self.moves[..., NOTHING] - given
+        return torch.where(counts > 0, totals / counts.clamp(min=1), nothing)
 
     def expected_balance(self, gold: Parse) -> Tensor:
         parse = self.state.parse
@@ -81,11 +88,11 @@ class OneActionDistribution(Distribution[Actions]):
         singles = simple[..., FIRST_TAG:].sum(-1), arcs.sum(-1), simple[..., TOP_PRED]
         writes = torch.cat([torch.stack(singles, -1), edges[..., 1:]], -1)
         # To write in a slot is to lose what was there, and to gain -1, or 2 more if it is gold.
-        where = (by_slot(gold) > 0).nonzero()
+        where = filled_slots(gold).nonzero()
         right = 2 * self._of_gold(gold, where).exp()
         change = (writes * (-1 - signs)).index_put(where.unbind(1), right, accumulate=True)
         sem = (change[..., TOP_SLOT:] - erasures * signs[..., TOP_SLOT:]).sum(-1, keepdim=True)
-        return torch.cat([change[..., :TOP_SLOT], sem], -1)
+        return torch.cat([change[..., :TOP_SLOT], sem], -1) * annotated(gold)
 
     def _of_gold(self, gold: Parse, where: Tensor) -> Tensor:
         """[A]: the log-probabilities of writing gold at ``where`` [A, 3]: row, token and slot."""
@@ -104,7 +111,7 @@ class OneActionDistribution(Distribution[Actions]):
         moves = self._firsts[kinds] + torch.where(is_targeted, targets, labels - 1)
         log_probs = self.moves[rows, tokens, moves]
         for kind, pairs in self._pairs.items():
-            chosen = (kinds == kind).nonzero()[:, 0]
+            chosen = ((kinds == kind) & (labels > 0)).nonzero()[:, 0]
             found = pairs.label_log_probs(rows[chosen], tokens[chosen], targets[chosen])
             found = found.gather(1, labels[chosen, None] - 1)[:, 0]
             log_probs = log_probs.index_add(0, chosen, found)

@@ -6,9 +6,9 @@ from torch.nn import functional
 
 from parsegym.agents.distributions.base import Distribution, Pick, categorical_entropy
 from parsegym.agents.scores import FIRST_TAG, NEVER, Scores
-from parsegym.data.parse import SEM, SYN, TAG, Parse
+from parsegym.data.parse import SEM, SYN, TAG, Parse, annotated, has_arc
 from parsegym.envs.game import ActionSpace, State
-from parsegym.envs.oracle import ARC_SLOT, TAG_SLOT, TOP_SLOT
+from parsegym.envs.oracle import ARC_SLOT, TAG_SLOT, TOP_SLOT, filled_slots
 from parsegym.rewards import balance
 
 
@@ -64,12 +64,11 @@ class SeveralActionsDistribution(Distribution[Parse]):
         return (self._by_slot(gold) * weights).sum(-1)
 
     def expected_balance(self, gold: Parse) -> Tensor:
-        is_known = torch.cat([gold.tags[..., None], gold.labels[..., None], gold.graph], -1) > 0
-        right = 2 * self._by_slot(gold).exp() * is_known
+        right = 2 * self._by_slot(gold).exp() * filled_slots(gold)
         made = self.edges.sigmoid().sum(-1) if self.scores.sem else 0
         sem = right[..., TOP_SLOT:].sum(-1) - made
         after = torch.stack([right[..., TAG_SLOT] - 1, right[..., ARC_SLOT] - 1, sem], -1)
-        return (after - balance(self.state.parse, gold)) * self._acts
+        return (after - balance(self.state.parse, gold)) * (self._acts & annotated(gold))
 
     def _by_slot(self, parse: Parse) -> Tensor:
         """[B, N, N + 3]: the log-probability of each slot's content; 0 where none is picked."""
@@ -77,9 +76,9 @@ class SeveralActionsDistribution(Distribution[Parse]):
         tags = arcs = self.tags.new_zeros(parse.tags.shape)
         edges = self.tags.new_zeros(parse.graph.shape)
         if self.tags.shape[-1]:
-            tags = _of_labels(self.tags, parse.tags) * (self._acts[..., TAG] & (parse.tags > 0))
+            tags = _of_labels(self.tags, parse.tags) * self._acts[..., TAG]
         if syn:
-            rows, tokens = where = (self._acts[..., SYN] & (parse.labels > 0)).nonzero().unbind(1)
+            rows, tokens = where = (self._acts[..., SYN] & has_arc(parse)).nonzero().unbind(1)
             pairs = rows, tokens, parse.heads[where]
             labels = _of_labels(syn.label_log_probs(*pairs), parse.labels[where])
             arcs = arcs.index_put(where, self.heads[pairs] + labels)
@@ -98,4 +97,4 @@ class SeveralActionsDistribution(Distribution[Parse]):
 def _of_labels(log_probs: Tensor, labels: Tensor) -> Tensor:
     found = log_probs.gather(-1, (labels[..., None] - 1).clamp(min=0))[..., 0]
     # A label that training only saw at the root, or only elsewhere, can be impossible here.
-    return found.masked_fill(found.isneginf(), NEVER)
+    return found.masked_fill(found.isneginf(), NEVER) * (labels > 0)

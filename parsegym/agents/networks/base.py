@@ -99,7 +99,7 @@ class Network(nn.Module, ABC):
         schema = blueprint.schema
         self.base = BaseEncoder(blueprint.lexicon, blueprint.sizes, blueprint.encoder)
         # Treebanks reserve labels for the root, and their validators insist on it.
-        seen = schema.root_labels, schema.inner_labels or schema.syn_labels
+        seen = (side or schema.syn_labels for side in (schema.root_labels, schema.inner_labels))
         bias = [[0 if name in side else -torch.inf for name in schema.syn_labels] for side in seen]
         self.register_buffer("syn_label_bias", torch.tensor(bias).float(), persistent=False)
 

@@ -8,7 +8,15 @@ from torch import Tensor
 
 from parsegym.data.parse import Parse, may_attach
 from parsegym.envs.game import ActionSpace, Kind, State
-from parsegym.envs.oracle import ARC_SLOT, TOP_SLOT, by_slot, differing_slots, spread_layers
+from parsegym.envs.oracle import (
+    ARC_SLOT,
+    TOP_SLOT,
+    by_slot,
+    differing_slots,
+    draw_slots,
+    filled_slots,
+    spread_layers,
+)
 
 
 class Actions(NamedTuple):
@@ -54,15 +62,15 @@ class OneAction(ActionSpace[Actions]):
 
     def oracle(self, state: State, gold: Parse) -> Actions:
         """Each token draws one of the changes that it still needs, all equally likely."""
-        wanted = by_slot(gold)
-        is_possible = wanted > 0
+        is_possible = filled_slots(gold)
         is_possible[..., TOP_SLOT:] |= self.erase & (gold.graph == 0)
         due = differing_slots(state.parse, gold) & is_possible
         due &= spread_layers(self.legal_layers(state), state.width)
-        slots = torch.rand(due.shape, device=due.device).masked_fill(~due, -1).argmax(-1)
-        labels = wanted.gather(-1, slots[..., None])[..., 0]
+        slots = draw_slots(due)
+        labels = by_slot(gold).gather(-1, slots[..., None])[..., 0]
         kinds = slots.new_tensor([Kind.TAG, Kind.SYN, Kind.TOP_PRED, Kind.SEM])
-        kinds = kinds[slots.clamp(max=TOP_SLOT + 1)].masked_fill(labels == 0, Kind.ERASE)
+        kinds = kinds[slots.clamp(max=TOP_SLOT + 1)]
+        kinds = kinds.masked_fill((labels == 0) & (slots >= TOP_SLOT), Kind.ERASE)
         targets = torch.where(slots == ARC_SLOT, gold.heads, slots - TOP_SLOT).clamp(min=0)
         return Actions(self.operation(kinds, labels.clamp(min=1)) * due.any(-1), targets)
 

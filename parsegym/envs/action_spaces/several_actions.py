@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from parsegym.data.parse import LAYERS, SEM, Parse, may_attach
+from parsegym.data.parse import LAYERS, SEM, Parse, has_arc, may_attach
 from parsegym.envs.game import ActionSpace, Kind, State
 
 # Later revisions change little, and a few sentences would swing between two parses for ever.
@@ -48,7 +48,9 @@ class SeveralActions(ActionSpace[Parse]):
         return self._after(state, parse, torch.stack([*same, is_drafted]).all(0))
 
     def oracle(self, state: State, gold: Parse) -> Parse:
-        return self.step(state, gold).parse
+        # Where gold's label is not known, any is right.
+        labels = torch.where(gold.labels == 0, state.parse.labels.clamp(min=1), gold.labels)
+        return self.step(state, gold._replace(labels=labels * has_arc(gold))).parse
 
     def choices(self, width: int) -> list[int]:
         tags, arcs, edges = self.label_counts

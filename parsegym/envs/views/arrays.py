@@ -19,6 +19,7 @@ from parsegym.envs.environment import Environment, Episodes
 from parsegym.envs.game import State
 from parsegym.envs.views.options import Options, choose_sentences, choose_vocabulary
 from parsegym.envs.views.vocabulary import PADDING, number_words, schema_of
+from parsegym.errors import InputError
 from parsegym.rewards import RuleSet
 from parsegym.rewards.table import RewardSettings, make_rewards
 
@@ -136,23 +137,33 @@ class ArrayEpisodes:
         if given is None:
             return self._corpus.chart(batch)
         if len(given) != self.size:
-            raise ValueError(f"'constituents' must be a list for each of {self.size} environments")
+            raise InputError(f"'constituents' must be a list for each of {self.size} environments")
         return _draw_chart([given[slot] for slot in slots], batch)
 
     def _sentence_numbers(self, wanted: ArrayLike) -> NDArray[np.int64]:
         numbers, count = np.asarray(wanted), len(self.sentences)
         if numbers.dtype.kind not in "iu" or ((numbers < 0) | (numbers >= count)).any():
-            raise ValueError(f"'sentence' must be an integer from 0 to {count - 1}, not {wanted!r}")
+            raise InputError(f"'sentence' must be an integer from 0 to {count - 1}, not {wanted!r}")
         if numbers.shape not in ((), (self.size,)):
-            raise ValueError(
+            raise InputError(
                 f"'sentence' must be one number, or one for each of {self.size} environments, "
                 f"but its shape is {numbers.shape}"
             )
         return np.full(self.size, numbers, np.int64)
 
 
+def check_reset_options(options: object, *further: str) -> None:
+    names = ("sentence", "constituents", *further)
+    if not isinstance(options, Mapping | None):
+        raise InputError(f"reset's options must be a dict with keys out of {names}")
+    # PettingZoo's checker passes the key "options".
+    if unknown := [key for key in options or () if key not in (*names, "options")]:
+        raise InputError(f"reset has no option {unknown[0]!r}: it takes {names}")
+
+
 def for_one_episode(options: Mapping[str, Any] | None) -> Mapping[str, Any] | None:
     """The options of a single view's ``reset``, as those of a batch of one."""
+    check_reset_options(options)
     spans = (options or {}).get("constituents")
     return options if spans is None else {**(options or {}), "constituents": [spans]}
 
@@ -169,6 +180,6 @@ def _draw_chart(given: Sequence[Iterable[Sequence[int]]], batch: Batch) -> Tenso
                 or not 0 <= ends[0] < ends[1] <= length
             ):
                 wanted = f"(start, end) pairs within the sentence's {length} words"
-                raise ValueError(f"'constituents' must be {wanted}, but one is {span!r}")
+                raise InputError(f"'constituents' must be {wanted}, but one is {span!r}")
             grid[ends[0], ends[1]] = UNSEEN
     return chart

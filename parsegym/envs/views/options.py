@@ -1,6 +1,5 @@
 """The options that all three views take, and the sentences and vocabulary that they choose."""
 
-import os
 import warnings
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
@@ -9,7 +8,7 @@ from typing import get_args
 
 from parsegym.data.corpora.sample import sample_corpus
 from parsegym.data.files import PathLike
-from parsegym.data.formats import read_corpus
+from parsegym.data.given import as_sentences
 from parsegym.data.parse import LAYERS, Layer, check_layers
 from parsegym.data.schema import Schema
 from parsegym.data.sentence import Sentence, TagColumn
@@ -119,11 +118,6 @@ def read_sentences(corpus: object) -> list[Sentence]:
     """Those of the option ``corpus``."""
     if corpus is None:
         return sample_corpus("train")
-    items = [corpus] if isinstance(corpus, str) or not isinstance(corpus, Iterable) else [*corpus]
-    sentences = [item for item in items if isinstance(item, Sentence)]
-    paths = [item for item in items if isinstance(item, str | os.PathLike)]
-    if len(items) not in (len(sentences), len(paths)):
-        raise InputError("corpus must be a path, a list of paths, or a list of Sentences")
-    if not (sentences := sentences or read_corpus(paths)):
+    if not (sentences := as_sentences(corpus, "corpus")):
         raise InputError("the corpus has no sentences")
     return sentences

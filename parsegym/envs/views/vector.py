@@ -10,10 +10,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from parsegym.data.sentence import Sentence
 from parsegym.envs.views import spaces
-from parsegym.envs.views.arrays import Arrays
+from parsegym.envs.views.arrays import Arrays, check_reset_options
 from parsegym.envs.views.base import View
 from parsegym.envs.views.options import Options, check_count
 from parsegym.envs.views.single import ParseEnv
+from parsegym.errors import InputError
 
 
 class ParseVectorEnv(View, VectorEnv[Arrays, ArrayLike, NDArray[Any]]):
@@ -40,10 +41,11 @@ class ParseVectorEnv(View, VectorEnv[Arrays, ArrayLike, NDArray[Any]]):
 
         With a boolean ``options["reset_mask"]`` [B], the other episodes go on.
         """
+        check_reset_options(options, "reset_mask")
         everyone = np.ones(self.num_envs, bool)
         which = np.asarray((options or {}).get("reset_mask", everyone))
         if which.dtype != bool or which.shape != everyone.shape or not which.any():
-            raise ValueError(
+            raise InputError(
                 f"'reset_mask' must be {self.num_envs} booleans, not all of them False"
             )
         super().reset(seed=seed)

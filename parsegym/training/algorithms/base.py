@@ -46,6 +46,7 @@ class Algorithm(ABC):
     criteria: ClassVar[Sequence[Sequence[str]]] = (
         ("sem_lf",),
         ("las",),
+        ("uas",),
         ("tag_acc",),
         ("bracket_f",),
     )

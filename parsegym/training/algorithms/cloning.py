@@ -9,7 +9,14 @@ from parsegym.data.parse import token_mask
 from parsegym.data.rows import select_rows
 from parsegym.envs.action_spaces import Actions
 from parsegym.envs.game import State
-from parsegym.envs.oracle import ShuffledActions, action_counts, spread_layers
+from parsegym.envs.oracle import (
+    ShuffledActions,
+    action_counts,
+    differing_slots,
+    draw_slots,
+    filled_slots,
+    spread_layers,
+)
 from parsegym.training.algorithms.base import Algorithm, Loss
 
 
@@ -42,10 +49,11 @@ class Cloning(Algorithm):
         )
         policy = self.model.policy.decide(encoding, space, state, rows).distribution
         gold = batch.gold.select(rows)
-        if is_averaged:
-            found = policy.gold_log_likelihood(gold, spread_layers(state.layers, width)[:, None])
-        else:
-            found = policy.log_prob(space.oracle(state, gold))
+        weights = spread_layers(space.legal_layers(state), width)
+        if not is_averaged:
+            due = weights & filled_slots(gold) & differing_slots(state.parse, gold)
+            weights = torch.zeros_like(due).scatter(-1, draw_slots(due)[..., None], True) & due
+        found = policy.gold_log_likelihood(gold, weights)
         loss = -found.sum() / batch.lengths.sum()
         logs = {
             "loss/gold": loss,

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from parsegym.data.corpus import Batch
-from parsegym.data.parse import Parse
+from parsegym.data.parse import NO_HEAD, Parse
 from parsegym.envs.game import State
 from parsegym.envs.oracle import ShuffledActions, action_counts, by_slot
 from parsegym.training.algorithms.correction import Correction
@@ -24,7 +24,6 @@ class Dagger(Correction):
         lots = torch.rand(len(batch.lengths), device=weights.device)
         rows = (lots < GOLD_SHARE + PREFIX_SHARE).nonzero()[:, 0]
         is_gold = lots < GOLD_SHARE
-        # A layer without gold stays the policy's own.
         whole = _mixed(batch.gold, draft.parse, batch.known & is_gold[:, None])
         steps = _draw_steps(action_counts(whole)[rows], draft.steps[rows])
         sequences = ShuffledActions(whole.select(rows), self.recipe.game.sequential)
@@ -33,10 +32,12 @@ class Dagger(Correction):
         return draft._replace(parse=parse), weights * ~is_given
 
 
-def _mixed(first: Parse, second: Parse, layers: Tensor) -> Parse:
-    """``first`` in the ``layers`` [B, 3], and ``second`` in the others."""
+def _mixed(gold: Parse, draft: Parse, layers: Tensor) -> Parse:
+    """``gold`` in the ``layers`` [B, 3], and ``draft`` in the others and in gold's gaps."""
     tag, syn, sem = layers[..., None].unbind(1)
-    return Parse(*map(torch.where, (tag, syn, syn, sem[..., None]), first, second))
+    tag, head = tag & (gold.tags != 0), syn & (gold.heads != NO_HEAD)
+    takes = tag, head, syn & (gold.labels != 0), sem[..., None]
+    return Parse(*map(torch.where, takes, gold, draft))
 
 
 def _draw_steps(counts: Tensor, first: Tensor) -> Tensor:

@@ -4,13 +4,14 @@ from torch.nn import functional
 
 from parsegym.agents.networks.base import Encoding
 from parsegym.data.corpus import Batch
+from parsegym.data.parse import has_arc
 from parsegym.training.algorithms.base import Algorithm, Loss
 
 
 class JointCrossEntropy(Algorithm):
     """L = the cross-entropy of each word's tag, its head, and the label of its gold arc."""
 
-    phase, criteria = "joint", (("las", "bracket_f"), ("tag_acc",))
+    phase, criteria = "joint", (("las", "bracket_f"), ("uas",), ("tag_acc",))
 
     def loss(self, batch: Batch, encoding: Encoding) -> Loss:
         scores, gold = self.model.network(encoding), batch.gold
@@ -19,12 +20,12 @@ class JointCrossEntropy(Algorithm):
             where = (gold.tags > 0).nonzero().unbind(1)
             totals["loss/tags"] = -scores.tags[(*where, gold.tags[where] - 1)].sum()
         if scores.arcs:
-            where = (gold.labels > 0).nonzero().unbind(1)
+            where = has_arc(gold).nonzero().unbind(1)
             arcs = *where, gold.heads[where]
             logits = scores.arcs.labels(*arcs).float()
             totals["loss/heads"] = -scores.arcs.heads[arcs].sum()
             totals["loss/labels"] = functional.cross_entropy(
-                logits, gold.labels[where] - 1, reduction="sum"
+                logits, gold.labels[where] - 1, reduction="sum", ignore_index=-1
             )
         logs = {name: total / batch.lengths.sum() for name, total in totals.items()}
         return Loss(sum(logs.values(), encoding.shared.new_zeros(())), logs)

@@ -1,12 +1,18 @@
 from graphlib import CycleError, TopologicalSorter
 from itertools import product
 
+import networkx
+import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from parsegym.agents.decoding.repair import break_cycles
+from parsegym.agents.decoding.repair import break_cycles, find_faults, repair
 from parsegym.agents.decoding.search import best_tree
+from parsegym.agents.scores import PairScores, Scores
+from parsegym.data.parse import Parse
+from parsegym.data.schema import Schema
+from parsegym.data.sentence import Edge, Sentence
 from parsegym.rewards.structure import tree_faults
 
 
@@ -70,3 +76,49 @@ def test_break_cycles_equals_dropping_the_weakest_edge_on_a_cycle(seed):
         edges.remove(min(cyclic, key=lambda edge: scores[edge[1] - 1, edge[0]]))
     found = break_cycles(graph[None], scores[None])[0]
     assert {(head, token + 1) for token, head in found.nonzero().tolist()} == edges
+
+
+@given(st.integers(5, 25), st.integers(0, 10**6))
+def test_best_tree_equals_networkx_where_cycles_nest(n, seed):
+    torch.manual_seed(seed)
+    # Neighbours like each other best, so there are cycles, and cycles of cycles.
+    scores = torch.randn(n, n + 1) - (torch.arange(n + 1) - torch.arange(1, n + 1)[:, None]).abs()
+    graph = networkx.DiGraph()
+    for word, head in product(range(1, n + 1), range(n + 1)):
+        graph.add_edge(head, word, weight=1000 + float(scores[word - 1, head]))
+    expected = {word: head for head, word in networkx.maximum_spanning_arborescence(graph).edges}
+    found = best_tree(scores[None], scores[None] > 99, torch.tensor([n]), one_root=False)
+    assert dict(enumerate(found[0].tolist(), 1)) == expected
+
+
+def graph_schema(*edges):
+    return Schema.of([Sentence(("a", "b", "c"), edges=tuple(Edge(*edge, "x") for edge in edges))])
+
+
+def test_a_corpus_is_connected_if_its_tops_lead_to_every_word():
+    assert graph_schema((0, 1), (1, 2), (2, 3)).connected
+    assert not graph_schema((0, 1), (1, 2)).connected
+    assert not graph_schema((0, 1), (3, 2), (2, 3)).connected
+    elided = Sentence(("a", "b"), edges=(Edge(0, 1, "root"),), empty_edges=(("1.1", 2, "obj"),))
+    assert Schema.of([elided]).connected
+
+
+@pytest.mark.parametrize("acyclic", [False, True])
+@given(seed=st.integers(0, 10**6))
+def test_repair_connects_a_graph_with_the_fewest_edges(acyclic, seed):
+    torch.manual_seed(seed)
+    schema = graph_schema((0, 1), (1, 2), (2, 3), *[(3, 2)] * (not acyclic))
+    graph = (torch.rand(6, 7) < 0.2).short() * (torch.arange(7) != torch.arange(1, 7)[:, None])
+    parse, lengths = Parse.empty(1, 6)._replace(graph=graph[None]), torch.tensor([6])
+    pairs = PairScores(torch.randn(1, 6, 7), lambda rows, *_: torch.zeros(len(rows), 1))
+    repaired = repair(parse, lengths, Scores(None, None, pairs, None), schema)
+    before, after = networkx.empty_graph(7, networkx.DiGraph), networkx.DiGraph()
+    for found, cells in ((before, graph), (after, repaired.graph[0])):
+        found.add_edges_from((head, token + 1) for token, head in cells.nonzero().tolist())
+    assert networkx.descendants(after, 0) == {*range(1, 7)}
+    # Each part that nothing leads into needs one edge, but for the root.
+    parts = networkx.condensation(before)
+    needed = sum(not parents for _, parents in parts.in_degree) - 1
+    assert len(after.edges - before.edges) == needed
+    assert networkx.is_directed_acyclic_graph(after) if acyclic else before.edges <= after.edges
+    assert find_faults(parse, lengths, schema).any() == (before.edges != after.edges)

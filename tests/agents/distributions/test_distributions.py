@@ -14,7 +14,8 @@ from tests.agents.models import PACES, encode, random_state, state_of, tiny
 from tests.envs.cases import CHASE, SLEEP
 
 paces = pytest.mark.parametrize(("name", "pace"), PACES)
-SENTENCES = [CHASE, SLEEP, replace(CHASE, edges=None)]
+GAPS = replace(CHASE, upos=("_", *CHASE.upos[1:]), heads=(2, 0, -1), deprels=("_", "root", "_"))
+SENTENCES = [CHASE, SLEEP, replace(CHASE, edges=None), GAPS]
 
 
 @torch.no_grad()
@@ -47,13 +48,13 @@ def outcomes(model, encoding, space, state, row, token):
 @torch.no_grad()
 def test_the_expected_balance_is_what_trying_each_action_gives(name, pace, sequential):
     model, corpus = tiny(SENTENCES, name, sequential)
-    batch, encoding = encode(model, corpus, [0, 1, 2] * 3)
+    batch, encoding = encode(model, corpus, [0, 1, 2, 3] * 3)
     space = model.space(pace)
     state = random_state(space, batch, batch.known)
     before = balance(state.parse, batch.gold)
     assert {-1, 0, 1} <= {*before.flatten().tolist()}
     found = model.network.decide(encoding, space, state).distribution.expected_balance(batch.gold)
-    for row, token in product(range(9), range(3)):
+    for row, token in product(range(12), range(3)):
         _, chances, after = outcomes(model, encoding, space, state, row, token)
         assert chances.sum().item() == pytest.approx(1, abs=1e-4)
         changes = (
