@@ -54,6 +54,8 @@ def is_abbreviation(form: str) -> bool:
 
 def mark_of(form: str) -> str | None:
     """One name for all the spellings of a mark that might end a sentence."""
+    if form[-1].isalnum():
+        return None
     if is_abbreviation(form):
         return form
     if any(map(str.isalnum, form)) or may_close(form) or is_opening(form):

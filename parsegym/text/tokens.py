@@ -119,6 +119,11 @@ class Scanner:
         (number, text), rules, cited = line, self.conventions, 0
         for match in self._chunk.finditer(text, margin):
             chunk, places, end, opens = match[0], None, 0, True
+            is_simple = chunk.isascii() and chunk.isalpha() and match.start() >= cited
+            if is_simple and chunk.lower() not in rules.multiwords and not rules.characters:
+                # Most chunks are one word, and need none of the work below.
+                yield Token(chunk, chunk, number, match.start(), [chunk])
+                continue
             if not is_plain(chunk, rules):
                 chunk, places = plain(chunk, rules), Places(chunk, rules)
             for form in self.split(chunk):
@@ -153,9 +158,6 @@ class Scanner:
         """The tokens of text without white space. Joined, they give it back."""
         if self.conventions.characters:
             yield from (match[0] for match in CHARACTER.finditer(chunk))
-            return
-        if chunk.isascii() and chunk.isalpha():
-            yield chunk
             return
         start = 0
         while match := _START.match(chunk, start):

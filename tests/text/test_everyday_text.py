@@ -135,6 +135,12 @@ def test_an_abbreviation_that_is_also_a_word_is_learnt():
     assert split(tokeniser, "Es art. Ana lee art. 7.") == "Es art . | Ana lee art. 7 ."
 
 
+def test_a_pronoun_is_no_initial_although_the_corpus_has_such_a_name():
+    tokeniser = learnt("I met John I. Smith .", "I met I. M. Pei .")
+    assert split(tokeniser, case("pronoun-i")) == "Tom is taller than I . | Do you agree ?"
+    assert split(tokeniser, "Ask Ann I. Lee.") == "Ask Ann I. Lee ."
+
+
 def test_the_corpus_outvotes_the_english_defaults():
     tokeniser = learnt("Ik zag Jan~ .", "3 keer zag ik het al~ .", "Dat weet I. Bos al~ .")
     wanted = "Ik ken Jan . | 5 keer al . | Vraag I. Smit ."
