@@ -8,6 +8,8 @@ from parsegym.data.sentence import Bracket
 
 # Joins the labels of a unary chain, outermost first. No file's label can hold it.
 CHAIN_JOINER = "\t"
+ROOT_LABELS = ("TOP", "ROOT", "S1", "VROOT")
+"""What parsers and treebanks call the bracket around a whole tree, which is no constituent."""
 _FUNCTION_TAGS = re.compile(r"[-=].*", re.DOTALL)
 
 

@@ -3,21 +3,36 @@
 import codecs
 import io
 import os
+import re
 import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
+
+import webencodings
 
 from parsegym.data.limits import MAX_LINE
-from parsegym.data.packing import CHUNK, ChunkStream, find_magic, unpack
+from parsegym.data.packing import CHUNK, ChunkStream, peek, unpack
 from parsegym.errors import InputError
 
 PathLike = str | os.PathLike[str]
 Line = tuple[int, str]
 """A line's number, from 1, and its text without the line break."""
+
+# The decoder reads ahead, so it lets bad bytes through as NUL, and their line can be named.
+_AS_NUL = "parsegym.nul"
+codecs.register_error(_AS_NUL, lambda error: ("\0", cast(UnicodeDecodeError, error).end))
+
+
+def checked_path(path: object) -> PathLike:
+    if isinstance(path, str | os.PathLike):
+        name = os.fspath(path)
+        if isinstance(name, str) and name and "\0" not in name:
+            return path
+    raise InputError(f"expected a file's name, as a string or a Path, not {path!r:.60}")
 
 
 def name_of(path: PathLike | None) -> str:
@@ -45,46 +60,42 @@ def read_lines(path: PathLike | None, encoding: str | None = None) -> Iterator[L
 def decode_lines(
     chunks: Iterator[bytes], name: PathLike, encoding: str | None = None
 ) -> Iterator[Line]:
-    """Decode UTF-8, or UTF-16 after its byte order mark, with any kind of line break."""
-    mark, chunks = find_magic(chunks, (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    # Bad bytes are let through the decoder, which reads ahead, so that the line can be named.
-    codec = ("utf-16", "surrogatepass") if mark else (encoding or "utf-8", "surrogateescape")
+    """Decode as a byte order mark says, or else as ``encoding`` or UTF-8, with any line break."""
+    named = _find_encoding("utf-8" if encoding is None else encoding)
+    start, chunks = peek(chunks)
+    if start.startswith(b"PK\3\4"):
+        raise InputError("this is a zip archive or an Office file; save it as plain text", name)
+    # Not iter_decode, which waits for three bytes even if a pipe's first line has two.
+    codec = webencodings.decode(start[:3], named)[1].codec_info.name
+    with io.TextIOWrapper(io.BufferedReader(ChunkStream(chunks)), codec, _AS_NUL) as text:
+        for number, ended in enumerate(iter(partial(text.readline, MAX_LINE + 1), ""), 1):
+            if "\0" in ended:
+                advice = "name the file's encoding, as in --encoding cp1252, or save it as UTF-8"
+                raise InputError(f"this line is not text in {codec}; {advice}", name, number)
+            if len(ended) > MAX_LINE and not ended.endswith("\n"):
+                message = f"this line has more than {MAX_LINE:,} characters, which is the limit"
+                raise InputError(message, name, number)
+            # Files joined with cat have a mark at each joint, and Windows' copy adds a Ctrl-Z.
+            yield number, ended.rstrip("\n\x1a").lstrip("\ufeff")
+
+
+def _find_encoding(name: str) -> webencodings.Encoding:
+    """By Python's names, since the web's lack even latin-1."""
     try:
-        "a".encode(codec[0])
+        b"a".decode(name, _AS_NUL)  # refuses codecs that are not for files, such as hex
+        found = codecs.lookup(name).name
     except (LookupError, TypeError, ValueError) as error:
-        raise InputError(f"there is no encoding named {encoding!r}") from error
-    number = 0
-    try:
-        with io.TextIOWrapper(io.BufferedReader(ChunkStream(chunks)), *codec) as text:
-            for number, ended in enumerate(iter(partial(text.readline, MAX_LINE + 1), ""), 1):
-                line = ended.rstrip("\n")
-                if "\0" in line or not (line.isascii() or _is_text(line)):
-                    raise InputError(
-                        "this line is not text; save the file as UTF-8, or pass --encoding",
-                        name,
-                        number,
-                    )
-                if len(line) > MAX_LINE:
-                    message = f"this line has more than {MAX_LINE:,} characters, which is the limit"
-                    raise InputError(message, name, number)
-                # Files joined with cat have a byte order mark at each joint.
-                yield number, line.lstrip("\ufeff")
-    except UnicodeError as error:
-        raise InputError("the UTF-16 text is damaged here or below", name, number + 1) from error
-
-
-def _is_text(line: str) -> bool:
-    try:
-        line.encode()
-    except UnicodeEncodeError:
-        return False
-    return True
+        message = f"--encoding takes a name such as cp1252, latin-1 or gb18030, not {name!r}"
+        raise InputError(message) from error
+    # These two insist on a mark. Without one, take the byte order of Windows.
+    found += "-le" if found in ("utf-16", "utf-32") else ""
+    return webencodings.Encoding(found, codecs.lookup(found))
 
 
 @contextmanager
 def plain_name(path: Path) -> Iterator[Path]:
     """``path``, or a link to it if the locale could not decode its name, as libraries need."""
-    if _is_text(str(path)):
+    if not re.search("[\ud800-\udfff]", str(path)):
         yield path
         return
     with tempfile.TemporaryDirectory() as folder:

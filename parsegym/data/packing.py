@@ -1,12 +1,17 @@
-"""Bytes as they arrive, in chunks that are never empty, and unpacked within the limits."""
+"""Bytes as they arrive, in chunks that are never empty, and unpacked within the limits.
+
+The file classes of gzip, lzma and bz2, and so xopen, will not do: they read ahead on a pipe, and
+the last two end without a word at padding or damage between two streams.
+"""
 
 import bz2
 import io
 import lzma
 import zlib
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import chain
+from math import inf
 from os import PathLike
 from typing import Any
 
@@ -23,36 +28,28 @@ _UNPACKERS: dict[bytes, tuple[str, Callable[[], Any]]] = {
 }
 
 
-def find_magic(
-    chunks: Iterator[bytes], magics: Collection[bytes]
-) -> tuple[bytes | None, Iterator[bytes]]:
-    """Which of ``magics`` the data starts with, and all of it. No byte is awaited needlessly."""
+def peek(chunks: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
+    """Enough of the data to hold a magic number, without waiting past a line, and all of it."""
     start = b""
-    for chunk in chunks:
+    while len(start) < 10 and b"\n" not in start and (chunk := next(chunks, b"")):
         start += chunk
-        if not any(magic != start and magic.startswith(start) for magic in magics):
-            break
-    return next(filter(start.startswith, magics), None), chain([start] if start else [], chunks)
+    return start, chain([start] if start else [], chunks)
 
 
-def check_unpacked(unpacked: int, packed: int, name: str | PathLike[str]) -> None:
+def check_unpacked(unpacked: float, packed: int, name: str | PathLike[str]) -> None:
     if unpacked > _allowed(packed):
-        raise _too_large(name)
+        limit = f"this unpacks to more than {MAX_EXPANSION} times its size, which is the limit"
+        raise InputError(f"{limit}; if you trust it, unpack it first", name)
 
 
 def _allowed(packed: int) -> int:
     return max(FREE_EXPANSION, MAX_EXPANSION * packed)
 
 
-def _too_large(name: str | PathLike[str]) -> InputError:
-    limit = f"this unpacks to more than {MAX_EXPANSION} times its size, which is the limit"
-    return InputError(f"{limit}; if you trust it, unpack it first", name)
-
-
 def unpack(chunks: Iterator[bytes], name: str | PathLike[str]) -> Iterator[bytes]:
-    """Undo gzip, xz or bzip2, if any. Unlike their file classes, this never waits to read ahead."""
-    magic, chunks = find_magic(chunks, _UNPACKERS)
-    if magic is None:
+    """Undo gzip, xz or bzip2, if any."""
+    start, chunks = peek(chunks)
+    if (magic := next(filter(start.startswith, _UNPACKERS), None)) is None:
         yield from chunks
         return
     kind, new_unpacker = _UNPACKERS[magic]
@@ -69,9 +66,8 @@ def unpack(chunks: Iterator[bytes], name: str | PathLike[str]) -> Iterator[bytes
                 data = unpacker.decompress(chunk, room + 1)
             except (zlib.error, lzma.LZMAError, OSError) as error:
                 raise InputError(f"{damaged} ({error})", name) from error
-            if len(data) > room:
-                raise _too_large(name)
             unpacked += len(data)
+            check_unpacked(inf if len(data) > room else unpacked, packed, name)
             yield from (data[start : start + CHUNK] for start in range(0, len(data), CHUNK))
             chunk = unpacker.unused_data
     if not unpacker.eof:

@@ -1,6 +1,5 @@
 """Pretrained word vectors: GloVe and word2vec text files, and torchtext's caches and objects."""
 
-import os
 import re
 import zipfile
 import zlib
@@ -14,7 +13,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from parsegym.data.files import Line, PathLike, decode_lines, read_chunks
+from parsegym.data.files import Line, PathLike, checked_path, decode_lines, read_chunks
+from parsegym.data.formats.sheets import unquote
 from parsegym.data.packing import CHUNK, check_unpacked
 from parsegym.errors import InputError
 
@@ -39,6 +39,8 @@ _BINARY_WORD2VEC = re.compile(
 _FIRST_NUMBER = re.compile(r" [-+]?\.?[0-9]")
 # What is left of a line with a number too many or a stray space.
 _NOT_A_WORD = re.compile(r"|.* ([-+]?(?=\.?[0-9])[0-9.]++([eE][-+]?[0-9]++)?)?")
+# As a data frame is saved: with row numbers, with quotes, or without its words.
+_NO_PLAIN_WORD = re.compile(r'-?[0-9]|".*"')
 
 
 class VectorTable(Protocol):
@@ -58,8 +60,9 @@ def load_vectors(
     source: PathLike | VectorTable, wanted: Container[str] = (), encoding: str | None = None
 ) -> Vectors:
     """The first ``KEPT_ROWS`` vectors of a file, name or table, and any later ``wanted`` ones."""
-    if not isinstance(source, str | os.PathLike):
+    if hasattr(source, "stoi") and hasattr(source, "vectors"):
         return _from_table(source.stoi, source.vectors, wanted)
+    source = checked_path(source)
     path = Path(source)
     if not path.exists():
         if str(source) not in _GLOVE_ARCHIVES:
@@ -129,7 +132,7 @@ def _from_table(
 
 
 def _from_text(lines: Iterable[Line], path: PathLike, wanted: Container[str]) -> Vectors:
-    rows = ((n, text.rstrip(" \t").replace("\t", " ")) for n, text in lines if text.strip())
+    rows = ((n, _with_spaces(text)) for n, text in lines if text.strip())
     first_number, first = next(rows, (0, ""))
     header = _WORD2VEC_HEADER.fullmatch(first)
     if header:
@@ -138,7 +141,8 @@ def _from_text(lines: Iterable[Line], path: PathLike, wanted: Container[str]) ->
         start = _FIRST_NUMBER.search(first)
         size = first.count(" ", start.start()) if start else 0
     if not size:
-        raise InputError("expected a word and its numbers on each line", path, first_number)
+        problem = "expected a word and its numbers, with spaces or tabs between"
+        raise InputError(f"{problem}, but found {first[:40]!r}", path, first_number)
     found: dict[str, np.ndarray] = {}
     count = promised = 0
     for number, text in chain([(first_number, first)], rows):
@@ -153,12 +157,23 @@ def _from_text(lines: Iterable[Line], path: PathLike, wanted: Container[str]) ->
         word, *numbers = text.rsplit(" ", size)
         vector = _to_vector(numbers)
         if vector is None or len(vector) != size or _NOT_A_WORD.fullmatch(word):
-            raise InputError(f"expected a word and {size} finite numbers", path, number)
+            odd = next((cell for cell in numbers if _to_vector([cell]) is None), text)
+            problem = f"expected a word and {size} finite numbers, but found {odd[:40]!r}"
+            raise InputError(problem, path, number)
         if count <= KEPT_ROWS or word in wanted:
             found.setdefault(word, vector)
     if not count or (header and count != promised):
         raise InputError(f"has {count} vectors, but its header says {promised}", path, first_number)
+    if len(found) > 1 and all(map(_NO_PLAIN_WORD.match, found)):
+        problem = "every line starts with a number or a quote, but must start with its word"
+        raise InputError(problem, path, first_number)
     return Vectors(list(found), torch.from_numpy(np.stack(list(found.values()))))
+
+
+def _with_spaces(line: str) -> str:
+    if "\t" in line:
+        return " ".join(cell.strip(" ") for cell in unquote(line).split("\t")).rstrip(" ")
+    return line.strip(" ")
 
 
 def _to_vector(numbers: list[str]) -> np.ndarray | None:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
 
-from parsegym.data.brackets import plain_label
+from parsegym.data.brackets import ROOT_LABELS, plain_label
 from parsegym.data.sentence import Bracket, Sentence
 from parsegym.scoring.attachment import PENN_PUNCTUATION
 from parsegym.scoring.counts import Counts
@@ -30,6 +30,8 @@ def _items(sentence: Sentence, kept_before: Sequence[int]) -> set[tuple[Bracket,
     found: Counter[Bracket] = Counter()
     for start, end, full_label in sentence.brackets or ():
         label = plain_label(full_label)
+        if label in ROOT_LABELS and end - start == len(sentence):
+            continue
         if kept_before[start] < kept_before[end] and label not in _DELETED:
             found[Bracket(kept_before[start], kept_before[end], _SAME_AS.get(label, label))] += 1
     return {(bracket, repeat) for bracket, count in found.items() for repeat in range(count)}

@@ -47,6 +47,12 @@ def test_a_worked_example():
     assert to_words(CHARACTERS) == WORDS
 
 
+def test_a_head_that_is_not_known_stays_so():
+    words = replace(WORDS, heads=(-1, 0, 2), deprels=("_", "root", "goal"))
+    assert to_characters(words).heads == (2, -1, 0, 6, 6, 3)
+    assert to_words(to_characters(words)) == words
+
+
 def columns(length, *values):
     return st.tuples(*[st.sampled_from(values)] * length)
 

@@ -13,8 +13,9 @@ import pytest
 
 from parsegym.data.corpora.archive import extract
 from parsegym.data.files import read_chunks, read_lines
-from parsegym.data.formats import read_corpus
+from parsegym.data.formats import read_corpus, stream_corpus
 from parsegym.data.limits import FREE_EXPANSION, MAX_DEPTH, MAX_LINE, MAX_WORDS
+from parsegym.data.sentence import Sentence
 from parsegym.data.vectors import load_vectors
 from parsegym.errors import InputError
 
@@ -35,6 +36,16 @@ def test_words_in_a_sentence(file, sentence):
     assert len(read_corpus(file(sentence(MAX_WORDS)))[0]) == MAX_WORDS
     with pytest.raises(InputError, match="in:2: this sentence has more than 2,000 words"):
         read_corpus(file("\n" + sentence(MAX_WORDS + 1)))
+    assert [*map(len, stream_corpus(file(sentence(6001)), None))] == [6001]
+
+
+def test_what_is_only_passed_on_has_a_larger_limit(file):
+    def read_text(lines, name):
+        return (Sentence(tuple(text.split())) for _, text in lines)
+
+    assert [*map(len, stream_corpus(file("a " * 100_000), read_text))] == [100_000]
+    with pytest.raises(InputError, match="more than 100,000 words"):
+        next(stream_corpus(file("a " * 100_001), read_text))
 
 
 def test_the_longest_line(file):
@@ -68,6 +79,15 @@ def test_endless_input_is_refused(monkeypatch, start, piece, message):
 def test_a_bomb_of_many_small_parts(file, pack):
     with pytest.raises(InputError, match="in: this unpacks to more than 100 times its size"):
         sum(map(len, read_chunks(file(pack(bytes(1 << 20)) * 999))))
+
+
+@pytest.mark.parametrize("pack", [gzip.compress, bz2.compress, lzma.compress])
+def test_a_second_stream_is_never_dropped(file, pack):
+    """The standard library's file classes fail this, but for gzip's."""
+    first, second = pack(b"a\n"), pack(b"b\n")
+    assert b"".join(read_chunks(file(first + bytes(4) + second))) == b"a\nb\n"
+    with pytest.raises(InputError, match="damaged"):
+        list(read_chunks(file(first + b"x" + second[1:])))
 
 
 def test_a_bomb_is_refused_before_its_first_line(file):

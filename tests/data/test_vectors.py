@@ -31,8 +31,19 @@ def loaded(source, wanted=()):
         ("3 2\n" + GLOVE.replace("\n", " \n")).encode(),
         ("\ufeff3 2\n" + GLOVE + " \n").encode() * 2,
         (". . . 2 3\n" + GLOVE).rstrip().encode(),
+        GLOVE.replace("café", " café").encode(),
+        'the \t0.5\t -1\t\n". . ."\t"2"\t"3"\ncafé\t1E-01\t4\n'.encode(),
     ],
-    ids=["glove", "gzip", "utf-16", "word2vec", "cat", "spaces in the first word"],
+    ids=[
+        "glove",
+        "gzip",
+        "utf-16",
+        "word2vec",
+        "cat",
+        "spaces in the first word",
+        "indented",
+        "sheet",
+    ],
 )
 def test_text_formats(tmp_path, content):
     (tmp_path / "vectors").write_bytes(content)
@@ -57,12 +68,26 @@ def test_text_formats(tmp_path, content):
         (b"a 1 2\nb 1 1e50\n", ":2: expected a word and 2 finite"),
         (b"a 1 2\n\xe9 1 2\n", ":2: this line is not text"),
         (b"PK\x03\x04 and so on", "unzip"),
+        (b"a\t0,5\t1\n", ":1: .* but found '0,5'"),
+        (b"0 a 1 2\n1 b 3 4\n", ":1: every line starts with a number or a quote"),
+        (b"0.1\t0.2\n-0.3\t0.4\n", ":1: every line starts with a number or a quote"),
+        (b'"a" 1 2\n"b" 3 4\n', ":1: every line starts with a number or a quote"),
     ],
 )
 def test_bad_files_are_named_with_their_line(tmp_path, content, message):
     (tmp_path / "vectors").write_bytes(content)
     with pytest.raises(InputError, match=message):
         load_vectors(tmp_path / "vectors")
+
+
+def test_a_named_encoding_and_a_spreadsheets_quotes(file):
+    path = file('café\t1\n""""\t2\n","\t3\n'.encode("cp1252"))
+    assert load_vectors(path, (), "cp1252").words == ["café", '"', ","]
+
+
+def test_neither_a_name_nor_a_table():
+    with pytest.raises(InputError, match="expected a file's name"):
+        load_vectors({"a": [1.0]})
 
 
 def test_rare_rows_are_kept_only_if_wanted(tmp_path, monkeypatch):

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from parsegym.data.files import PathLike
 from parsegym.data.formats import conllu, jsonl, ptb, sdp
+from parsegym.data.formats.checks import find_problem
 from parsegym.data.formats.reading import InputFormat, read_corpus, stream_corpus, unless_dash
 from parsegym.data.output import write_text
 from parsegym.data.sentence import Sentence
@@ -61,16 +62,21 @@ def can_write(sentence: Sentence, format: Format) -> bool:
 
 def format_corpus(sentences: Iterable[Sentence], format: Format) -> Iterator[str]:
     """A file's text, piece by piece. A sentence without the format's layer is an error."""
+    if not isinstance(format, str) or format not in _WRITERS:
+        raise InputError(f"there is no format {format!r}; choose from {', '.join(_WRITERS)}")
+    if isinstance(sentences, str | bytes) or not isinstance(sentences, Iterable):
+        raise InputError(f"expected a list of sentences, not {sentences!r:.60}")
     writer = _WRITERS[format]
 
     def checked() -> Iterator[Sentence]:
         for number, sentence in enumerate(sentences, 1):
+            if not isinstance(sentence, Sentence):
+                raise InputError(f"item {number} is no parsegym.Sentence, but {sentence!r:.60}")
             if not can_write(sentence, format):
                 message = f"sentence {number} has no {writer.layer_name}, which {format} needs"
                 raise InputError(message, *sentence.origin)
-            if not (sentence.words and jsonl.are_cells(sentence.words)):
-                message = f"sentence {number} needs words, none empty or with a tab or line break"
-                raise InputError(message, *sentence.origin)
+            if problem := find_problem(jsonl.to_record(sentence)):
+                raise InputError(f"sentence {number}: {problem}", *sentence.origin)
             yield sentence
 
     return writer.format_sentences(checked())
@@ -83,4 +89,8 @@ def write_corpus(
 
     The format defaults to the one that the extension names, and otherwise to CoNLL-U.
     """
-    write_text(unless_dash(path), format_corpus(sentences, format or format_of(path)))
+    path = unless_dash(path)
+    try:
+        write_text(path, format_corpus(sentences, format or format_of(path)))
+    except (FileExistsError, IsADirectoryError, NotADirectoryError, PermissionError) as error:
+        raise InputError(f"cannot be written: {error}", path) from error

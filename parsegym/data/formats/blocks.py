@@ -5,8 +5,11 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from operator import itemgetter
+from typing import cast
 
 from parsegym.data.files import Line
+from parsegym.data.formats.sheets import unquote
 from parsegym.data.limits import MAX_COMMENTS, MAX_UNPARSED_WORDS, MAX_WORDS
 from parsegym.data.sentence import BLANK, NO_HEAD, Column, Origin
 from parsegym.errors import InputError
@@ -18,9 +21,12 @@ NIL = "NIL"
 """How SemEval's companion files mark a word that is outside the tree."""
 HEAD = re.compile(rf"(?:[0-9]+|{BLANK}|{NIL})")
 # "#" is also a Penn tag and a word, which come first in companion syntax and in Malt-TAB.
-COMMENT = re.compile(rf"#(?!(?:\S* *\t[^\t]+| *)\t *{HEAD.pattern} *\t[^\t]+$)")
-SENTENCE_START = re.compile(r"#\s*sent_id\s*=|#2[0-9]{7}\s*$|<S\s+ID\s*=")
+COMMENT = re.compile(rf"#(?!(?:\S* *\t[^\t]+| *)\t *{HEAD.pattern} *\t[^\t]+$|(?:\S*\t)++\S+$)")
+SENTENCE_START = re.compile(r"#\s*sent_id\s*=|#[24][0-9]{7}\s*$|<S\s+ID\s*=")
+_DATE = re.compile(r"[0-9]{1,2}[-. ]+[^\W\d]{3}\.?|[A-Z][a-z]{2}-[0-9]+|[0-9]+(?:[-./][0-9]+){2}")
 CYCLE = "word {} is its own ancestor: the tree has a cycle"
+# In MISC, these may hold a no-break space as it is.
+_SPACES = re.compile(r"Spaces(?:After|Before|InToken)=[^|]*$")
 _TEXT_COMMENT = re.compile(r"#\s*text\s*=")
 
 
@@ -38,26 +44,37 @@ class Block:
     def error(self, row: int, message: str) -> InputError:
         return InputError(message, self.origin.path, self.lines[row])
 
-    def check_width(self, width: int, reason: str) -> None:
+    def check_width(self, width: int, reason: str, form: int = 1) -> None:
         for row, cells in enumerate(self.rows):
             if len(cells) != width:
                 found = f"found {len(cells)} tab-separated columns"
-                hint = "; are there spaces in place of tabs?" if len(cells) == 1 else ""
+                hint = (
+                    "; are there spaces, commas or semicolons in place of tabs?"
+                    if len(cells) == 1
+                    else ""
+                )
                 raise self.error(row, f"{found}, but {reason} {width}{hint}")
-            if "" in cells and self.lenient and cells[1]:
+            if "" in cells:
+                if not (self.lenient and cells[form]):
+                    column = cells.index("") + 1
+                    raise self.error(row, f"column {column} is empty; write _ for nothing")
                 self.rows[row] = [cell or BLANK for cell in cells]
-            elif "" in cells:
-                raise self.error(row, f"column {cells.index('') + 1} is empty; write _ for nothing")
 
     def check_numbering(self) -> None:
         for row, cells in enumerate(self.rows):
             if cells[0] != str(row + 1):
-                hint = "; is a blank line missing above?" if cells[0] == "1" else ""
+                hint = ""
+                if cells[0] == "1":
+                    hint = "; is a blank line missing above?"
+                elif not row and cells[0].isdigit():
+                    hint = "; is there a blank line inside the sentence?"
+                elif _DATE.fullmatch(cells[0]):
+                    hint = "; has a spreadsheet turned a range such as 1-2 into a date?"
                 raise self.error(row, f"expected word number {row + 1}, found {cells[0]!r}{hint}")
 
     def column(self, index: int) -> Column | None:
         """A column's cells, or None if all are blank."""
-        cells = tuple(row[index] for row in self.rows)
+        cells = tuple(map(itemgetter(index), self.rows))
         return None if cells.count(BLANK) == len(cells) else cells
 
     def word_number(self, row: int, cell: str) -> int:
@@ -90,6 +107,11 @@ class Block:
         return suppress(*[InputError] * self.lenient)
 
 
+def is_head(cell: str) -> bool:
+    """Whether a cell is meant as a head. A number such as 2.0 is refused later, by name."""
+    return cell in (BLANK, NIL) or cell[:1].isdigit()
+
+
 def word_on_cycle(heads: Sequence[int]) -> int | None:
     reached_from = [-1] + [0] * len(heads)
     for start in range(1, len(heads) + 1):
@@ -116,54 +138,68 @@ def no_words_after(origin: Origin) -> InputError:
 
 
 def read_blocks(lines: Iterable[Line], path: str, lenient: bool) -> Iterator[Block]:
-    """Group lines into sentences. Comments belong to the sentence after them."""
-    block, size, id_line = None, 0, 0
+    """Group lines into sentences. Comments belong to the sentence after them.
+
+    A block has no rows if nothing follows its id, which only a companion file may do.
+    """
+    block, size, has_id, text, has_warned = None, 0, False, "", False
     most_rows = 3 * word_limit(lenient)  # multiword tokens and empty nodes take rows too
-    for number, raw in lines:
+    for number, saved in lines:
+        raw = unquote(saved, text) if '"' in saved else saved
+        if raw != saved and not has_warned:
+            logger.warning("%s:%d: taking off a spreadsheet's quoting", path, number)
+            has_warned = True
         line = raw.strip()
         is_comment = line.startswith("#") and COMMENT.match(line)
-        # A comment ends a sentence too: files joined with cat may lack the blank line.
-        if block and block.rows and (not line or is_comment):
+        is_id = is_comment and SENTENCE_START.match(line)
+        if block and (
+            # A comment ends a sentence too: files joined with cat may lack the blank line.
+            (block.rows and (not line or is_comment))
+            # On adjacent lines, two ids can only be two names of one sentence.
+            or (is_id and has_id and number - block.origin.line > len(block.comments))
+        ):
             yield block
-            block, size, id_line = None, 0, 0
+            block, size, has_id, text = None, 0, False, ""
         if not line:
             continue
         block = block or Block(Origin(path, number), lenient)
         if is_comment:
-            block.comments.append(raw.lstrip())
+            block.comments.append(raw.lstrip().rstrip("\t"))
             if (size := size + len(raw)) > MAX_COMMENTS:
                 problem = f"these comments have more than {MAX_COMMENTS:,} characters"
                 raise InputError(f"{problem}, which is the limit", *block.origin)
-            if SENTENCE_START.match(line):
-                # On adjacent lines, two ids can only be two names of one sentence.
-                if id_line and number - block.origin.line >= len(block.comments):
-                    raise no_words_after(Origin(path, id_line))
-                id_line = number
+            has_id = has_id or bool(is_id)
+            text = saved if _TEXT_COMMENT.match(line) else text
         elif len(block.rows) == most_rows:
-            raise too_long(
-                block.origin, lenient, "; are the blank lines between sentences missing?"
-            )
+            hint = "; are the blank lines between sentences missing?"
+            raise too_long(block.origin, lenient, hint)
         else:
-            block.rows.append(_split_cells(line))
+            block.rows.append(_split_cells(raw, lenient))
             block.lines.append(number)
-    if block and block.rows:
+    if block and (block.rows or has_id or text):
         yield block
-    elif block and (id_line or any(map(_TEXT_COMMENT.match, block.comments))):
-        raise no_words_after(block.origin)
     elif block and block.comments != [SDP_HEADER]:
         logger.warning("%s:%d: no sentence follows these comments, so they go", *block.origin)
 
 
-def _split_cells(line: str) -> list[str]:
-    cells = line.split("\t")
+def _split_cells(line: str, lenient: bool) -> list[str]:
+    # Empty cells at the end are a sheet's padding, or else CoNLL-U that is yet to be filled in.
+    is_unfilled = lenient and line.count("\t") == 9 and line[0].isdigit()
+    cells = (line if is_unfilled else line.strip(" \t")).split("\t")
+    if " " not in line and line.isascii():
+        return cells
     # Padding would turn a blank into a label, and one tag into two.
-    return [cell.strip(" ") or cell for cell in cells] if " " in line else cells
+    if "Spaces" in line:
+        return [cell.strip(" " if _SPACES.search(cell) else None) or cell for cell in cells]
+    return [cell.strip() or cell for cell in cells]
 
 
-def cells_of(column: Sequence[object] | None, length: int) -> list[str]:
+def cells_of(column: Sequence[object] | None, length: int) -> Sequence[str]:
     """A column as text, blank if it is not annotated."""
     if column is None:
         return [BLANK] * length
+    if isinstance(column[0], str):
+        return cast(Sequence[str], column)
     return [BLANK if cell == NO_HEAD else str(cell) for cell in column]
 
 

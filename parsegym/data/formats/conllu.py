@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from parsegym.data.formats.blocks import BLANK, HEAD, Block, cells_of, format_block
+from parsegym.data.formats.blocks import BLANK, Block, cells_of, format_block, is_head
 from parsegym.data.sentence import Edge, Sentence
 
-EMPTY_NODE = re.compile(r"[0-9]{1,9}\.[0-9]{1,9}")
+EMPTY_NODE = re.compile(r"[0-9]{1,9}\.[1-9][0-9]{0,8}")
 EXTRA_ROW_ID = re.compile(rf"{EMPTY_NODE.pattern}|[0-9]+-[0-9]+")
 _ID_COMMENT = re.compile(r"#\s*sent_id\s*=\s*+(.*\S)\s*|#([0-9]+)\s*")
 # Blank DEPS cells mean "not annotated", so a graph that is known to be empty has to say so.
@@ -48,7 +48,7 @@ def read_sentence(block: Block) -> Sentence:
 
 def is_short(block: Block) -> bool:
     """Whether this is CoNLL-X without its last two columns."""
-    return all(len(row) == 8 and (block.lenient or HEAD.fullmatch(row[6])) for row in block.rows)
+    return all(len(row) == 8 and (block.lenient or is_head(row[6])) for row in block.rows)
 
 
 def read_short_sentence(block: Block) -> Sentence:
@@ -59,7 +59,8 @@ def read_short_sentence(block: Block) -> Sentence:
 def is_malt(block: Block) -> bool:
     """Whether the rows are FORM, POS, HEAD and DEPREL, and not numbered words that lack columns."""
     is_numbered = all(row[0] == str(number) for number, row in enumerate(block.rows, 1))
-    return len(block.rows[0]) == 4 and bool(HEAD.fullmatch(block.rows[0][2])) and not is_numbered
+    has_heads = any(len(row) == 4 and is_head(row[2]) for row in block.rows)
+    return len(block.rows[0]) == 4 and has_heads and not is_numbered
 
 
 def read_malt_sentence(block: Block) -> Sentence:

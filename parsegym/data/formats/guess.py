@@ -12,6 +12,8 @@ from typing import Literal, NamedTuple
 from parsegym.data.files import Line
 from parsegym.data.formats import ptb
 from parsegym.data.formats.blocks import BLANK, COMMENT, HEAD, SDP_HEADER, SENTENCE_START
+from parsegym.data.formats.conllu_plus import DECLARATION
+from parsegym.data.formats.sheets import unquote
 from parsegym.data.limits import MAX_COMMENTS
 from parsegym.errors import InputError
 
@@ -24,10 +26,16 @@ _WATCHED_LINES = 20
 _OWN_COMMENT = re.compile(rf"{SENTENCE_START.pattern}|{SDP_HEADER}|#\s*(?:text|newdoc id)\s*=")
 # Companion syntax and Malt-TAB, whose first cell may start like anything else.
 _UNNUMBERED_ROW = re.compile(rf"(?:[^\t]+\t){{1,2}} *{HEAD.pattern} *\t *\S+")
-_MALT_ROW = re.compile(r"\S+\t\S+\t[0-9]+\t\S+")
 _ROW_ID = re.compile(r"[0-9]+(?:[-.][0-9]+)?")
-_SHORT_ROW = re.compile(r"1\t\S+")
-_SHORT_ROWS = re.compile(r"1\t\S+ 2\t\S+")
+_FIRST_ID = re.compile(r"1|1-[0-9]+|0\.1")
+# A word and its tags, or a number and a word. One such line may be prose, but not two.
+_SHORT_ROW = re.compile(r"\S+(?:\t\S+)+")
+_SHORT_ROWS = re.compile(f"{_SHORT_ROW.pattern} {_SHORT_ROW.pattern}")
+_TAG = r"(?:DT|IN|JJ|NNP?S?|PRP|RB|VB[DGNPZ]?|AD[JPV]|DET|NOUN|PRON|PROPN|VERB|O|[BI]-[A-Z]+)"
+_MALT_ROW = re.compile(rf"\S+\t\S+\t[0-9]+\t\S+|\S+([ ,;]){_TAG}\1[0-9]+\1\S+")
+# "cook NN B-NP" as in CoNLL's tasks, or "cook/NN" as taggers write.
+_TAGGED_LINE = re.compile(r"\S+(?: [^\sa-z]+)+|(?:\S+[/_][^\sa-z/_]+(?: +|$))++")
+_KNOWN_TAG = re.compile(rf"(?:^\S+ |[/_]){_TAG}(?!\S)")
 # A blank, an item of FEATS or MISC, or one of DEPS.
 _CONLLU_CELL = re.compile(r"_|[A-Z]\w+=\S+|[0-9]+:[a-z]\S*")
 _JSON = re.compile(
@@ -39,7 +47,7 @@ _LEAF = re.compile(r"\(\s*+[^\s()]++\s++[^\s()]++\s*+\)")
 _BRACKET = re.compile(r"\(\s*+[^\s()]*+(?!\))|\)")
 # Three brackets open in a row, two with labels in capitals, or a root's own label.
 _TREE_START = re.compile(
-    r"""\(\s*+[^\s()]*+ (?:\s*+\(\s*+[^\s()]++){2} | \((?:TOP|ROOT)\s*(?:\(|$)
+    r"""\(\s*+[^\s()]*+ (?:\s*+\(\s*+[^\s()]++){2} | \((?:TOP|V?ROOT|S1)\s*(?:\(|$)
     | \(\s*+(?:[A-Z][^\sa-z()]*+)?\s*+ \(\s*+[A-Z][^\sa-z()]*+(?!\S)""",
     re.VERBOSE,
 )
@@ -62,7 +70,7 @@ def guess(lines: Iterator[Line], may_be_prose: bool = False) -> Guess:
     is_corpus: bool | None = None
     start, first, size = "", 0, 0
     for number, line in lines:
-        text = line.strip()
+        text = (unquote(line) if "\t" in line or line.startswith('"#') else line).strip()
         if text or not seen or seen[-1][1].strip():
             seen.append((number, line))
             size += len(line)
@@ -72,6 +80,8 @@ def guess(lines: Iterator[Line], may_be_prose: bool = False) -> Guess:
             is_corpus = is_corpus or _is_row(text) or _is_corpus(start)
             if is_corpus is not None or len(start) > _WINDOW:
                 break
+        elif DECLARATION.match(text):
+            is_corpus, family = True, "table"
         elif _OWN_COMMENT.match(text):
             is_corpus = True
         elif may_be_prose and text.startswith("<") and not text.endswith(">"):
@@ -86,8 +96,13 @@ def guess(lines: Iterator[Line], may_be_prose: bool = False) -> Guess:
 
 def watch_prose(lines: Iterator[Line], name: str) -> Iterator[Line]:
     """Pass prose on, but stop at a corpus that only looked like prose for a title or a fault."""
+    tagged = 0
     for number, line in islice(lines, _WATCHED_LINES):
-        if _cannot_be_prose(line.strip()[:_WINDOW]):
+        text = line.strip()[:_WINDOW]
+        if _TAGGED_LINE.fullmatch(text) and (tagged := tagged + len(_KNOWN_TAG.findall(text))) > 2:
+            problem = "these words have tags, which would be parsed as words"
+            raise InputError(f"{problem}; take them off, or pass --input-format text", name, number)
+        if _cannot_be_prose(text):
             problem = "this line belongs in a corpus file, but those above it do not"
             raise InputError(f"{problem}; mend them, or pass --input-format text", name, number)
         yield number, line
@@ -101,7 +116,7 @@ def _is_markup(text: str) -> bool:
 
 
 def _family(text: str) -> Family:
-    if _UNNUMBERED_ROW.fullmatch(text):
+    if _UNNUMBERED_ROW.fullmatch(text) or re.match(r'.[ \xa0]*\t *[^\s("]', text):
         return "table"
     if text.startswith(("{", "[")):
         return "json"
@@ -127,13 +142,14 @@ def _is_row(text: str) -> bool:
 def _is_conll_row(text: str) -> bool:
     """Whether this is CoNLL or SDP, whatever has become of its tabs."""
     cells = re.split(r'[\s,;"]+', text[:_WINDOW].strip('"'))
-    if len(cells) < 5 or not _ROW_ID.fullmatch(cells[0]):
+    if len(cells) < 6 or not _FIRST_ID.fullmatch(cells[0]):
         return False
-    if len(cells) > 5 and {*cells[4:6]} <= {"+", "-"}:
+    has_tag = not re.search("[a-z]", cells[3])
+    if has_tag and {*cells[4:6]} <= {"+", "-"}:
         return True
     marks = sum(bool(_CONLLU_CELL.fullmatch(cell)) for cell in cells)
     has_head = 8 <= len(cells) <= 10 and cells[6].isdigit()
-    return len(cells) < 20 and marks >= (1 if has_head else 3)
+    return marks >= 1 if has_head else has_tag and len(cells) < 20 and marks >= 3
 
 
 def _cannot_be_prose(text: str) -> bool:

@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import dropwhile
 
+from parsegym.data.brackets import ROOT_LABELS
 from parsegym.data.files import Line
 from parsegym.data.formats.blocks import (
     BLANK,
@@ -17,7 +19,8 @@ from parsegym.data.limits import MAX_BRACKETS, MAX_DEPTH, MAX_WORDS
 from parsegym.data.sentence import Bracket, Origin, Sentence, check_same_words
 from parsegym.errors import InputError
 
-_ROOTS = ("", "TOP", "ROOT")
+_ROOTS = ("", *ROOT_LABELS)
+_ROOT_STARTS = tuple(f"({label} " for label in ROOT_LABELS)
 _UNBALANCED = "; are the brackets unbalanced?"
 _TRACE = "-NONE-"
 _COINDEX = re.compile(r"(?<=.)(?:[-=][0-9]+){1,3}$")
@@ -36,6 +39,7 @@ _UNESCAPES = {code: sign for sign, code in _ESCAPES.items()}
 _UNESCAPES |= {"-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"}
 _ESCAPE_TABLE = str.maketrans(_ESCAPES)
 _CODE = re.compile("|".join(_UNESCAPES))
+_OPTIONAL_CODE = re.compile("-[LR][SC]B-")
 
 
 def is_between_trees(line: str) -> bool:
@@ -51,6 +55,16 @@ def skip_sgml(line: str, start: int = 0) -> int:
 
 def _unescape(word: str) -> str:
     return _CODE.sub(lambda code: _UNESCAPES[code[0]], word)
+
+
+def _without_backslashes(line: str, depth: int) -> str:
+    r"""NLTK's ``\(`` and ``\)``. The second may also end the word ``\``: the balance tells."""
+    line = line.replace("\\(", "-LRB-")
+    left_open = depth + line.count("(") - line.count(")")
+    if depth == left_open == 0:
+        return line
+    # In a tree of many lines, it may be only the tag that tells.
+    return re.sub(r"\\\)(?=\S)" if left_open < 0 else r"(?<=-RRB- )\\\)", "-RRB-", line)
 
 
 @dataclass(slots=True)
@@ -112,8 +126,7 @@ class _Tree:
         node = self.open_nodes.pop()
         label, *parts = node.text or [""]
         if node.has_children:
-            is_wrapper = not self.open_nodes and label in _ROOTS
-            if node.start < len(self.words) and not is_wrapper:
+            if node.start < len(self.words):
                 # Indices go with the traces that they point to.
                 label = _COINDEX.sub("", label)
                 self.slots[node.slot] = Bracket(node.start, len(self.words), label)
@@ -121,17 +134,19 @@ class _Tree:
             raise InputError("expected (TAG word), found an empty bracket", self.origin.path, line)
         elif label != _TRACE:
             self.tags.append(label)
-            self.words.append(_unescape(" ".join(parts)))
+            self.words.append(" ".join(parts))
             if len(self.words) > MAX_WORDS * self.scale:
                 raise too_long(self.origin, self.lenient, _UNBALANCED)
 
     def sentence(self) -> Sentence:
         if not self.words:
             raise InputError("this tree has no words, only traces", *self.origin)
+        roots = {Bracket(0, len(self.words), label) for label in _ROOTS}
         return Sentence(
-            words=tuple(self.words),
+            words=tuple(map(_unescape, self.words)),
+            tree_words=tuple(self.words) if _OPTIONAL_CODE.search(" ".join(self.words)) else None,
             xpos=None if {*self.tags} == {BLANK} else tuple(self.tags),
-            brackets=tuple(bracket for bracket in self.slots if bracket),
+            brackets=tuple(dropwhile(roots.__contains__, filter(None, self.slots))),
             origin=self.origin,
         )
 
@@ -152,9 +167,11 @@ def read_sentences(lines: Iterable[Line], path: str, lenient: bool = False) -> I
                 id_line = number
             continue
         # Caught here, a missing bracket cannot be cancelled by a spare one in a later tree.
-        if tree and len(tree.slots) > 1 and line.startswith(("(TOP ", "(ROOT ")):
+        if tree and len(tree.slots) > 1 and line.startswith(_ROOT_STARTS):
             raise tree.unclosed(f"at line {number}, where the next one starts")
         id_line = 0
+        if "\\" in line:
+            line = _without_backslashes(line, len(tree.open_nodes) if tree else 0)
         for token in _TOKEN.finditer(line, 0 if tree else skip_sgml(line)):
             if token["open"]:
                 tree = tree or _Tree(Origin(path, number), lenient)
@@ -181,7 +198,12 @@ def add_brackets(sentences: Sequence[Sentence], trees: Sequence[Sentence]) -> li
     """Give each sentence the brackets of the tree in the same place, which must have its words."""
     check_same_words(sentences, trees, spelling=_unescaped_spelling)
     return [
-        replace(sentence, xpos=sentence.xpos or tree.xpos, brackets=tree.brackets)
+        replace(
+            sentence,
+            xpos=sentence.xpos or tree.xpos,
+            brackets=tree.brackets,
+            tree_words=tree.tree_words,
+        )
         for sentence, tree in zip(sentences, trees, strict=True)
     ]
 
@@ -199,12 +221,16 @@ def _format_tree(sentence: Sentence) -> str:
     length = len(sentence)
     openings: list[list[str]] = [[] for _ in sentence.words]
     closings = [0] * length
-    for start, end, label in sentence.brackets or ():
+    for start, end, label in sorted(sentence.brackets or (), key=lambda span: -span[1]):
         openings[start].append(f"({label.translate(_ESCAPE_TABLE)}")
         closings[end - 1] += 1
     tags = cells_of(sentence.xpos or sentence.upos, length)
+    # EVALB drops a sentence whose words are spelt in another way than gold's.
+    words = sentence.tree_words or ()
+    if tuple(map(_unescape, words)) != sentence.words:
+        words = sentence.words
     parts = ["(TOP"]
-    for opened, tag, word, closed in zip(openings, tags, sentence.words, closings, strict=True):
+    for opened, tag, word, closed in zip(openings, tags, words, closings, strict=True):
         leaf = f"({tag.translate(_ESCAPE_TABLE)} {word.translate(_ESCAPE_TABLE)})"
         parts += [*opened, leaf + ")" * closed]
     return " ".join(parts) + ")\n"

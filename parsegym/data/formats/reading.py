@@ -1,14 +1,15 @@
 """From a file to sentences, through whichever reader its content calls for."""
 
+import io
 import os
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import chain, islice
-from typing import Literal
+from typing import Literal, get_args
 
-from parsegym.data.files import Line, PathLike, name_of, read_lines
-from parsegym.data.formats import conllu, jsonl, ptb, sdp
-from parsegym.data.formats.blocks import Block, read_blocks, too_long, word_limit
+from parsegym.data.files import Line, PathLike, checked_path, name_of, read_lines
+from parsegym.data.formats import conllu, conllu_plus, jsonl, ptb, sdp
+from parsegym.data.formats.blocks import Block, no_words_after, read_blocks, too_long, word_limit
 from parsegym.data.formats.guess import Guess, guess, watch_prose
 from parsegym.data.sentence import Sentence
 from parsegym.errors import InputError
@@ -17,13 +18,13 @@ InputFormat = Literal["auto", "corpus", "text"]
 
 _NO_FORMAT = (
     "this is in no corpus format (CoNLL-U, CoNLL-X, Malt-TAB, SDP, brackets or JSON Lines); "
-    "raw text can only be parsed"
+    "a corpus may have no title above it, and raw text can only be parsed"
 )
 
 
 def unless_dash(path: PathLike | None) -> PathLike | None:
     """None, for a standard stream, if the path is ``-``."""
-    return None if path is None or os.fspath(path) == "-" else path
+    return None if path is None or os.fspath(checked_path(path)) == "-" else path
 
 
 def stream_corpus(
@@ -37,6 +38,8 @@ def stream_corpus(
     The lines of raw text go to ``read_text``, with the file's name. This is for parsing, so
     faulty annotation is left out, and a sentence may have more than ``MAX_WORDS`` words.
     """
+    if input_format not in get_args(InputFormat):
+        raise InputError(f"the input format is auto, corpus or text, not {input_format!r}")
     path = unless_dash(path)
     lines, name = read_lines(path, encoding), name_of(path)
     if input_format == "text":
@@ -58,7 +61,9 @@ def read_corpus(
     unless it comes first or after other brackets: then it is a corpus of its own.
     """
     corpora: list[list[Sentence]] = []
-    for path in map(unless_dash, [paths] if isinstance(paths, str | os.PathLike) else paths):
+    if isinstance(paths, str | bytes | io.IOBase) or not isinstance(paths, Iterable):
+        paths = [checked_path(paths)]
+    for path in [*map(unless_dash, paths)]:
         found, name = guess(read_lines(path, encoding)), name_of(path)
         sentences = list(_read(found, name, corpora))
         if not sentences:
@@ -92,24 +97,46 @@ def _read(
 def _read_table(
     blocks: Iterator[Block], corpora: list[list[Sentence]] | None
 ) -> Iterator[Sentence]:
-    if (first := next(blocks, None)) is None:
+    # The first rows tell the format. Only in a companion may ids without any come before them.
+    leading = []
+    for first in blocks:
+        leading.append(first)
+        if first.rows or not corpora:
+            break
+    if not leading:
         return
-    blocks = chain([first], blocks)
-    if not sdp.is_companion(first):
-        yield from map(_sentence_reader(first), blocks)
-    elif corpora:
+    blocks = chain(leading, blocks)
+    if first.rows and sdp.is_companion(first) and not conllu_plus.declared_columns(first):
+        if not corpora:
+            message = "three columns mean companion syntax: name the file with its words first"
+            raise first.error(0, message)
         yield from sdp.add_companion(corpora.pop(), blocks)
-    else:
-        message = "three columns mean companion syntax: name the file with its words first"
-        raise first.error(0, message)
+        return
+    read: Callable[[Block], Sentence] | None = None
+    for block in blocks:
+        if not block.rows:
+            raise no_words_after(block.origin)
+        if names := conllu_plus.declared_columns(block):
+            read = partial(conllu_plus.read_sentence, names=names)
+        read = read or _sentence_reader(block)
+        yield read(block)
 
 
 def _sentence_reader(first: Block) -> Callable[[Block], Sentence]:
+    if sdp.is_bare(first):
+        return sdp.read_bare_sentence
     if sdp.is_sdp(first):
         return partial(sdp.read_sentence, frames=sdp.has_frames(first))
     if conllu.is_malt(first):
         return conllu.read_malt_sentence
-    return conllu.read_short_sentence if conllu.is_short(first) else conllu.read_sentence
+    if conllu.is_short(first):
+        return conllu.read_short_sentence
+    width, *others = {*map(len, first.rows)}
+    if not others and width not in (1, 10):
+        found = f"found {width} tab-separated columns, but CoNLL-U has 10"
+        advice = "to read others, name them in a first line such as '# global.columns = FORM XPOS'"
+        raise first.error(0, f"{found}; {advice}")
+    return conllu.read_sentence
 
 
 def _within_limit(sentences: Iterable[Sentence], lenient: bool) -> Iterator[Sentence]:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from parsegym.data.formats.blocks import BLANK, SDP_HEADER, Block, cells_of, format_block
+from parsegym.data.formats.blocks import BLANK, SDP_HEADER, Block, cells_of, format_block, is_head
 from parsegym.data.sentence import LABEL_JOINER, TOP_LABEL, Edge, Sentence
 from parsegym.errors import InputError
 
@@ -13,8 +13,9 @@ logger = logging.getLogger(__name__)
 
 _FLAGS = ("+", "-")
 _TOP, _PRED, _FRAME = 4, 5, 6
-_OFFICIAL_ID = re.compile(r"2[0-9]{7}")
-_FIRST_ID, _ID_COUNT = 20_000_000, 10_000_000
+# The first digit is the corpus: 2 for the Wall Street Journal, and 4 for Brown.
+_OFFICIAL_ID = re.compile(r"[1-9][0-9]{7}")
+_FIRST_ID, _ID_COUNT = 20_000_000, 100_000_000
 
 
 def _has_header(block: Block) -> bool:
@@ -26,6 +27,12 @@ def is_sdp(block: Block) -> bool:
     return _has_header(block) or (len(flags) == 2 and {*flags} <= {*_FLAGS})
 
 
+def is_bare(block: Block) -> bool:
+    """Whether the rows are SDP's first four columns, as SemEval gave out its test sets."""
+    is_marked = _has_header(block) or _OFFICIAL_ID.fullmatch(_read_id(block) or "")
+    return bool(is_marked) and all(len(row) == _TOP and row[0][:1].isdigit() for row in block.rows)
+
+
 def has_frames(block: Block) -> bool:
     """Whether a file that starts with ``block`` has the FRAME column of 2015."""
     predicates = sum(cells[_PRED : _PRED + 1] == ["+"] for cells in block.rows)
@@ -34,7 +41,8 @@ def has_frames(block: Block) -> bool:
 
 def is_companion(block: Block) -> bool:
     """Whether the rows are POS, HEAD and DEPREL, and not numbered words that lack columns."""
-    return len(block.rows[0]) == 3 and block.rows[0][0] != "1"
+    heads = [cells[1] for cells in block.rows if len(cells) == 3]
+    return len(block.rows[0]) == 3 and block.rows[0][0] != "1" and any(map(is_head, heads))
 
 
 def _read_id(block: Block) -> str | None:
@@ -46,15 +54,17 @@ def _read_id(block: Block) -> str | None:
 def read_sentence(block: Block, frames: bool) -> Sentence:
     with block.annotation():
         return _read_annotated(block, frames)
-    words = replace(block, rows=[[*cells, BLANK, BLANK][:_TOP] for cells in block.rows])
-    if short := [row for row, cells in enumerate(block.rows) if len(cells) < 2]:
-        raise block.error(short[0], "expected a number, a tab and a word")
-    words.check_width(_TOP, "SDP starts with")
-    return _read_words(words)
+    rows = [[*cells, BLANK, BLANK][:_TOP] for cells in block.rows]
+    return read_bare_sentence(replace(block, rows=rows))
+
+
+def read_bare_sentence(block: Block) -> Sentence:
+    block.check_width(_TOP, "this SDP file starts with")
+    block.check_numbering()
+    return _read_words(block)
 
 
 def _read_words(block: Block) -> Sentence:
-    block.check_numbering()
     return Sentence(
         words=tuple(cells[1] for cells in block.rows),
         lemmas=block.column(2),
@@ -65,16 +75,14 @@ def _read_words(block: Block) -> Sentence:
 
 
 def _read_annotated(block: Block, frames: bool) -> Sentence:
-    if all(len(cells) == _TOP for cells in block.rows):  # as SemEval gave its test sets out
-        block.check_width(_TOP, "SDP starts with")
-        return _read_words(block)
     for row, cells in enumerate(block.rows):
         if len(cells) <= _PRED or cells[_TOP] not in _FLAGS or cells[_PRED] not in _FLAGS:
             raise block.error(row, "expected + or - in the tab-separated columns 5 and 6 of SDP")
     block.check_numbering()
     predicates = [word for word, cells in enumerate(block.rows, 1) if cells[_PRED] == "+"]
     first = _FRAME + frames
-    block.check_width(first + len(predicates), f"with {len(predicates)} predicates SDP has")
+    reason = f"with {len(predicates)} predicates up to line {block.lines[-1]} SDP has"
+    block.check_width(first + len(predicates), reason)
     edges = []
     for word, cells in enumerate(block.rows, 1):
         if cells[_TOP] == "+":
@@ -94,7 +102,10 @@ def _read_annotated(block: Block, frames: bool) -> Sentence:
 
 
 def add_companion(sentences: Sequence[Sentence], blocks: Iterable[Block]) -> list[Sentence]:
-    """Give each sentence the tree with its id. A companion may hold further trees, in any order."""
+    """Give each sentence the tree with its id. A companion may hold further trees, in any order.
+
+    An id with no rows is a sentence that has no tree.
+    """
     by_id, path = {}, ""
     for block in blocks:
         block.check_width(3, "a companion file (POS, HEAD, DEPREL) has")
@@ -102,17 +113,23 @@ def add_companion(sentences: Sequence[Sentence], blocks: Iterable[Block]) -> lis
         if name is None or name in by_id:
             raise InputError("each tree needs an #ID line of its own", *block.origin)
         by_id[name] = block
-    joined = []
+    joined, treeless = [], []
     for sentence in sentences:
         if sentence.id not in by_id:
             raise InputError(f"{path} has no tree for sentence #{sentence.id}", *sentence.origin)
         block = by_id[sentence.id]
-        if len(block.rows) != len(sentence):
+        if not block.rows:
+            treeless.append(block)
+        elif len(block.rows) != len(sentence):
             counts = f"{len(block.rows)} words here, but {len(sentence)} in {sentence.origin.path}"
             raise InputError(f"sentence #{sentence.id} has {counts}", *block.origin)
         heads, deprels = block.tree(1)
-        xpos = sentence.xpos or block.column(0)
-        joined.append(replace(sentence, xpos=xpos, heads=heads, deprels=deprels))
+        if heads:
+            sentence = replace(sentence, heads=heads, deprels=deprels)
+        joined.append(replace(sentence, xpos=sentence.xpos or block.column(0)))
+    if treeless:
+        message = "%s:%d: this id has no rows, so its sentence gets no tree (%d in all)"
+        logger.warning(message, *treeless[0].origin, len(treeless))
     return joined
 
 
@@ -125,18 +142,18 @@ def _with_id_lines(sentences: Iterable[Sentence]) -> Iterator[tuple[Sentence, li
         return taken[index // 8] & 1 << index % 8
 
     for position, sentence in enumerate(sentences, 1):
-        own = _OFFICIAL_ID.fullmatch(sentence.id or "")
-        index = int(own[0]) - _FIRST_ID if own else None
+        own = _OFFICIAL_ID.fullmatch(str(sentence.id))
+        index = int(own[0]) if own else None
         if index is None or is_taken(index):
             if own and not has_warned:
                 logger.warning("#%s is taken: sentences that repeat an id get a new one", own[0])
                 has_warned = True
-            frees = (free for free in range(max(position, spare), _ID_COUNT) if not is_taken(free))
-            index = spare = next(frees, 0)
+            later = range(max(_FIRST_ID + position, spare), _ID_COUNT)
+            index = spare = next((free for free in later if not is_taken(free)), 0)
             if not index:
                 raise InputError("SDP has no more ids; split the input", *sentence.origin)
         taken[index // 8] |= 1 << index % 8
-        yield sentence, [f"#{_FIRST_ID + index}"]
+        yield sentence, [f"#{index}"]
 
 
 def _format_rows(columns: Iterable[Sequence[object] | None], length: int) -> Iterator[str]:

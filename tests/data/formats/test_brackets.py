@@ -1,5 +1,6 @@
 import gzip
 from contextlib import suppress
+from dataclasses import replace
 
 import pytest
 from hypothesis import given, settings
@@ -29,6 +30,9 @@ def rewrite(sentences):
         f"( {TREE} )",
         f"({TREE})",
         f"(ROOT {TREE})",
+        f"(S1 {TREE})",
+        f"(VROOT {TREE})",
+        f"( (TOP {TREE}))",
         f"(TOP\n{TREE}\n)",
         TREE.replace(" ", "\n  "),
         TREE.replace(" (", "("),
@@ -68,10 +72,33 @@ def test_unary_chains_and_roots_without_a_constituent(text):
         ("10 000", "10 000"),
         ("10-SPC-000", "10 000"),
         ("#", "#"),
+        ("\\(", "("),
+        ("\\)", ")"),
+        (":-\\)", ":-)"),
+        ("t\\(es\\)t", "t(es)t"),
+        ("\\", "\\"),
+        (":\\", ":\\"),
     ],
 )
 def test_spellings_of_a_word(spelling, word):
     assert read(f"(S (X {spelling}) (Y {spelling}))")[0].words == (word, word)
+
+
+def test_an_escaped_bracket_in_a_tree_of_many_lines():
+    assert read("(S (-LRB- \\()\n(X \\)\n(-RRB- \\))\n(X a))")[0].words == ("(", "\\", ")", "a")
+
+
+def test_each_bracket_is_written_as_it_was_read():
+    text = "(TOP (S (X -LSB-) (X [) (X a-RCB-) (X }) (X -LRB-)))\n"
+    (sentence,) = read(text)
+    assert (sentence.words, rewrite([sentence])) == (("[", "[", "a}", "}", "("), text)
+    assert rewrite(ptb.add_brackets([Sentence(sentence.words)], [sentence])) == text
+    assert "(X a) (X b)" in rewrite([replace(sentence, words=tuple("abcde"))])
+
+
+def test_brackets_in_any_order_are_written_as_a_tree():
+    sentence = Sentence(("a", "b"), brackets=((0, 1, "NP"), (0, 2, "S")))
+    assert rewrite([sentence]) == "(TOP (S (NP (_ a)) (_ b)))\n"
 
 
 def test_the_deepest_tree():

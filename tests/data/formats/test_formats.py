@@ -121,6 +121,8 @@ def test_awkward_words_survive(tmp_path, format):
     [
         lambda text: text.encode("utf-8-sig"),
         lambda text: text.encode("utf-16"),
+        lambda text: text.replace("\t", "\xa0\t").encode(),
+        lambda text: text.encode() + b"\x1a\n",
         lambda text: text.replace("\n", "\r\n").encode(),
         lambda text: (text.rstrip() + "\n").encode(),
         lambda text: ("\n" + text.replace("\n\n", "\n \t\n\n")).encode(),
@@ -134,6 +136,8 @@ def test_awkward_words_survive(tmp_path, format):
     ids=[
         "bom",
         "utf-16",
+        "no-break spaces",
+        "ctrl-z",
         "crlf",
         "no last blank",
         "more blanks",
@@ -165,7 +169,7 @@ def test_untidy_files_read_like_clean_ones(file, text, change):
         (CONLLU.replace("0\troot", "1\troot"), "in:4: word 1 is its own ancestor"),
         (CONLLU.replace("0:root", "root"), "in:7: expected HEAD:LABEL"),
         (CONLLU.replace("\n3\t", "\n4\t"), "in:7: expected word number 3"),
-        (SDP_2015.replace("\tARG2", ""), "in:5: found 8 .* with 2 predicates SDP has 9"),
+        (SDP_2015.replace("\tARG2", ""), "in:5: found 8 .* with 2 predicates .* SDP has 9"),
         (SDP_2015.replace("+\t+", "+\t?"), r"in:4: expected \+ or -"),
         (SDP_2015.replace("ARG2", "ARG2|"), "in:5: .* holds an empty label"),
         (SDP_2015 + "#20001003\n", "in:11: the sentence that starts here has no words"),
@@ -178,6 +182,12 @@ def test_untidy_files_read_like_clean_ones(file, text, change):
         ("\nOwls hoot.\n", "in:2: this is in no corpus format"),
         ("(Aside) Owls hoot.\n", "in:1: this is in no corpus format"),
         (CONLLU.replace("not", "\ud800").encode("utf-16", "surrogatepass"), "in:5: .* not text"),
+        (CONLLU.replace("1-2", "2-Jan"), "in:3: .*spreadsheet turned a range"),
+        (re.sub("(?m)^([123])\t", r"\1.0\t", CONLLX), "in:1: .* found '1.0'"),
+        (MALT.replace("3", "3.0"), "in:1: the head '3.0'"),
+        (b"PK\3\4\x14\0", "in: this is a zip archive or an Office file"),
+        ("# global.columns = ID UPOS\n1\tX\n", "in:1: global.columns must name FORM"),
+        ("# global.columns = ID FORM\n1\ta\tX\n", "in:2: found 3 .* global.columns names 2"),
         (COMPANION, "in:2: three columns mean companion syntax"),
         (CONLLU.replace("not", "né").encode("latin-1"), "in:5: this line is not text"),
         (gzip.compress(CONLLU.encode(), mtime=0)[:-20], "in: the gzip data is damaged"),
@@ -252,7 +262,7 @@ def test_sdp_ids_are_official_and_unique(caplog):
 
 @pytest.mark.parametrize("words", [(), ("",), ("a\tb",), ("a\nb",), ("\ud800",)])
 def test_words_that_no_file_can_hold_are_refused(tmp_path, words):
-    with pytest.raises(InputError, match="sentence 1 needs words"):
+    with pytest.raises(InputError, match="sentence 1: expected words"):
         write_corpus([Sentence(words)], tmp_path / "out")
 
 

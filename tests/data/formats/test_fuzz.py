@@ -20,6 +20,7 @@ from tests.data.formats.corpus_files import COMPANION, FILES, SDP_2015, every_fo
 from tests.data.redwoods.test_redwoods import SCHEMA
 
 PIECES = [*'\t\n\r _#()<>|:.-+01279",[]{}\\\0²\u3000\ufeff', "\n\n", "-NONE-", "1e99", "9" * 5000]
+PIECES += ["NIL", '""', "\\)", "# global.columns = FORM ID\n", "#20000009\n\n"]
 fuzz = settings(max_examples=int(os.environ.get("PARSEGYM_FUZZ_EXAMPLES", "30")))
 
 
@@ -51,9 +52,9 @@ def holding(path, content):
 def check_corpus(folder, content, *before):
     sentences = []
     with holding(folder / "in", content) as path:
-        list(stream_corpus(path, lambda lines, _: (Sentence((text,)) for _, text in lines)))
+        sentences = list(stream_corpus(path, lambda lines, _: (Sentence(("a",)) for _ in lines)))
     with holding(folder / "in", content) as path:
-        sentences = read_corpus([*before, path])
+        sentences += read_corpus([*before, path])
     for format in ("json", "conllu", "sdp", "ptb"):
         if kept := [sentence for sentence in sentences if can_write(sentence, format)]:
             write_corpus(kept, folder / "out", format)

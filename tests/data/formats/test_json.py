@@ -52,7 +52,7 @@ def test_edges_and_brackets_are_put_in_order(file):
         ({"upos": "XYZ"}, "must be a list"),
         ({"upos": ["X", "", "Z"]}, 'item 2 of "upos"'),
         ({"heads": [0, True, 1]}, 'item 2 of "heads"'),
-        ({"deprels": ["a", "b", "c"]}, 'needs "heads"'),
+        ({"heads": [0, -2, 1]}, 'item 2 of "heads"'),
         ({"edges": [[1, 0, "A"]]}, 'item 1 of "edges"'),
         ({"brackets": [[1, 1, "A"]]}, 'item 1 of "brackets"'),
         ({"brackets": [[1, 3, "A"], [0, 2, "B"]]}, "crosses another"),
