@@ -7,7 +7,7 @@ from collections.abc import Collection
 from pathlib import Path, PurePosixPath
 
 from parsegym.data.files import read_chunks
-from parsegym.data.packing import ChunkStream, check_unpacked
+from parsegym.data.packing import ChunkStream, check_unpacked, peek
 from parsegym.errors import InputError
 
 
@@ -16,7 +16,7 @@ def extract(archive: Path, names: Collection[str], folder: Path) -> None:
 
     No link is ever made, so a path that is relative and has no ``..`` stays inside the folder.
     """
-    chunks, size = read_chunks(archive), 0
+    (start, chunks), size = peek(read_chunks(archive)), 0
     try:
         with tarfile.open(fileobj=io.BufferedReader(ChunkStream(chunks)), mode="r|") as tar:
             for member in tar:
@@ -34,4 +34,6 @@ def extract(archive: Path, names: Collection[str], folder: Path) -> None:
         for _ in chunks:
             pass
     except tarfile.TarError as error:
-        raise InputError("this is not a tar archive, or is damaged", archive) from error
+        is_page = start.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<")
+        what = "a web page, not an archive" if is_page else "not a tar archive, or is damaged"
+        raise InputError(f"this is {what}", archive) from error

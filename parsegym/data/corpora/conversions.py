@@ -10,6 +10,7 @@ from functools import cache
 from itertools import chain
 from pathlib import Path
 
+from parsegym.data.corpora.cache import keep, scratch_folder
 from parsegym.data.files import read_lines
 from parsegym.data.formats.jsonl import from_record, to_record
 from parsegym.data.output import write_text
@@ -22,7 +23,10 @@ logger = logging.getLogger(__name__)
 def write_conversion(path: Path, conversion: Conversion) -> None:
     header = [len(conversion.sentences), conversion.missing_sections, conversion.left_out]
     records = chain([header], map(to_record, conversion.sentences))
-    write_text(path, (json.dumps(record, separators=(",", ":")) + "\n" for record in records))
+    lines = (json.dumps(record, separators=(",", ":")) + "\n" for record in records)
+    with scratch_folder() as scratch:
+        write_text(scratch / path.name, lines)
+        keep(scratch / path.name, path)
 
 
 def read_conversion(path: Path) -> Conversion | None:

@@ -3,11 +3,10 @@
 import logging
 from collections.abc import Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from parsegym.data.corpora.archive import extract
-from parsegym.data.corpora.cache import cache_dir, sha256
-from parsegym.data.corpora.download import Download, fetch
+from parsegym.data.corpora.cache import cache_dir, keep, scratch_folder, sha256
+from parsegym.data.corpora.download import download
 from parsegym.data.corpora.sample import Split
 from parsegym.data.formats import read_corpus
 from parsegym.data.sentence import Sentence
@@ -19,7 +18,11 @@ LICENCE = (
     "Open SDP 1.2: CC BY-NC-SA, so not for commercial use; "
     "Oepen, Kuhlmann, Miyao, Zeman, Cinková, Flickinger, Hajič and Urešová"
 )
-URL = "http://sdp.delph-in.net/osdp-12.tgz"
+PAGE = "https://hdl.handle.net/11234/1-1956"
+URL = (
+    "https://lindat.mff.cuni.cz/repository/server/api/core/bitstreams/"
+    "4cc9fc88-da2a-47ee-95a8-d7a1c4c20fa8/content"
+)
 
 _ARCHIVE = "osdp-12.tgz"
 _STEMS: dict[Split, str] = {"train": "en", "dev": "en", "test": "en.id"}
@@ -59,7 +62,7 @@ def _is_dev(sentence: Sentence) -> bool:
 def _read(folder: Path, stem: str, source: Path) -> list[Sentence]:
     graphs = _find(folder, f"{stem}.{_GRAPHS}")
     if graphs is None:
-        raise InputError(f"there is no {stem}.{_GRAPHS} in here; it comes with {URL}", source)
+        raise InputError(f"there is no {stem}.{_GRAPHS} in here; it comes from {PAGE}", source)
     trees = next(filter(None, (_find(folder, f"{stem}.{kind}") for kind in _TREES)), None)
     if trees is None:
         logger.info("%s has no companion syntax in this copy: tags and graphs only", graphs.name)
@@ -82,36 +85,32 @@ def _unpacked(copy: Path) -> Path:
         copy = copy / _ARCHIVE
     folder = cache_dir() / "dm" / sha256(copy)[:16]
     if not folder.is_dir():
-        _unpack(copy, folder)
+        with scratch_folder() as scratch:
+            _unpack(copy, scratch, folder)
     return folder
 
 
 def _downloaded() -> Path:
     folder = cache_dir() / "dm" / "osdp-12"
+    advice = f"Fetch {_ARCHIVE} (400 MB) from {PAGE}, and pass it or its folder as --data-dir."
     if not folder.is_dir():
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        advice = "Fetch that file (400 MB), and pass it or its unpacked folder as --data-dir."
-        # With no checksum to tell a good archive by, only what unpacks well is kept.
-        with TemporaryDirectory(prefix=".", dir=folder.parent) as scratch:
-            archive = Path(scratch) / _ARCHIVE
-            fetch([Download(URL, archive)], advice)
-            try:
-                _unpack(archive, folder)
-            except InputError as error:
-                raise InputError(f"{URL} did not give Open SDP ({error}). {advice}") from error
+        with scratch_folder() as scratch:
+            if not folder.is_dir():  # or else another process has done it meanwhile
+                archive = download(URL, scratch / _ARCHIVE, advice)
+                try:
+                    _unpack(archive, scratch, folder)
+                except InputError as error:
+                    cause = str(error).removeprefix(f"{archive}: ")
+                    raise InputError(f"{URL} did not give Open SDP: {cause}. {advice}") from error
     return folder
 
 
-def _unpack(archive: Path, folder: Path) -> None:
+def _unpack(archive: Path, scratch: Path, folder: Path) -> None:
+    """With no checksum to tell a good archive by, only what unpacks well is kept."""
     logger.info("unpacking %s", archive.name)
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".", dir=folder.parent) as scratch:
-        partial = Path(scratch) / folder.name
-        extract(archive, _MEMBERS, partial)
-        if not _find(partial, f"en.{_GRAPHS}"):
-            raise InputError(f"there is no en.{_GRAPHS} in this archive", archive)
-        try:
-            partial.rename(folder)
-        except OSError:
-            if not folder.is_dir():  # or else another process has done the same work
-                raise
+    draft = scratch / folder.name
+    extract(archive, _MEMBERS, draft)
+    if not _find(draft, f"en.{_GRAPHS}"):
+        raise InputError(f"there is no en.{_GRAPHS} in this archive", archive)
+    if not folder.is_dir():
+        keep(draft, folder)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from parsegym.data.corpora.cache import cache_dir, sha256
-from parsegym.data.corpora.download import Checksum, Download, fetch
+from parsegym.data.corpora.download import Download, fetch
 from parsegym.data.corpora.sample import Split
 from parsegym.data.formats import read_corpus
 from parsegym.data.sentence import Sentence
@@ -24,7 +24,7 @@ def load(splits: Sequence[Split], data_dir: Path | None) -> dict[Split, list[Sen
     folder = data_dir or cache_dir() / "ewt-r2.16"
     if data_dir is None:
         downloads = [
-            Download(f"{URL}/{name}", folder / name, Checksum(sha256, CHECKSUMS[split]))
+            Download(f"{URL}/{name}", folder / name, sha256, CHECKSUMS[split])
             for split, name in names.items()
         ]
         wanted = ", ".join(names.values())

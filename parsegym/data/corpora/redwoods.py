@@ -8,7 +8,7 @@ from pathlib import Path
 from parsegym.data import redwoods as converter
 from parsegym.data.corpora.cache import cache_dir, git_blob_id, sha256
 from parsegym.data.corpora.conversions import read_conversion, write_conversion
-from parsegym.data.corpora.download import Checksum, Download, fetch
+from parsegym.data.corpora.download import Download, fetch
 from parsegym.data.corpora.redwoods_blobs import BLOB_IDS, COMMIT
 from parsegym.data.corpora.sample import Split
 from parsegym.data.sentence import Sentence
@@ -35,7 +35,7 @@ def _downloaded(splits: Sequence[Split]) -> Path:
     folder = cache_dir() / "redwoods" / f"erg-{COMMIT[:12]}"
     sections = [section for split in splits for section in converter.SPLITS[split]]
     downloads = [
-        Download(f"{URL}/{name}", folder / name, Checksum(git_blob_id, BLOB_IDS[name]))
+        Download(f"{URL}/{name}", folder / name, git_blob_id, BLOB_IDS[name])
         for name in ("LICENSE", *converter.source_files(sections))
     ]
     advice = (

@@ -32,7 +32,7 @@ def write_files(folder, members):
 
 
 def files_in(folder):
-    return sorted(path.name for path in folder.rglob("*") if not path.is_dir())
+    return sorted(p.name for p in folder.rglob("*") if not p.is_dir() and p.suffix != ".lock")
 
 
 @pytest.mark.parametrize(
@@ -49,6 +49,13 @@ def files_in(folder):
 def test_mistakes(tmp_path, name, split, message):
     with pytest.raises(InputError, match=message):
         load_corpus(name, [split], tmp_path)
+
+
+def test_arguments_of_the_wrong_type():
+    with pytest.raises(InputError, match="splits must be a list"):
+        load_corpus("sample", "dev")
+    with pytest.raises(InputError, match="expected a file's name"):
+        load_corpus("ewt", ["dev"], 3)
 
 
 def test_ewt_plain_or_gzipped(tmp_path, caplog):

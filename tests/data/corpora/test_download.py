@@ -3,13 +3,17 @@
 import gzip
 import hashlib
 import socket
+import subprocess
+import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from types import SimpleNamespace
 
 import pytest
 
 from parsegym.data import redwoods as converter
-from parsegym.data.corpora import dm, download, ewt, load_corpus, redwoods
+from parsegym.data.corpora import dm, ewt, load_corpus, redwoods
+from parsegym.data.corpora.cache import scratch_folder
 from parsegym.data.corpora.sample import sample_corpus
 from parsegym.errors import InputError
 from tests.data.corpora.archives import open_sdp_members, tar_bytes
@@ -55,7 +59,7 @@ def server(tmp_path, monkeypatch):
         point_at(server.server_port, monkeypatch)
         monkeypatch.setenv("PARSEGYM_CACHE", str(tmp_path / "cache"))
         monkeypatch.setenv("no_proxy", "*")
-        monkeypatch.setattr(download, "RETRY_PAUSES", (0, 0))
+        monkeypatch.setattr("pooch.core.time", SimpleNamespace(sleep=lambda seconds: None))
         thread = threading.Thread(target=server.serve_forever, args=(0.01,))
         thread.start()
         yield server
@@ -74,7 +78,7 @@ def members():
 
 
 def files_in(folder):
-    return sorted(path.name for path in folder.rglob("*") if not path.is_dir())
+    return sorted(p.name for p in folder.rglob("*") if not p.is_dir() and p.suffix != ".lock")
 
 
 def test_a_redirect_is_followed_and_the_file_kept(server, tiny_ewt, tmp_path):
@@ -83,6 +87,8 @@ def test_a_redirect_is_followed_and_the_file_kept(server, tiny_ewt, tmp_path):
         assert load_corpus("ewt", ["dev"])["dev"][0].words == ("Hello",)
     assert server.requests == [DEV, "/moved"]
     assert files_in(tmp_path) == [DEV[1:]]
+    (tmp_path / "usual").touch()
+    assert next(tmp_path.rglob(DEV[1:])).stat().st_mode == (tmp_path / "usual").stat().st_mode
 
 
 def test_passing_failures_are_retried(server, tiny_ewt):
@@ -98,18 +104,18 @@ def test_a_damaged_download_is_fetched_again(server, tiny_ewt, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("reply", "message", "attempts"),
+    ("reply", "message"),
     [
-        (cut(TEXT), "the connection was cut", 3),
-        (whole(TEXT.upper()), "its checksum is not", 3),
-        ((404, b"", {}), "404", 1),
+        (cut(TEXT), "(Connection broken|its checksum is not)"),  # urllib3 1 misses the cut
+        (whole(TEXT.upper()), "its checksum is not"),
+        ((404, b"", {}), "404"),
     ],
 )
-def test_a_failure_leaves_no_file(server, tiny_ewt, tmp_path, reply, message, attempts):
+def test_a_failure_leaves_no_file(server, tiny_ewt, tmp_path, reply, message):
     server.replies = {DEV: [reply]}
     with pytest.raises(InputError, match=f"{DEV}: .*{message}.*--data-dir"):
         load_corpus("ewt", ["dev"])
-    assert (len(server.requests), files_in(tmp_path)) == (attempts, [])
+    assert (len(server.requests), files_in(tmp_path)) == (3, [])
 
 
 @pytest.mark.parametrize(
@@ -161,6 +167,56 @@ def test_a_bad_archive_does_not_spoil_the_next_try(server, members, tmp_path, sp
     assert files_in(tmp_path) == []
     server.replies = {"/osdp-12.tgz": [whole(archive)]}
     assert len(load_corpus("dm", ["dev"])["dev"]) == 2
+
+
+@pytest.mark.parametrize("page", [b"<!DOCTYPE html>", b"\n <html>" + b"Please log in. " * 99])
+def test_a_web_page_is_called_one(server, page):
+    server.replies = {"/osdp-12.tgz": [whole(page)]}
+    with pytest.raises(InputError, match="Open SDP: this is a web page, not an archive"):
+        load_corpus("dm", ["dev"])
+
+
+KILLED = """
+import os, pathlib, sys
+from parsegym.data import redwoods
+from parsegym.data.corpora import dm, ewt, load_corpus
+name, url, moment, ewt.CHECKSUMS["dev"] = sys.argv[1:]
+ewt.URL, dm.URL = url, url + "/osdp-12.tgz"
+redwoods.convert_sections = lambda *args: redwoods.Conversion([], [], {})
+move = os.replace
+
+def replace(source, target):
+    if moment == "after":
+        move(source, target)
+    os._exit(9)
+
+os.replace = os.rename = replace
+load_corpus(name, ["dev"], os.environ["PARSEGYM_CACHE"] if name == "redwoods" else None)
+"""
+
+
+@pytest.mark.parametrize(
+    ("name", "moment"), [("ewt", "before"), ("dm", "after"), ("redwoods", "before")]
+)
+def test_the_next_run_clears_up_after_a_killed_one(server, members, tmp_path, name, moment):
+    server.replies = {DEV: [whole(TEXT)], "/osdp-12.tgz": [whole(tar_bytes(members))]}
+    cache = tmp_path / "cache"
+    cache.mkdir()
+    arguments = [name, ewt.URL, moment, hashlib.sha256(TEXT).hexdigest()]
+    assert subprocess.run([sys.executable, "-c", KILLED, *arguments]).returncode == 9
+    assert files_in(cache)
+    (tmp_path / DEV[1:]).write_bytes(TEXT)
+    load_corpus("ewt", ["dev"], tmp_path)
+    assert not files_in(cache)
+    assert not any(path.is_dir() for path in cache.rglob(".*"))
+
+
+def test_the_work_of_a_live_run_is_left_alone(tmp_path):
+    (tmp_path / DEV[1:]).write_bytes(TEXT)
+    with scratch_folder() as scratch:
+        (scratch / "half").touch()
+        load_corpus("ewt", ["dev"], tmp_path)
+        assert (scratch / "half").exists()
 
 
 def test_the_ewt_checksums_are_those_of_the_release(data_dir):
