@@ -1,11 +1,8 @@
 """Converting whole sections of the treebank, a process to a section."""
 
 import importlib.util
-import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ProcessPoolExecutor
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -57,8 +54,11 @@ def convert_sections(
     """
     if workers is not None and workers < 1:
         raise InputError(f"the number of workers must be 1 or more, not {workers}")
-    if importlib.util.find_spec("delphin") is None:
-        raise InputError("converting Redwoods needs pydelphin: pip install 'parsegym[redwoods]'")
+    for module in ("delphin", "joblib"):
+        if importlib.util.find_spec(module) is None:
+            raise InputError(
+                f"converting Redwoods needs {module}: pip install 'parsegym[redwoods]'"
+            )
     root = Path(erg_dir)
     grammar = read_grammar(root)
     profiles = {section: root / profile_folder(section) for section in sections}
@@ -72,7 +72,7 @@ def convert_sections(
 
     sentences: list[Sentence] = []
     left_out: Counter[str] = Counter()
-    results = _convert_profiles(present, grammar, workers or _usable_cores())
+    results = _convert_profiles(present, grammar, workers)
     with tqdm(results, "Converting Redwoods", len(present), unit="section") as progress:
         for converted, reasons in progress:
             sentences += converted
@@ -97,15 +97,15 @@ def convert_analysis(analysis: Analysis, grammar: Grammar) -> Sentence:
 
 
 def _convert_profiles(
-    profiles: list[Path], grammar: Grammar, workers: int
+    profiles: list[Path], grammar: Grammar, workers: int | None
 ) -> Iterator[tuple[list[Sentence], Counter[str]]]:
-    convert = partial(_convert_profile, grammar=grammar)
-    workers = min(workers, len(profiles))
-    if workers <= 1:
-        yield from map(convert, profiles)
-        return
-    with ProcessPoolExecutor(workers) as pool:
-        yield from pool.map(convert, profiles)
+    # Unlike those of multiprocessing, joblib's workers do not run the caller's script again.
+    from joblib import Parallel, cpu_count, delayed  # type: ignore[import-untyped]
+
+    workers = max(1, min(workers or cpu_count(), len(profiles)))
+    pool = Parallel(workers, return_as="generator", batch_size=1, max_nbytes=None)
+    # Workers outlive a call, so their working folder may be an old one.
+    return pool(delayed(_convert_profile)(profile.absolute(), grammar) for profile in profiles)
 
 
 def _convert_profile(profile: Path, grammar: Grammar) -> tuple[list[Sentence], Counter[str]]:
@@ -119,10 +119,3 @@ def _convert_profile(profile: Path, grammar: Grammar) -> tuple[list[Sentence], C
         else:
             reasons.pop(analysis.id, None)
     return sentences, Counter(reasons.values())
-
-
-def _usable_cores() -> int:
-    # In a container or under taskset, cpu_count() also counts cores that are out of reach.
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1

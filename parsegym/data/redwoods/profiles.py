@@ -65,7 +65,7 @@ def _read_table(profile: Path, table: str, *columns: str) -> Iterator[tuple[Orig
         fields = line.split("@")
         if len(fields) != len(schema):
             raise InputError(f"expected {len(schema)} fields, found {len(fields)}", path, number)
-        yield Origin(str(path), number), [_unescape(fields[index]) for index in wanted]
+        yield Origin(str(path), number), [_unescape(fields[index].strip()) for index in wanted]
     if not number:
         raise InputError("this table is empty", path)
 

@@ -218,17 +218,37 @@ def test_everything_left_out_is_counted(tmp_path):
     assert left_out == {"no analysis in the treebank": 2, "failed conversion": len(broken)}
 
 
-def test_spawned_workers_keep_the_order(tmp_path):
+def test_spawned_workers_need_no_main_guard_and_keep_the_order(tmp_path):
     for section in range(3):
         write_section(tmp_path, section, [SLEEP])
-    script = (
+    script = tmp_path / "script.py"
+    script.write_text(
         "import multiprocessing, sys; from parsegym.data.redwoods import convert_sections;"
-        "multiprocessing.set_start_method('spawn');"
+        "multiprocessing.set_start_method('spawn', force=True);"
         "print(*(s.id for s in convert_sections(sys.argv[1], [2, 0, 1], workers=2).sentences))"
     )
-    run = subprocess.run([sys.executable, "-c", script, tmp_path], capture_output=True, text=True)
+    run = subprocess.run([sys.executable, script, tmp_path], capture_output=True, text=True)
     assert run.stdout == "20201001 20001001 20101001\n"
     assert "3/3" in run.stderr
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda text: text.replace("\n", " \r\n").encode("utf-8-sig"),
+        lambda text: text.replace("\n", "\t\n").encode("utf-16"),
+        lambda text: text.replace("  ", "\t").encode() + b"\x1a",
+    ],
+    ids=["spaces", "utf-16", "ctrl-z"],
+)
+def test_files_that_an_editor_saved(tmp_path, save):
+    write_section(tmp_path, 0, [SLEEP, None])
+    for path in (tmp_path / name for name in source_files([0])):
+        unpack = gzip.decompress if path.suffix == ".gz" else bytes
+        path.write_bytes(save(unpack(path.read_bytes()).decode()))
+    (sentence,), _, left_out = convert_sections(tmp_path, [0])
+    assert (sentence.id, sentence.words) == ("20001001", ("Owls", "sleep", "."))
+    assert left_out == {"no analysis in the treebank": 1}
 
 
 @pytest.mark.parametrize("name", source_files([1]))
