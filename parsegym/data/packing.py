@@ -36,14 +36,12 @@ def peek(chunks: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
     return start, chain([start] if start else [], chunks)
 
 
-def check_unpacked(unpacked: float, packed: int, name: str | PathLike[str]) -> None:
-    if unpacked > _allowed(packed):
+def check_unpacked(unpacked: float, packed: int, name: str | PathLike[str]) -> int:
+    """How many bytes are allowed in all."""
+    if unpacked > (allowed := max(FREE_EXPANSION, MAX_EXPANSION * packed)):
         limit = f"this unpacks to more than {MAX_EXPANSION} times its size, which is the limit"
         raise InputError(f"{limit}; if you trust it, unpack it first", name)
-
-
-def _allowed(packed: int) -> int:
-    return max(FREE_EXPANSION, MAX_EXPANSION * packed)
+    return allowed
 
 
 def unpack(chunks: Iterator[bytes], name: str | PathLike[str]) -> Iterator[bytes]:
@@ -61,7 +59,7 @@ def unpack(chunks: Iterator[bytes], name: str | PathLike[str]) -> Iterator[bytes
         while chunk := chunk.lstrip(b"\0") if unpacker.eof else chunk:
             if unpacker.eof:
                 unpacker = new_unpacker()
-            room = min(_allowed(packed) - unpacked, _MOST_AT_ONCE)
+            room = min(check_unpacked(unpacked, packed, name) - unpacked, _MOST_AT_ONCE)
             try:
                 data = unpacker.decompress(chunk, room + 1)
             except (zlib.error, lzma.LZMAError, OSError) as error:

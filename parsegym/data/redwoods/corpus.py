@@ -2,7 +2,7 @@
 
 import importlib.util
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -72,7 +72,13 @@ def convert_sections(
 
     sentences: list[Sentence] = []
     left_out: Counter[str] = Counter()
-    results = _convert_profiles(present, grammar, workers)
+    # Unlike those of multiprocessing, joblib's workers do not run the caller's script again.
+    from joblib import Parallel, cpu_count, delayed  # type: ignore[import-untyped]
+
+    workers = max(1, min(workers or cpu_count(), len(present)))
+    pool = Parallel(workers, return_as="generator", batch_size=1, max_nbytes=None)
+    # Workers outlive a call, so their working folder may be an old one.
+    results = pool(delayed(_convert_profile)(profile.absolute(), grammar) for profile in present)
     with tqdm(results, "Converting Redwoods", len(present), unit="section") as progress:
         for converted, reasons in progress:
             sentences += converted
@@ -94,18 +100,6 @@ def convert_analysis(analysis: Analysis, grammar: Grammar) -> Sentence:
         brackets=syntax.brackets,
         id=analysis.id,
     )
-
-
-def _convert_profiles(
-    profiles: list[Path], grammar: Grammar, workers: int | None
-) -> Iterator[tuple[list[Sentence], Counter[str]]]:
-    # Unlike those of multiprocessing, joblib's workers do not run the caller's script again.
-    from joblib import Parallel, cpu_count, delayed  # type: ignore[import-untyped]
-
-    workers = max(1, min(workers or cpu_count(), len(profiles)))
-    pool = Parallel(workers, return_as="generator", batch_size=1, max_nbytes=None)
-    # Workers outlive a call, so their working folder may be an old one.
-    return pool(delayed(_convert_profile)(profile.absolute(), grammar) for profile in profiles)
 
 
 def _convert_profile(profile: Path, grammar: Grammar) -> tuple[list[Sentence], Counter[str]]:
