@@ -28,7 +28,7 @@ def main(options: Options) -> None:
         *(*redwoods_flags(), "--layers", "tag", "syn", "sem"),
         *("--encoder", options.encoder, "--encoder-layers", options.layers, "--cache-encoder"),
         *("--epochs", options.epochs, "--batch-tokens", 1400, "--evaluations", 1),
-        *("--threads", options.threads),
+        *("--threads", options.threads, "--actions", "several"),
     )
     figures = {key: run["dev"][key] for key in ("tag_acc", "las", "sem_lf")}
     figures |= {key: run[key] for key in ("wall_minutes", "processor_minutes", "peak_gb")}

@@ -77,6 +77,7 @@ def train_parsegym(options: Options) -> Metrics:
         *("--train", data / "train.conllu", "--dev", data / "dev.conllu"),
         *("--vectors", data / "vectors.txt", "--minutes", options.minutes),
         *("--threads", options.threads, "--evaluations", _EVALUATIONS, "--device", "cpu"),
+        *("--actions", "several"),
     )
 
 

@@ -62,7 +62,8 @@ class Parser:
         self._model.space(pace)
         if isinstance(sentences, str):
             lines = (line.rstrip("\n") for line in io.StringIO(sentences, newline=None))
-            sentences = self._model.tokeniser.read(enumerate(lines, 1), "<text>")
+            read, by_character = self._model.tokeniser.read, self._model.characters
+            sentences = read(enumerate(lines, 1), "<text>", by_character=by_character)
         elif isinstance(sentences, bytes | bytearray) or not isinstance(sentences, Iterable):
             raise InputError(f"expected {_WANTED}, not {type(sentences).__name__}")
         window: list[Sentence] = []

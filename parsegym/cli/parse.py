@@ -56,7 +56,10 @@ def main(args: list[str]) -> None:
         _log.info("Type one sentence a line, and Ctrl-D to end.")
         kind = "lines"
     read_text = partial(
-        model.tokeniser.read, one_per_line=kind == "lines", pretokenised=kind == "tokens"
+        model.tokeniser.read,
+        one_per_line=kind == "lines",
+        pretokenised=kind == "tokens",
+        by_character=model.characters,
     )
     sentences = stream_corpus(
         options.file, read_text, kind if kind in ("auto", "corpus") else "text", options.encoding

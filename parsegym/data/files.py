@@ -70,7 +70,7 @@ def decode_lines(
     with io.TextIOWrapper(io.BufferedReader(ChunkStream(chunks)), codec, _AS_NUL) as text:
         for number, ended in enumerate(iter(partial(text.readline, MAX_LINE + 1), ""), 1):
             if "\0" in ended:
-                advice = "name the file's encoding, as in --encoding cp1252, or save it as UTF-8"
+                advice = "save it as UTF-8, or for text or a corpus pass its --encoding NAME"
                 raise InputError(f"this line is not text in {codec}; {advice}", name, number)
             if len(ended) > MAX_LINE and not ended.endswith("\n"):
                 message = f"this line has more than {MAX_LINE:,} characters, which is the limit"

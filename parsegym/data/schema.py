@@ -91,6 +91,10 @@ class Schema:
         )
 
     @property
+    def label_count(self) -> int:
+        return sum(map(len, (self.tags, self.syn_labels, self.sem_labels, self.span_labels)))
+
+    @property
     def layer_names(self) -> tuple[ModelLayer, ...]:
         return tuple(compress(MODEL_LAYERS, (*self.layers, self.span_labels)))
 

@@ -56,9 +56,7 @@ class Vectors(NamedTuple):
     """[words, size]"""
 
 
-def load_vectors(
-    source: PathLike | VectorTable, wanted: Container[str] = (), encoding: str | None = None
-) -> Vectors:
+def load_vectors(source: PathLike | VectorTable, wanted: Container[str] = ()) -> Vectors:
     """The first ``KEPT_ROWS`` vectors of a file, name or table, and any later ``wanted`` ones."""
     if hasattr(source, "stoi") and hasattr(source, "vectors"):
         return _from_table(source.stoi, source.vectors, wanted)
@@ -78,7 +76,7 @@ def load_vectors(
         return _from_torchtext_cache(path, wanted)
     if _BINARY_WORD2VEC.match(start[:_PEEK]):
         raise InputError("this is word2vec's binary format; save the vectors as text", path, 2)
-    return _from_text(decode_lines(chain([start], chunks), path, encoding), path, wanted)
+    return _from_text(decode_lines(chain([start], chunks), path), path, wanted)
 
 
 def _download_lines(name: str) -> Iterator[Line]:

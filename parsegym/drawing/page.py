@@ -63,10 +63,11 @@ def _card(number: int, sentence: Sentence) -> str:
     legend = "".join(
         f'<li class="pg-{k}">{name}</li>' for k, name in _LEGEND.items() if k in layers
     )
+    name = "" if sentence.id in (None, str(number)) else str(sentence.id)
     comments = "\n".join(map(escape, sentence.comments))
     parts = [
         f'<article id="s{number}" tabindex="0">',
-        f'<header><a href="#s{number}">{number}</a><bdi>{escape(sentence.id or "")}</bdi>',
+        f'<header><a href="#s{number}">{number}</a><bdi>{escape(name)}</bdi>',
         f"<ul>{legend}</ul></header>",
         f'<h2 dir="{direction}">{escape(" ".join(sentence.words))}</h2>',
         _controls(history),

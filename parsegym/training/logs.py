@@ -103,7 +103,8 @@ class Logs:
                 with atomic_file(self._folder / PLOTS / file_name) as file:
                     file.write(png)
         self._writer.flush()
-        shown = (f"{_HEADLINES[k]} {v:.2f}" for k, v in parsed.scores.items() if k in _HEADLINES)
+        names = _HEADLINES | ({} if "las" in parsed.scores else {"uas": "UAS"})
+        shown = (f"{names[k]} {v:.2f}" for k, v in parsed.scores.items() if k in names)
         self.say(f"epoch {epoch:5.1f}  dev: {'  '.join(shown)}{'  (best)' if is_best else ''}")
         self._mark = time.monotonic()
 

@@ -114,7 +114,7 @@ class Options:
     """Words in a batch."""
     learning_rate: float | None = None
     """The peak rate of this phase: by default 8e-3, but 2e-4 in reinforce, 5e-4 in other RL, and
-    5e-5 for the paper's joint parser."""
+    5e-5 for the paper's joint parser. Fine-tuning on under 100,000 words takes less."""
     encoder_rate: float | None = None
     """The encoder's peak rate: by default 1/100 of --learning-rate, or the paper's 5e-5."""
     dropout: float | None = None

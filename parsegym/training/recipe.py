@@ -23,6 +23,8 @@ _ENCODER_SHARE = 0.01
 _PAPER_JOINT_RATE = 5e-5
 # Dropout only slows a network that is not yet overfitting, so it stays lower on a large corpus.
 _DROPOUT, _SMALL_CORPUS = 0.2, 300_000
+# A small corpus cannot teach again what the full rate makes a model forget.
+_FULL_RATE_WORDS, _LEAST_SHARE = 100_000, 1 / 16
 # With others of these, a run's best score so far and its discriminators would mean nothing.
 _GOAL = {
     "actions": ("actions",),
@@ -57,16 +59,25 @@ class Recipe:
 
 
 def make_recipe(
-    options: Options, blueprint: Blueprint, words: int, source: Game | None = None
+    options: Options,
+    blueprint: Blueprint,
+    words: int,
+    source: Game | None = None,
+    is_tuning: bool = False,
 ) -> Recipe:
-    """For a corpus of so many ``words``. ``source`` is its starting model's game."""
+    """For a corpus of so many ``words``. ``source`` is its starting model's game.
+
+    ``is_tuning`` says that the corpus is new to that model, but its labels are not.
+    """
     pace = _pace(options, blueprint)
     name = _algorithm(options, blueprint, pace)
     algorithm, rules = ALGORITHMS[name], RuleSet(options.rules, blueprint.schema.layer_names).names
     weight = algorithm.consistency if options.consistency is None else options.consistency
     weight = weight if options.phase == "rl" and rules else 0.0
     is_wide = blueprint.name == "joint-paper"
-    rate = options.learning_rate or (_PAPER_JOINT_RATE if is_wide else algorithm.learning_rate)
+    share = min(max(words / _FULL_RATE_WORDS, _LEAST_SHARE), 1) if is_tuning else 1
+    default_rate = _PAPER_JOINT_RATE if is_wide else share * algorithm.learning_rate
+    rate = options.learning_rate or default_rate
     by_size = algorithm.has_dropout * _DROPOUT * min(1, _SMALL_CORPUS / words)
     dropout = by_size if options.dropout is None else options.dropout
     gold_weight = algorithm.gold_weights[pace]

@@ -54,7 +54,9 @@ def start(
         _log.warning("The model learned another order of play: --sequential is best pretrained.")
     lexicon = old.lexicon.extended(tokens) if grows else old.lexicon
     blueprint = replace(old, schema=old.schema.carried_to(sentences, grows), lexicon=lexicon)
-    recipe = make_recipe(options, blueprint, len(tokens), game)
+    is_new = bool(request.given & {"train", "data"})
+    is_tuning = grows and is_new and blueprint.schema.label_count == old.schema.label_count
+    recipe = make_recipe(options, blueprint, len(tokens), game, is_tuning)
     blueprint = replace(blueprint, foresight=recipe.foresight)
     model = build_model(stored, path, device, blueprint, recipe.game)
     with reading_weights(request.source, stored) as weights:

@@ -145,14 +145,14 @@ def test_a_thousand_words_among_short_sentences_take_under_2_gb(model, tmp_path)
     assert int(result.stderr.split("VmHWM:")[1].split()[0]) < 2e6
 
 
-def test_a_sentence_past_the_limit_is_refused(model, tmp_path, capfd):
-    (tmp_path / "in").write_text("Fine .\n" + "word " * 2001)
-    flags = ["--input-format", "tokens", "-o", str(tmp_path / "out")]
-    assert main(["parse", str(model), str(tmp_path / "in"), *flags]) == 2
-    assert "in:2: " in capfd.readouterr().err
-    assert not (tmp_path / "out").exists()
-    with pytest.raises(InputError, match="2,001 words"):
-        parsegym.load(model)([["word"] * 2001])
+def test_past_the_limit_text_is_cut_and_a_token_list_is_not_parsed(model, caplog):
+    parser = parsegym.load(model)
+    pieces = parser("Fine .\n\n" + "word " * 2001)
+    assert "<text>:3: " in caplog.text
+    assert sum(map(len, pieces)) == 2003
+    assert all(piece.heads.count(0) == 1 for piece in pieces)
+    long, short = parser([["word"] * 2001, ["Fine"]])
+    assert (long.heads, short.heads) == ((-1,) * 2001, (0,))
 
 
 @pytest.mark.parametrize("text", ['{"format": 9}', "{", "[]", '{"format": 1, "options": 3}'])

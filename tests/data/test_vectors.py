@@ -80,9 +80,9 @@ def test_bad_files_are_named_with_their_line(tmp_path, content, message):
         load_vectors(tmp_path / "vectors")
 
 
-def test_a_named_encoding_and_a_spreadsheets_quotes(file):
-    path = file('café\t1\n""""\t2\n","\t3\n'.encode("cp1252"))
-    assert load_vectors(path, (), "cp1252").words == ["café", '"', ","]
+def test_a_spreadsheets_quotes(file):
+    path = file('café\t1\n""""\t2\n","\t3\n'.encode())
+    assert load_vectors(path).words == ["café", '"', ","]
 
 
 def test_neither_a_name_nor_a_table():

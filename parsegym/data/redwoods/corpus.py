@@ -73,7 +73,7 @@ def convert_sections(
     sentences: list[Sentence] = []
     left_out: Counter[str] = Counter()
     # Unlike those of multiprocessing, joblib's workers do not run the caller's script again.
-    from joblib import Parallel, cpu_count, delayed  # type: ignore[import-untyped]
+    from joblib import Parallel, cpu_count, delayed
 
     workers = max(1, min(workers or cpu_count(), len(present)))
     pool = Parallel(workers, return_as="generator", batch_size=1, max_nbytes=None)

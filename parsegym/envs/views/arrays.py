@@ -1,7 +1,7 @@
 """The core of all three views: a fixed number of episodes over a corpus, as NumPy arrays."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -26,6 +26,13 @@ from parsegym.rewards.table import RewardSettings, make_rewards
 Arrays = dict[str, NDArray[Any]]
 
 
+class _Shown(NamedTuple):
+    rows: Tensor
+    """[B]: the sentences' numbers."""
+    words: Tensor
+    """[B, N]: numbered by the vocabulary."""
+
+
 class ArrayEpisodes:
     """``size`` = B episodes of N = ``max_length`` tokens. Every array that it returns is new."""
 
@@ -48,7 +55,7 @@ class ArrayEpisodes:
         settings = RewardSettings(options.reward_names, options.reward_weights, weight, version=0)
         self._env = Environment(self.space, make_rewards(settings, rules, self._corpus))
         self._earned = torch.zeros(size, self.width, len(self._env.names), dtype=torch.float64)
-        self._running: tuple[Batch, Episodes] | None = None
+        self._running: tuple[_Shown, Episodes] | None = None
 
     @property
     def state(self) -> State:
@@ -72,8 +79,10 @@ class ArrayEpisodes:
             rows = self._sentence_numbers(wanted)[slots]
         batch = self._corpus.batch(torch.from_numpy(rows), self.width)
         layers = self._layers.expand_as(batch.known)
-        batch = batch._replace(gold=batch.gold.only(layers), known=batch.known & layers)
-        started = batch, self._env.reset(batch, self._chart(batch, slots, spans), layers)
+        if not self._layers.all():
+            batch = batch._replace(gold=batch.gold.only(layers), known=batch.known & layers)
+        shown = _Shown(batch.rows, self._words.take(batch.words))
+        started = shown, self._env.reset(batch, self._chart(batch, slots, spans), layers)
         places = torch.from_numpy(slots)
         # The caller may have made the tensors in this mode, and only it can change those.
         with torch.inference_mode():
@@ -86,10 +95,10 @@ class ArrayEpisodes:
 
     def step(self, actions: NDArray[np.int64]) -> NDArray[np.float64]:
         """Play ``actions`` [B, N, K], and return the rewards [B, N]."""
-        batch, before = self._current()
+        shown, before = self._current()
         played = self.space.unpack(before.state, torch.from_numpy(actions))
         after, earned = self._env.step(before, played)
-        self._running, self._earned = (batch, after), earned.double()
+        self._running, self._earned = (shown, after), earned.double()
         # A product is several times as fast as a sum over so short a last axis.
         return (self._earned @ self._earned.new_ones(earned.shape[-1])).numpy()
 
@@ -101,7 +110,7 @@ class ArrayEpisodes:
     def observe(self) -> Arrays:
         """The words and the state, as ``observation_space`` has them, with a leading B."""
         fields = {
-            "words": self._words.take(self._current()[0].words),
+            "words": self._current()[0].words,
             **self.state.parse._asdict(),
             "step": self.state.steps[:, None],
         }
@@ -125,7 +134,7 @@ class ArrayEpisodes:
         bare = [Sentence(sentence.words, id=sentence.id) for sentence in sentences]
         return annotate(bare, self.state.parse, self.space.schema)
 
-    def _current(self) -> tuple[Batch, Episodes]:
+    def _current(self) -> tuple[_Shown, Episodes]:
         if self._running is None:
             raise ResetNeeded("no episode has started: call reset() first")
         return self._running

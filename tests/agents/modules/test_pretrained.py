@@ -5,8 +5,10 @@ import shutil
 import signal
 import string
 from dataclasses import replace
+from importlib.metadata import requires
 
 import pytest
+import sentencepiece
 import torch
 import transformers
 from safetensors.torch import load_file
@@ -164,3 +166,23 @@ def test_a_stored_configuration_cannot_choose_the_code_that_runs(bert):
 def test_a_folder_that_is_no_encoder_is_named(tmp_path):
     with pytest.raises(InputError, match="cannot load the encoder"):
         fetch_encoder(str(tmp_path))
+
+
+def test_an_encoder_with_only_a_sentencepiece_model_as_deberta_has(tmp_path):
+    assert any("sentencepiece" in line and "transformers" in line for line in requires("parsegym"))
+    special = {"pad": "[PAD]", "bos": "[CLS]", "eos": "[SEP]", "unk": "[UNK]"}
+    sentencepiece.SentencePieceTrainer.train(
+        sentence_iterator=iter(WORDS),
+        model_prefix=tmp_path / "spm",
+        vocab_size=40,
+        hard_vocab_limit=False,
+        **{f"{name}_piece": piece for name, piece in special.items()},
+        **{f"{name}_id": number for number, name in enumerate(special)},
+    )
+    sizes = {"hidden_size": 8, "num_attention_heads": 2, "intermediate_size": 8}
+    config = transformers.DebertaV2Config(vocab_size=50, num_hidden_layers=1, **sizes)
+    transformers.DebertaV2Model(config).save_pretrained(tmp_path)
+    encoder = build(tmp_path)
+    read = encoder(encoder.spec.pieces(["big", "dogs"])[None, 1:], dropout=False)
+    assert read.shape == (1, 2, 8)
+    assert not torch.allclose(read[0, 0], read[0, 1])
