@@ -1,5 +1,6 @@
 """The options of a run. The command line is made from them."""
 
+import math
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, get_args
@@ -149,7 +150,9 @@ class Options:
             self._require(name, getattr(self, name) in choices, f"one of {choices}")
         for name in _POSITIVE:
             value = getattr(self, name)
-            self._require(name, value is None or 0 < value < 2**31, "above 0 and below 2^31")
+            self._require(name, value is None or 0 < value < math.inf, "above 0")
+        for name in ("step_limit", "hidden_size", "batch_tokens"):
+            self._require(name, (getattr(self, name) or 1) < 2**31, "below 2^31")
         self._require("threads", (self.threads or 1) <= 1024, "at most 1,024")
         check_weights(flag("reward_weights"), self.reward_weights)
         for name in ("consistency", "alpha", "gold_weight"):

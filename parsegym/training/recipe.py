@@ -24,7 +24,7 @@ _PAPER_JOINT_RATE = 5e-5
 # Dropout only slows a network that is not yet overfitting, so it stays lower on a large corpus.
 _DROPOUT, _SMALL_CORPUS = 0.2, 300_000
 # A small corpus cannot teach again what the full rate makes a model forget.
-_FULL_RATE_WORDS, _LEAST_SHARE = 100_000, 1 / 16
+_FULL_RATE_WORDS, _LEAST_SHARE = 100_000, 1 / 40
 # With others of these, a run's best score so far and its discriminators would mean nothing.
 _GOAL = {
     "actions": ("actions",),

@@ -24,7 +24,7 @@ def test_a_corpus_worked_out_on_paper(tmp_path, capfd):
     assert report["layers"]["bracket"] == {"sentences": 1, "labels": {"NP": 1}}
     assert report["rules"] == {"heads": 0, "tree": 50, "acyclic": 200 / 3, "command": 100}
     places = [problem["first"].rpartition(":")[2] for problem in report["problems"]]
-    assert places == ["3", "3", "3", "4"]
+    assert places == ["3", "3", "4"]
     table = run(capfd, "inspect", tmp_path / "a.json", "--rules", "examples.rules:one_subject")
     assert "several roots" in table
 

@@ -202,8 +202,8 @@ def test_a_further_corpus_updates_what_the_model_knows_of_its_labels(trained, tm
 
 def test_a_blank_is_not_learned_as_a_tag(tmp_path):
     parsegym.write_corpus([Sentence(("a", "b"), upos=("_", "X"))], tmp_path / "partial")
-    with pytest.raises(InputError, match="partial:1: only some words"):
-        parsegym.train(train=tmp_path / "partial", out=tmp_path)
+    parsegym.train(train=tmp_path / "partial", out=tmp_path, **QUICK)
+    assert parsegym.load(tmp_path / "pretrain")([["a", "b"]])[0].upos == ("X", "X")
 
 
 def test_training_leaves_the_callers_torch_settings_alone(small_files, tmp_path):
