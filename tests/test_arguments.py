@@ -100,3 +100,10 @@ def test_reset_refuses_an_option_that_it_does_not_know(options, message):
     for make in views:
         with pytest.raises(InputError, match=message):
             make("parsegym/Parse-v0", corpus=[CHASE]).reset(options=options)
+
+
+def test_columns_may_be_arrays(tmp_path):
+    loose = replace(CHASE, heads=np.array(CHASE.heads), edges={*CHASE.edges})
+    assert parsegym.score([loose], [loose])["las"] == 100
+    parsegym.write_corpus([loose, replace(CHASE, heads=("2", "0", "2"), id="")], tmp_path / "a")
+    assert parsegym.read_corpus(tmp_path / "a") == [CHASE, CHASE]

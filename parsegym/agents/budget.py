@@ -7,6 +7,9 @@ from contextlib import contextmanager
 from torch import Tensor
 from torch.nn.modules.module import register_module_parameter_registration_hook
 
+# A weight counts as at least so many bytes, or countless tiny layers would take long to stop.
+_LEAST = 2**16
+
 
 @contextmanager
 def weight_budget(size: float, refusal: Exception) -> Iterator[None]:
@@ -16,7 +19,8 @@ def weight_budget(size: float, refusal: Exception) -> Iterator[None]:
     # A weight is registered before it is filled, and only filling it takes memory.
     def count(module: object, name: str, weight: Tensor) -> None:
         nonlocal size
-        if threading.get_ident() == thread and (size := size - weight.nbytes) < 0:
+        size -= max(weight.nbytes, _LEAST) * (threading.get_ident() == thread)
+        if size < 0:
             raise refusal
 
     try:

@@ -113,7 +113,7 @@ def _as_sentence(item: Iterable[str] | Sentence) -> Sentence:
     if isinstance(words, str | bytes | Set) or not isinstance(words, Iterable):
         raise InputError(f"expected {_WANTED}, but a sentence is {words!r:.40}")
     sentence = item if isinstance(item, Sentence) else Sentence(tuple(words))
-    if not sentence.words:
+    if not len(sentence):
         message = f"a sentence has 0 words, but must have from 1 to {MAX_WORDS:,}"
         raise InputError(message, *sentence.origin)
     if not all(map(isinstance, sentence.words, repeat(str))):

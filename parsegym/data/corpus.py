@@ -18,6 +18,7 @@ from parsegym.data.sentence import BLANK, Sentence
 from parsegym.errors import InputError
 
 T = TypeVar("T")
+_Pairs = dict[tuple[int, int], str]
 # Past this many words, the work on pairs of words outweighs the work on words.
 _LONG_SENTENCE = 64
 
@@ -98,19 +99,27 @@ class Corpus:
         self._tags = zeros.masked_scatter(has_tag, numbered(_joined(tags), schema.tags))
         self._heads = (zeros + NO_HEAD).masked_scatter(has_head, tensor(_joined(heads)))
         self._labels = zeros.masked_scatter(has_head, numbered(_joined(deprels), schema.syn_labels))
+        self._edges = self._graphs(graphs)
+
         # Stored runs have fingerprints of the columns as they are before their gaps are cleared.
-        self._as_read = self._tags, self._heads, self._labels
+        self._as_read = self._tags, self._heads, self._labels, *self._edges
         blanks = (tensor(map(BLANK.__eq__, _joined(column))).bool() for column in (tags, deprels))
         no_tag, no_label = map(zeros.bool().masked_scatter, (has_tag, has_head), blanks)
         self._tags = self._tags * ~no_tag
         self._labels = self._labels * ~(no_label | (self._heads == NO_HEAD))
+        gaps = layer(SEM, Sentence.graph_gaps)
+        if any(gaps):
+            self._edges = self._graphs([*map(_with_gaps, graphs, gaps)])
+        filled = self.lengths - tensor(len(words or ()) for words in gaps)
         given = self._by_sentence(self._tags != 0), self._by_sentence(self._heads != NO_HEAD)
-        self.known = torch.stack([*given, present[:, SEM]], 1).bool()
+        self.known = torch.stack([*given, present[:, SEM] * filled], 1).bool()
 
-        counts, parent, child, label = self._pairs(graphs, schema.sem_labels)
+    def _graphs(self, graphs: Sequence[_Pairs | None]) -> _Cells:
+        counts, parent, child, label = self._pairs(graphs, self.schema.sem_labels)
         # A top has no label, and no action makes a word its own parent.
-        label = label.masked_fill(parent == 0, 1).masked_fill(parent == child, UNSEEN)
-        self._edges = _Cells.of(counts, child - 1, parent, label)
+        label = label.masked_fill(parent == 0, 1)
+        label = label.masked_fill((parent == child) | (parent == NO_HEAD), UNSEEN)
+        return _Cells.of(counts, child - 1, parent.clamp(min=0), label)
 
     def _tensor(self, values: Iterable[int]) -> Tensor:
         return torch.from_numpy(np.fromiter(values, np.int64)).to(self.device)
@@ -125,7 +134,7 @@ class Corpus:
         return self._tensor(map(numbers.get, labels, repeat(UNSEEN)))
 
     def _pairs(
-        self, tables: Sequence[dict[tuple[int, int], str] | None], inventory: Sequence[str]
+        self, tables: Sequence[_Pairs | None], inventory: Sequence[str]
     ) -> tuple[Tensor, ...]:
         """How many labelled pairs each sentence has, and all their firsts, seconds and labels."""
         return (
@@ -146,7 +155,7 @@ class Corpus:
         """A digest that changes with any word or annotation."""
         digest = hashlib.sha256("\t".join(self.forms).encode())
         parts = self.lengths, self.words, *self._as_read
-        for part in (*parts, *self._edges, *(self._spans if self.schema.span_labels else ())):
+        for part in (*parts, *(self._spans if self.schema.span_labels else ())):
             digest.update(part.cpu().numpy().astype("<i8").tobytes())
         return digest.hexdigest()
 
@@ -158,7 +167,8 @@ class Corpus:
     def unreachable(self) -> Tensor:
         """[sentences]: how many gold annotations of each no action can produce."""
         counts = self._by_sentence((self._tags == UNSEEN).long() + (self._labels == UNSEEN))
-        edges = (self._edges.cells[:, 2] == UNSEEN).long()
+        _, parents, labels = self._edges.cells.unbind(1)
+        edges = ((labels == UNSEEN) & (parents > 0)).long()
         return counts.index_add_(0, torch.repeat_interleave(self._edges.counts), edges)
 
     def batch(self, rows: Tensor, width: int | None = None) -> Batch:
@@ -203,6 +213,14 @@ class Corpus:
             groups.append(order[start : start + size])
             start += size
         return [groups[i] for i in torch.randperm(len(groups))] if shuffle else groups
+
+
+def _with_gaps(graph: _Pairs | None, gaps: set[int] | None) -> _Pairs | None:
+    """``graph``, with one edge from ``NO_HEAD`` for all that the words ``gaps`` have."""
+    if graph is None or not gaps:
+        return graph
+    kept = {pair: label for pair, label in graph.items() if pair[1] not in gaps}
+    return kept | {(NO_HEAD, word): BLANK for word in sorted(gaps)}
 
 
 def _joined(columns: Iterable[Iterable[T] | None]) -> Iterable[T]:

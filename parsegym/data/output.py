@@ -3,6 +3,7 @@
 import glob
 import gzip
 import os
+import re
 import shutil
 import stat
 import sys
@@ -18,6 +19,7 @@ from parsegym.data.files import PathLike
 from parsegym.errors import InputError
 
 LOCK = ".lock"
+_DESCRIPTOR = re.compile(r"/dev/(stdout|stderr)|/(?:dev|proc/self)/fd/([0-9]{1,6})")
 
 
 @contextmanager
@@ -32,11 +34,13 @@ def atomic_path(target: Path) -> Iterator[Path]:
     ):
         draft = Path(folder, "draft")
         draft.touch()
-        mode = (target if target.exists() else draft).stat().st_mode
+        old = (target if target.exists() else draft).stat()
         yield draft
         with draft.open("r+b") as file:
             os.fsync(file.fileno())
-        draft.chmod(stat.S_IMODE(mode))
+        with suppress(OSError, AttributeError):  # few may give a file away, and none on Windows
+            os.chown(draft, old.st_uid, old.st_gid)
+        draft.chmod(stat.S_IMODE(old.st_mode))
         draft.replace(target)
 
 
@@ -55,6 +59,12 @@ def remove_drafts(folder: Path, pattern: str = "*") -> None:
 @contextmanager
 def atomic_file(path: PathLike) -> Iterator[IO[bytes]]:
     """A binary file that replaces ``path``, or what it links to, only once it is written whole."""
+    if stream := _DESCRIPTOR.fullmatch(os.fspath(path)):
+        # If it leads to a file, that is the shell's, and others write to it before and after us.
+        number = int(stream[2] or ("stdout", "stderr").index(stream[1]) + 1)
+        with os.fdopen(os.dup(number), "wb") as file:
+            yield file
+        return
     if Path(path).exists() and not Path(path).is_file():
         # A device or a pipe has to be written to, not replaced. A folder fails here, by its name.
         with Path(path).open("wb") as file:

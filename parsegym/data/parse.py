@@ -25,7 +25,8 @@ class Parse(NamedTuple):
     """B sentences padded to N tokens. Labels count from 1, and 0 means none.
 
     Token ``k`` is word ``k + 1``, because position 0 of a head stands for the root. In gold, a
-    missing tag or head is one that is not known, and so is the label 0 beside a head.
+    missing tag or head is one that is not known, and so is the label 0 beside a head. A token
+    whose semantic parents are not known has ``UNSEEN`` for its top flag, and no edge.
     """
 
     tags: Tensor
@@ -72,9 +73,13 @@ def has_right_arc(parse: Parse, gold: Parse) -> Tensor:
 
 
 def annotated(gold: Parse) -> Tensor:
-    """[B, N, 3]: the layers in which a token is no gap. A graph has none."""
-    has_tag = gold.tags != 0
-    return torch.stack([has_tag, gold.heads != NO_HEAD, has_tag | True], -1)
+    """[B, N, 3]: the layers in which a token is no gap."""
+    return torch.stack([gold.tags != 0, gold.heads != NO_HEAD, has_parents(gold)], -1)
+
+
+def has_parents(gold: Parse) -> Tensor:
+    """[B, N]: the tokens whose semantic parents, if any, are known."""
+    return gold.graph[..., 0] != UNSEEN
 
 
 def token_mask(lengths: Tensor, width: int) -> Tensor:

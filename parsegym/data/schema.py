@@ -45,7 +45,7 @@ class Schema:
         tagged, trees, graphs, bracketed = (sentences if x in layers else () for x in MODEL_LAYERS)
         tags = [tag for sentence in tagged for tag in sentence.tags(column) or () if tag != BLANK]
         arcs = [arc for s in trees for arc in s.arcs() if arc[0] != NO_HEAD]
-        edges = [edge for sentence in graphs for edge in sentence.labels_by_pair().items()]
+        edges = [edge for sentence in graphs for edge in _known_edges(sentence)]
         spans = [x for s in bracketed for x in chains_by_span(s.brackets or ()).values()]
         if tag_column and tagged and not tags:
             raise InputError(f"the corpus has no {tag_column.upper()} tags")
@@ -108,11 +108,19 @@ def _distinct(labels: Iterable[str]) -> list[str]:
     return sorted(set(labels) - {BLANK})
 
 
+def _known_edges(sentence: Sentence) -> list[tuple[tuple[int, int], str]]:
+    gaps = sentence.graph_gaps()
+    return [edge for edge in sentence.labels_by_pair().items() if edge[0][1] not in gaps]
+
+
 def _is_connected(sentence: Sentence) -> bool:
     if sentence.edges is None:
         return True
-    # An empty node is taken to be reached, since its own parents are not read.
-    waiting, reached = [0, *(word for _, word, _ in sentence.empty_edges)], set()
+    # A gap is taken to be reached. So is an empty node, whose own parents are not read.
+    waiting, reached = (
+        [0, *sentence.graph_gaps(), *(word for _, word, _ in sentence.empty_edges)],
+        set(),
+    )
     children = defaultdict(list)
     for head, dependent, _ in sentence.edges:
         children[head].append(dependent)

@@ -104,6 +104,19 @@ class Sentence:
         """Each word's head and label, or nothing if there is no tree."""
         return zip(self.heads or (), self.deprels or repeat(BLANK), strict=False)
 
+    def graph_gaps(self) -> set[int]:
+        """The words whose semantic parents are not known.
+
+        Such a word has an edge with no label. Or it has neither a head nor a parent, in a graph
+        where all that have a head have a parent: elsewhere, no parent is an annotation too.
+        """
+        gaps = {word for head, word, label in self.edges or () if head and label == BLANK}
+        if self.edges is not None and self.heads is not None and NO_HEAD in self.heads:
+            orphans = {*range(1, len(self) + 1)} - {e[1] for e in (*self.edges, *self.empty_edges)}
+            if all(self.heads[word - 1] == NO_HEAD for word in orphans):
+                gaps |= orphans
+        return gaps
+
     def labels_by_pair(self) -> dict[tuple[int, int], str]:
         """The graph as one label for each (head, dependent), with several labels joined."""
         joined: dict[tuple[int, int], str] = {}

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from parsegym.data.corpus import Batch
-from parsegym.data.parse import LAYERS, NO_HEAD, Parse, has_right_arc
+from parsegym.data.parse import LAYERS, Parse, annotated, has_right_arc
 from parsegym.data.schema import Schema
 from parsegym.errors import InputError
 from parsegym.rewards.base import Reward
@@ -62,6 +62,6 @@ def balance(parse: Parse, gold: Parse) -> Tensor:
     # On whole graphs, arithmetic in their own type is several times as fast as comparisons.
     made, differs = parse.graph.sign(), (parse.graph - gold.graph).sign_().abs_()
     edges = made.addcmul_(made, differs, value=-2).sum(-1, dtype=made.dtype)
-    tags = parse.tags.sign() * (gold.tags != 0) * (2 * (parse.tags == gold.tags) - 1)
-    arcs = parse.labels.sign() * (gold.heads != NO_HEAD) * (2 * has_right_arc(parse, gold) - 1)
-    return torch.stack([tags, arcs, edges], -1).int()
+    tags = parse.tags.sign() * (2 * (parse.tags == gold.tags) - 1)
+    arcs = parse.labels.sign() * (2 * has_right_arc(parse, gold) - 1)
+    return torch.stack([tags, arcs, edges], -1).int() * annotated(gold)

@@ -11,7 +11,7 @@ from parsegym.errors import InputError
 from parsegym.scoring.attachment import attachment_scores, tag_scores
 from parsegym.scoring.brackets import bracket_scores
 from parsegym.scoring.counts import percent
-from parsegym.scoring.semantic import edges_of, semantic_scores
+from parsegym.scoring.semantic import edges_of, semantic_scores, without_gaps
 
 __all__ = ["edge_counts", "score"]
 
@@ -72,7 +72,7 @@ def _layer_scores(
 
 def edge_counts(gold: Sequence[Sentence], system: Sequence[Sentence]) -> dict[str, int]:
     """How many edges, tops included, the graph scores rest on."""
-    pairs = [pair for pair in zip(gold, system, strict=True) if pair[0].edges is not None]
+    pairs = without_gaps([p for p in zip(gold, system, strict=True) if p[0].edges is not None])
     return {
         "gold edges": sum(len(edges_of(wanted, tops=True)) for wanted, _ in pairs),
         "system edges": sum(len(edges_of(found, tops=True)) for _, found in pairs),

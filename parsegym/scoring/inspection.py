@@ -40,6 +40,7 @@ def inspect_corpus(
             counts = Counter(label for labels in columns for label in labels)
             gaps["labels" if name == "syn" else name] = counts.pop(BLANK, 0)
             layers[name] = {"sentences": len(columns), "labels": dict(counts.most_common())}
+    gaps["sem"] = sum(len(s.graph_gaps()) for s in sentences)
     problems: dict[str, dict[str, Any]] = {}
     for problem, sentence in _problems(sentences):
         first = "{}:{}".format(*sentence.origin)

@@ -1,6 +1,7 @@
 """Graph scores, as the SemEval 2015 scorer has them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from parsegym.data.sentence import TOP_LABEL, Sentence
 from parsegym.scoring.counts import Counts
@@ -8,7 +9,8 @@ from parsegym.scoring.counts import Counts
 
 def semantic_scores(pairs: Sequence[tuple[Sentence, Sentence]]) -> dict[str, float]:
     scores: dict[str, float] = {}
-    for suffix in ("", "_notop"):
+    pairs = without_gaps(pairs)
+    for suffix in ("", "_notop") if pairs else ():
         unlabelled, labelled = Counts(), Counts()
         for gold, system in pairs:
             wanted, found = edges_of(gold, not suffix), edges_of(system, not suffix)
@@ -23,6 +25,20 @@ def semantic_scores(pairs: Sequence[tuple[Sentence, Sentence]]) -> dict[str, flo
             f"sem_um{suffix}": unlabelled.match,
         }
     return scores
+
+
+def without_gaps(pairs: Sequence[tuple[Sentence, Sentence]]) -> list[tuple[Sentence, Sentence]]:
+    """Both sides less the edges into the words whose parents gold does not know."""
+    kept = []
+    for gold, system in pairs:
+        if gaps := gold.graph_gaps():
+            gold, system = (
+                replace(side, edges=tuple(e for e in side.edges or () if e[1] not in gaps))
+                for side in (gold, system)
+            )
+        if len(gaps) < len(gold):
+            kept.append((gold, system))
+    return kept
 
 
 def edges_of(sentence: Sentence, tops: bool) -> set[tuple[int, int, str]]:

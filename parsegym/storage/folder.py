@@ -154,6 +154,8 @@ def read_description(folder: PathLike) -> Description:
             hint = "; its run has not reached an evaluation, and --resume continues it"
         raise InputError(f"is not a model folder, as it has no {DESCRIPTION}{hint}", folder)
     description = decode_description(path.read_bytes(), path)
+    if _checksum_in(Path(folder)) != weights:  # a run has saved in the meantime
+        return read_description(folder)
     if weights and description.get("weights") != weights:
         raise InputError(
             f"is not this model's weights: it is of another {DESCRIPTION}", path.with_name(WEIGHTS)

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
+from typing import Any
 
 import torch
 from matplotlib.image import imread
@@ -42,8 +43,8 @@ class Logs:
         self._writer = SummaryWriter(name, purge_step=updates + 1, flush_secs=10)
         # The Python loader ignores the first start that it sees, and older logs have none.
         start = SessionLog(status=SessionLog.START)
-        assert self._writer.file_writer
-        self._writer.file_writer.add_event(Event(session_log=start), updates + 1)
+        events: Any = self._writer.file_writer
+        events.add_event(Event(session_log=start), updates + 1)
         self._old_hook, threading.excepthook = threading.excepthook, self._hush
         shape = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
         # In a log file every redraw stays, so there the bar is drawn seldom.

@@ -103,3 +103,11 @@ def test_each_command_takes_an_encoding(trained, tmp_path, capsys):
         assert main([*arguments, "--encoding", "cp1252"]) == 0
         assert ("\tcafé\t" in capsys.readouterr().out) == (command[0] == "parse")
     assert parsegym.train(out=tmp_path, resume=True, epochs=2)["finished"]
+
+
+def test_a_standard_stream_that_leads_to_a_file_is_not_replaced(tmp_path):
+    with (tmp_path / "log").open("wb", buffering=0) as log:
+        log.write(b"before ")
+        write_text(f"/dev/fd/{log.fileno()}", ["ours "])
+        log.write(b"after")
+    assert (tmp_path / "log").read_text() == "before ours after"

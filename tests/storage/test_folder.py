@@ -50,6 +50,13 @@ def test_the_folder_above_a_model_gets_a_hint(trained):
         parsegym.load(trained)
 
 
+def test_countless_small_layers_are_refused(tmp_path):
+    folder = shutil.copytree(Path(__file__).with_name("format-2") / "paper", tmp_path / "model")
+    (folder / "model.json").write_bytes(sized(depth=10**9)((folder / "model.json").read_bytes()))
+    with pytest.raises(InputError, match="is damaged: its sizes"):
+        parsegym.load(folder)
+
+
 def test_damaged_weights_without_a_checksum_are_named(tmp_path):
     folder = shutil.copytree(Path(__file__).with_name("format-2") / "paper", tmp_path / "model")
     weights = folder / "model.safetensors"

@@ -18,6 +18,9 @@ from tests.envs.cases import CHASE, SLEEP
 # The first word has a head alone, and the last has a tag alone.
 GAPS = replace(CHASE, upos=("_", *CHASE.upos[1:]), heads=(2, 0, -1), deprels=("_", "root", "_"))
 
+# The first word's edge has no label, and the last word has nothing in the tree or the graph.
+HOLES = replace(GAPS, edges=(CHASE.edges[0]._replace(label="_"), CHASE.edges[1]))
+
 
 def unlabelled(sentences):
     return [parsegym.Sentence(s.words, heads=s.heads, deprels=("_",) * len(s)) for s in sentences]
@@ -87,7 +90,7 @@ def test_no_gradient_reaches_the_logits_of_a_gap(name, pace):
     ],
 )
 def test_each_algorithm_learns_heads_from_unlabelled_trees(name, options):
-    model, corpus = tiny([CHASE, SLEEP, GAPS, *unlabelled([CHASE])], name)
+    model, corpus = tiny([CHASE, SLEEP, HOLES, *unlabelled([CHASE])], name)
     gradients = []
     for rows in ([2] * 40, [3] * 40):
         model.network.zero_grad()
@@ -135,3 +138,31 @@ def test_a_treebank_with_no_labels_at_all_gives_unlabelled_trees(small_files, tm
     metrics = parsegym.train(train=tmp_path / "trees.conllu", out=tmp_path, **options)
     assert metrics["dev"]["uas"] > 60
     assert parsegym.load(tmp_path / "pretrain")("Dogs bark.")[0].deprels == ("_",) * 3
+
+
+def test_a_word_with_no_parent_is_a_gap_only_where_the_others_have_one():
+    assert HOLES.graph_gaps() == {1, 3}
+    assert replace(GAPS, edges=CHASE.edges[1:2]).graph_gaps() == set()
+    assert Schema.of([HOLES, CHASE]).connected
+    assert Schema.of([HOLES, CHASE]).sem_labels == ["ARG1", "ARG2"]
+
+
+def test_gaps_in_the_graph_are_neither_scored_nor_paid():
+    assert parsegym.score([HOLES], [CHASE])["sem_lf"] == 100
+    corpus = Corpus([CHASE, HOLES], Schema.of([CHASE]))
+    whole, holes = (corpus.batch(torch.tensor([row])).gold for row in range(2))
+    assert balance(whole, holes)[0, :, 2].tolist() == [0, 1, 0]
+    assert not corpus.unreachable().any()
+
+
+@pytest.mark.parametrize(("name", "pace"), PACES)
+def test_gaps_in_the_graph_carry_no_loss(name, pace):
+    model, corpus = tiny([CHASE, HOLES], name)
+    batch, encoding = encode(model, corpus, [1])
+    state = state_of(model, batch)
+    scores = model.network(encoding.memory, state)
+    edges = scores.sem.heads.detach().requires_grad_()
+    scores = scores._replace(sem=scores.sem._replace(heads=edges))
+    policy = model.network.distribution(scores, model.space(pace), state)
+    policy.gold_log_likelihood(batch.gold, spread_layers(batch.known, 3)[:, None]).sum().backward()
+    assert (edges.grad[0].abs().sum(-1) > 1e-5).tolist() == [False, True, False]

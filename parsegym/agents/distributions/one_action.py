@@ -5,7 +5,7 @@ from torch import Tensor
 
 from parsegym.agents.distributions.base import Distribution, Pick, categorical_entropy
 from parsegym.agents.scores import FIRST_TAG, NOTHING, TOP_PRED, Scores
-from parsegym.data.parse import NO_HEAD, Parse, annotated
+from parsegym.data.parse import SEM, SYN, TAG, Parse, annotated
 from parsegym.envs.action_spaces import Actions
 from parsegym.envs.game import ActionSpace, Kind, State
 from parsegym.envs.oracle import ARC_SLOT, TOP_SLOT, by_slot, differing_slots, filled_slots
@@ -73,8 +73,10 @@ class OneActionDistribution(Distribution[Actions]):
         is_legal = log_probs.isfinite()
         where, log_probs = slots[is_legal].unbind(1), log_probs[is_legal]
         zeros, weights = log_probs.new_zeros(gold.tags.shape), weights.expand_as(lacking)[where]
-        in_gap = (gold.tags == 0)[..., None] & (self._kinds == Kind.TAG)
-        in_gap |= (gold.heads == NO_HEAD)[..., None] & (self._kinds == Kind.SYN)
+        layers = torch.where(self._kinds == Kind.SYN, SYN, SEM).masked_fill(
+            self._kinds == Kind.TAG, TAG
+        )
+        in_gap = ~annotated(gold)[..., layers] & (self._kinds != Kind.NOTHING)
         given, tokens = self.moves.masked_fill(in_gap, -torch.inf).logsumexp(-1), where[:2]
         totals = zeros.index_put(tokens, weights * (log_probs - given[tokens]), accumulate=True)
         counts = zeros.index_put(tokens, torch.ones_like(log_probs), accumulate=True)

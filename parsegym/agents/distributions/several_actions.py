@@ -6,7 +6,7 @@ from torch.nn import functional
 
 from parsegym.agents.distributions.base import Distribution, Pick, categorical_entropy
 from parsegym.agents.scores import FIRST_TAG, NEVER, Scores
-from parsegym.data.parse import SEM, SYN, TAG, Parse, annotated, has_arc
+from parsegym.data.parse import SEM, SYN, TAG, Parse, annotated, has_arc, has_parents
 from parsegym.envs.game import ActionSpace, State
 from parsegym.envs.oracle import ARC_SLOT, TAG_SLOT, TOP_SLOT, filled_slots
 from parsegym.rewards import balance
@@ -90,7 +90,7 @@ class SeveralActionsDistribution(Distribution[Parse]):
             edges = -functional.binary_cross_entropy_with_logits(
                 self.edges, exists.float(), reduction="none"
             )
-            edges = edges.index_put(where, labels, accumulate=True)
+            edges = edges.index_put(where, labels, accumulate=True) * has_parents(parse)[..., None]
         return torch.cat([tags[..., None], arcs[..., None], edges], -1)
 
 

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from parsegym.data.files import PathLike
 from parsegym.data.formats import conllu, jsonl, ptb, sdp
-from parsegym.data.formats.checks import find_problem
+from parsegym.data.formats.checks import find_problem, plain
 from parsegym.data.formats.reading import InputFormat, read_corpus, stream_corpus, unless_dash
 from parsegym.data.output import write_text
 from parsegym.data.sentence import Sentence
@@ -75,7 +75,9 @@ def format_corpus(sentences: Iterable[Sentence], format: Format) -> Iterator[str
             if not can_write(sentence, format):
                 message = f"sentence {number} has no {writer.layer_name}, which {format} needs"
                 raise InputError(message, *sentence.origin)
-            if problem := find_problem(jsonl.to_record(sentence)):
+            if find_problem(jsonl.to_record(sentence)) and (
+                problem := find_problem(jsonl.to_record(sentence := plain(sentence)))
+            ):
                 raise InputError(f"sentence {number}: {problem}", *sentence.origin)
             yield sentence
 

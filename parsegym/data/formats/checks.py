@@ -1,14 +1,15 @@
 """Whether a sentence's fields are sound, be they from a line of JSON or from a caller."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
+from dataclasses import fields, replace
 from functools import lru_cache
 from numbers import Integral
 from operator import call
 from typing import Any
 
 from parsegym.data.formats.conllu import EMPTY_NODE, EXTRA_ROW_ID
-from parsegym.data.sentence import LABEL_JOINER, NO_HEAD
+from parsegym.data.sentence import LABEL_JOINER, NO_HEAD, Sentence
 
 Test = Callable[[Sequence[Any]], bool]
 """Whether all items are sound. A whole list at once is much the quicker."""
@@ -23,6 +24,23 @@ _NOT_IN_CELLS = re.compile("[\0\t\n\r\ud800-\udfff]")
 def find_problem(record: Mapping[str, Any]) -> str | None:
     """The first thing that is wrong with these fields, if any."""
     return next(_problems(record), None)
+
+
+def plain(sentence: Sentence) -> Sentence:
+    """``sentence`` with tuples and ints, where a caller gave arrays, sets or digits."""
+    changes: dict[str, Any] = {"id": None} if sentence.id == "" else {}
+    for field in fields(sentence):
+        value = getattr(sentence, field.name)
+        if hasattr(value, "tolist"):
+            changes[field.name] = value.tolist()
+        elif isinstance(value, range | Set) and field.name in ("heads", "edges"):
+            changes[field.name] = tuple(value)
+    heads = changes.get("heads", sentence.heads)
+    if isinstance(heads, list | tuple):
+        changes["heads"] = tuple(
+            int(h) if isinstance(h, str) and h.isdecimal() else h for h in heads
+        )
+    return replace(sentence, **changes)
 
 
 def _are_cells(values: Sequence[Any]) -> bool:
@@ -99,7 +117,9 @@ def _item_rules(length: int) -> dict[str, tuple[str, Test]]:
 
     nodes, words = numbers(0), numbers(1)
     return {
-        **dict.fromkeys(("words", *_COLUMNS), ("text with no tab or line break", _are_cells)),
+        **dict.fromkeys(
+            ("words", *_COLUMNS), ("text, not empty, with no tab or line break", _are_cells)
+        ),
         "heads": (f"a number from 0 to {length}, or -1 if it is not known", numbers(NO_HEAD)),
         "edges": (
             f"[head 0 to {length}, word 1 to {length}, label]",

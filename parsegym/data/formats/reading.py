@@ -135,6 +135,7 @@ def _sentence_reader(first: Block) -> Callable[[Block], Sentence]:
     if not others and width not in (1, 10):
         found = f"found {width} tab-separated columns, but CoNLL-U has 10"
         advice = "to read others, name them in a first line such as '# global.columns = FORM XPOS'"
+        advice += ", or if this is prose, pass --input-format text to parse"
         raise first.error(0, f"{found}; {advice}")
     return conllu.read_sentence
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from parsegym.data.parse import Parse, may_attach
+from parsegym.data.parse import Parse, has_parents, may_attach
 from parsegym.envs.game import ActionSpace, Kind, State
 from parsegym.envs.oracle import (
     ARC_SLOT,
@@ -63,7 +63,7 @@ class OneAction(ActionSpace[Actions]):
     def oracle(self, state: State, gold: Parse) -> Actions:
         """Each token draws one of the changes that it still needs, all equally likely."""
         is_possible = filled_slots(gold)
-        is_possible[..., TOP_SLOT:] |= self.erase & (gold.graph == 0)
+        is_possible[..., TOP_SLOT:] |= self.erase & (gold.graph == 0) & has_parents(gold)[..., None]
         due = differing_slots(state.parse, gold) & is_possible
         due &= spread_layers(self.legal_layers(state), state.width)
         slots = draw_slots(due)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from parsegym.data.parse import LAYERS, SEM, Parse, has_arc, may_attach
+from parsegym.data.parse import LAYERS, SEM, Parse, has_arc, has_parents, may_attach
 from parsegym.envs.game import ActionSpace, Kind, State
 
 # Later revisions change little, and a few sentences would swing between two parses for ever.
@@ -50,7 +50,8 @@ class SeveralActions(ActionSpace[Parse]):
     def oracle(self, state: State, gold: Parse) -> Parse:
         # Where gold's label is not known, any is right.
         labels = torch.where(gold.labels == 0, state.parse.labels.clamp(min=1), gold.labels)
-        return self.step(state, gold._replace(labels=labels * has_arc(gold))).parse
+        graph = torch.where(has_parents(gold)[..., None], gold.graph, state.parse.graph)
+        return self.step(state, gold._replace(labels=labels * has_arc(gold), graph=graph)).parse
 
     def choices(self, width: int) -> list[int]:
         tags, arcs, edges = self.label_counts

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from parsegym.data.corpus import Batch
-from parsegym.data.parse import NO_HEAD, Parse
+from parsegym.data.parse import Parse, annotated
 from parsegym.envs.game import State
 from parsegym.envs.oracle import ShuffledActions, action_counts, by_slot
 from parsegym.training.algorithms.correction import Correction
@@ -34,9 +34,8 @@ class Dagger(Correction):
 
 def _mixed(gold: Parse, draft: Parse, layers: Tensor) -> Parse:
     """``gold`` in the ``layers`` [B, 3], and ``draft`` in the others and in gold's gaps."""
-    tag, syn, sem = layers[..., None].unbind(1)
-    tag, head = tag & (gold.tags != 0), syn & (gold.heads != NO_HEAD)
-    takes = tag, head, syn & (gold.labels != 0), sem[..., None]
+    tag, head, sem = (layers[:, None] & annotated(gold)).unbind(-1)
+    takes = tag, head, head & (gold.labels != 0), sem[..., None]
     return Parse(*map(torch.where, takes, gold, draft))
 
 

@@ -14,7 +14,13 @@ from tests.agents.models import PACES, encode, random_state, state_of, tiny
 from tests.envs.cases import CHASE, SLEEP
 
 paces = pytest.mark.parametrize(("name", "pace"), PACES)
-GAPS = replace(CHASE, upos=("_", *CHASE.upos[1:]), heads=(2, 0, -1), deprels=("_", "root", "_"))
+GAPS = replace(
+    CHASE,
+    upos=("_", *CHASE.upos[1:]),
+    heads=(2, 0, -1),
+    deprels=("_", "root", "_"),
+    edges=CHASE.edges[:2],
+)
 SENTENCES = [CHASE, SLEEP, replace(CHASE, edges=None), GAPS]
 
 
