@@ -12,7 +12,7 @@ from parsegym.data.parse import Parse
 from parsegym.envs.game import A, ActionSpace, State
 
 Pick = Callable[[Tensor], Tensor]
-"""From log-probabilities [..., options] to the options taken [...]."""
+"""From logits [..., options] to the options taken [...]."""
 
 
 class Distribution(ABC, Generic[A]):

@@ -43,7 +43,7 @@ class SeveralActionsDistribution(Distribution[Parse]):
             # Most pairs are hopeless, and float32 could not draw them anyway.
             cells = (self.edges > -17).nonzero()
             odds = functional.pad(self.edges[cells.unbind(1)][:, None], (1, 0))
-            where = cells[pick(odds.log_softmax(-1)) > 0].unbind(1)
+            where = cells[pick(odds) > 0].unbind(1)
             found = torch.where(where[2] > 0, pick(sem.label_log_probs(*where)) + 1, 1)
             graph = (graph * ~self._acts[..., SEM, None]).index_put(where, found.to(graph.dtype))
         return Parse(tags, heads, labels, graph)

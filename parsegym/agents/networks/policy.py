@@ -82,7 +82,12 @@ class PolicyNetwork(Network):
         """Greedy episodes."""
         env, width = Environment(space), encoding.shared.shape[1] - 1
         start = env.at(space.start(encoding.lengths, width), ())
-        steps = rollout(lambda state, rows: self.decide(encoding, space, state, rows), env, start)
+
+        def decide(state: State, rows: Tensor) -> Decision:
+            is_all = len(rows) == len(encoding.lengths)  # which saves a copy of the memory
+            return self.decide(encoding, space, state, None if is_all else rows)
+
+        steps = rollout(decide, env, start)
         # Distributions are large, and are not kept.
         return [Transition(step.rows, step.before, step.after) for step in steps]
 
