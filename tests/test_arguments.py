@@ -20,7 +20,6 @@ def parser(trained):
 @pytest.mark.parametrize(
     "given",
     [b"Dogs bark.", None, 3, Path("a.txt"), CHASE, [None], [b"Dogs"], [[1]], [{"a", "b"}]],
-    ids=repr,
 )
 def test_the_parser_says_what_it_takes(parser, given):
     with pytest.raises(InputError, match="expected one string, or a list of words"):
