@@ -29,6 +29,11 @@ def differing_slots(parse: Parse, gold: Parse) -> Tensor:
     return differs
 
 
+def lacking_slots(parse: Parse, gold: Parse) -> Tensor:
+    """[B, N, N + 3]: gold's annotations that ``parse`` does not have yet."""
+    return differing_slots(parse, gold) & filled_slots(gold)
+
+
 def draw_slots(slots: Tensor) -> Tensor:
     """[B, N]: for each token, one of its ``slots`` [B, N, N + 3], all equally likely."""
     return torch.rand(slots.shape, device=slots.device).masked_fill(~slots, -1).argmax(-1)

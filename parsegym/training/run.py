@@ -17,7 +17,7 @@ from parsegym.data.output import remove_drafts
 from parsegym.data.sentence import Sentence
 from parsegym.data.vectors import VectorTable
 from parsegym.errors import InputError, enough_memory
-from parsegym.storage.folder import CHECKPOINT, DESCRIPTION, WEIGHTS, finish_saving
+from parsegym.storage.folder import CHECKPOINT, finish_saving, model_files
 from parsegym.storage.lock import claim
 from parsegym.text import Tokeniser
 from parsegym.training.distributed import join_process_group
@@ -94,7 +94,7 @@ def _check_folder(options: Options, source: Path | None) -> None:
     folder = options.folder
     if source and source.resolve() == folder.resolve():
         raise InputError("a run cannot replace the model that it starts from: change --out")
-    is_used = any((folder / name).exists() for name in (WEIGHTS, DESCRIPTION, METRICS, CHECKPOINT))
+    is_used = any(path.exists() for path in (*model_files(folder), folder / METRICS))
     if is_used and options.resume:
         raise InputError(
             f"has no {CHECKPOINT} to resume: --init-from starts a new run from it", folder

@@ -8,7 +8,14 @@ from parsegym.agents.scores import FIRST_TAG, NOTHING, TOP_PRED, Scores
 from parsegym.data.parse import SEM, SYN, TAG, Parse, annotated
 from parsegym.envs.action_spaces import Actions
 from parsegym.envs.game import ActionSpace, Kind, State
-from parsegym.envs.oracle import ARC_SLOT, TOP_SLOT, by_slot, differing_slots, filled_slots
+from parsegym.envs.oracle import (
+    ARC_SLOT,
+    TOP_SLOT,
+    by_slot,
+    differing_slots,
+    filled_slots,
+    lacking_slots,
+)
 
 _TARGETED = Kind.SYN, Kind.SEM, Kind.ERASE
 
@@ -67,8 +74,8 @@ class OneActionDistribution(Distribution[Actions]):
 
         It is given that the token leaves gold's gaps alone, so that those teach nothing.
         """
-        lacking = differing_slots(self.state.parse, gold)
-        slots = (lacking & filled_slots(gold) & (weights > 0)).nonzero()
+        lacking = lacking_slots(self.state.parse, gold)
+        slots = (lacking & (weights > 0)).nonzero()
         log_probs = self._of_gold(gold, slots)
         is_legal = log_probs.isfinite()
         where, log_probs = slots[is_legal].unbind(1), log_probs[is_legal]

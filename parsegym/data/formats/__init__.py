@@ -75,10 +75,11 @@ def format_corpus(sentences: Iterable[Sentence], format: Format) -> Iterator[str
             if not can_write(sentence, format):
                 message = f"sentence {number} has no {writer.layer_name}, which {format} needs"
                 raise InputError(message, *sentence.origin)
-            if find_problem(jsonl.to_record(sentence)) and (
-                problem := find_problem(jsonl.to_record(sentence := plain(sentence)))
-            ):
-                raise InputError(f"sentence {number}: {problem}", *sentence.origin)
+            if find_problem(jsonl.to_record(sentence)):
+                # Its fields may only be of other types. Few are, so the rest skip this work.
+                sentence = plain(sentence)
+                if problem := find_problem(jsonl.to_record(sentence)):
+                    raise InputError(f"sentence {number}: {problem}", *sentence.origin)
             yield sentence
 
     return writer.format_sentences(checked())

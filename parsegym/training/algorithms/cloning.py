@@ -12,9 +12,8 @@ from parsegym.envs.game import State
 from parsegym.envs.oracle import (
     ShuffledActions,
     action_counts,
-    differing_slots,
     draw_slots,
-    filled_slots,
+    lacking_slots,
     spread_layers,
 )
 from parsegym.training.algorithms.base import Algorithm, Loss
@@ -51,7 +50,7 @@ class Cloning(Algorithm):
         gold = batch.gold.select(rows)
         weights = spread_layers(space.legal_layers(state), width)
         if not is_averaged:
-            due = weights & filled_slots(gold) & differing_slots(state.parse, gold)
+            due = weights & lacking_slots(state.parse, gold)
             weights = torch.zeros_like(due).scatter(-1, draw_slots(due)[..., None], True) & due
         found = policy.gold_log_likelihood(gold, weights)
         loss = -found.sum() / batch.lengths.sum()
