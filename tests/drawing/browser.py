@@ -11,6 +11,8 @@ FLAGS = (
     "--headless",
     "--remote-debugging-pipe",
     "--no-first-run",
+    # Otherwise input is dropped until a page has been painted, which on a busy machine is late.
+    "--allow-pre-commit-input",
     "--disable-gpu",
     "--disable-quic",
     "--disable-sync",
@@ -75,6 +77,8 @@ class Browser:
         self.send("Page.navigate", url=path.as_uri())
         while not self.seen("Page.loadEventFired"):
             self.receive()
+        # This waits for a frame. Before the first, the pointer has nothing to hit.
+        self.send("Page.captureScreenshot", format="jpeg", quality=0)
 
     def run(self, code):
         answer = self.send(
