@@ -21,9 +21,10 @@ COLUMNS = {
 
 @dataclass(frozen=True)
 class Options:
-    corpus: tyro.conf.Positional[Literal["ewt", "redwoods"]]
+    corpus: tyro.conf.Positional[Literal["ewt", "redwoods", "redwoods-all"]]
     pretrain_minutes: float = 10
     rl_minutes: float = 3
+    """0 leaves RL out."""
     preset: Literal["fast", "paper"] = "fast"
     out: Path = Path("runs/accuracy")
 
@@ -33,7 +34,7 @@ class Options:
 
 
 def pretrain(options: Options) -> Metrics:
-    data, flags = data_folder(), redwoods_flags()
+    data, flags = data_folder(), redwoods_flags(options.corpus)
     if options.corpus == "ewt":
         flags = ["--data", "ewt", "--data-dir", data / "ewt", "--vectors", data / GLOVE]
     flags += ["--preset", options.preset, "--minutes", options.pretrain_minutes, "--threads", 1]
@@ -41,16 +42,17 @@ def pretrain(options: Options) -> Metrics:
 
 
 def main(options: Options) -> None:
-    runs = {
-        "pretraining": pretrain(options),
-        "RL": train(options.folder, "rl", "--minutes", options.rl_minutes, "--threads", 1),
-    }
+    runs = {"pretraining": pretrain(options)}
+    if options.rl_minutes:
+        runs["RL"] = train(options.folder, "rl", "--minutes", options.rl_minutes, "--threads", 1)
     paces = {"several": "dev", "one": "played"} if options.preset == "fast" else {"one": "dev"}
     scores, steps = [], []
     for name, run in runs.items():
         # The last evaluation, not the best, so that a run that does harm shows it.
         last = run["history"][-1]
         print(f"{name}: {last['epoch']:.2f} epochs, {run['peak_gb']:.1f} GB")
+        for domain, own in last.get("domains", {}).items():
+            print(f"  {domain}: LAS {own['las']:.2f}, LF {own['sem_lf']:.2f}")
         for pace, key in paces.items():
             scores.append([name, pace, *(f"{last[key][column]:.2f}" for column in COLUMNS)])
         for layer in ("syn", "sem"):

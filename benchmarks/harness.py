@@ -5,6 +5,9 @@ import os
 import subprocess
 import sys
 import time
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from itertools import product
 from pathlib import Path
 from statistics import mean, stdev
 from typing import Any
@@ -30,10 +33,10 @@ def treebank(name: str, split: str) -> list[Path]:
     return [data_folder() / name / f"{split}.{extension}.gz" for extension in ("conllu", "ptb")]
 
 
-def redwoods_flags() -> list[object]:
+def redwoods_flags(name: str = "redwoods") -> list[object]:
     return [
         "--data",
-        "redwoods",
+        name,
         "--data-dir",
         data_folder() / "erg",
         "--vectors",
@@ -69,6 +72,17 @@ def train(out: Path, phase: str, *flags: object) -> Metrics:
     record["processor_minutes"] = used / 60
     write_text(record_path, [json.dumps(record)])
     return record
+
+
+def by_seed(
+    run: Callable[[str, int], Metrics], arms: Iterable[str], seeds: int, jobs: int
+) -> dict[str, list[Metrics]]:
+    """Each arm's results, for the seeds from 1, from ``jobs`` runs at a time."""
+    tasks, results = [*product(range(1, seeds + 1), arms)], {}
+    with ThreadPoolExecutor(jobs) as pool:
+        for (_, arm), found in zip(tasks, pool.map(lambda t: run(t[1], t[0]), tasks), strict=True):
+            results.setdefault(arm, []).append(found)
+    return results
 
 
 def spread(values: list[float]) -> str:

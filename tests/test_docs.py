@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import parsegym
+from examples import adapt
 from parsegym.rewards.table import REWARDS
 from parsegym.training.algorithms import ALGORITHMS
 
@@ -42,6 +43,18 @@ def test_the_reward_and_the_algorithm_of_the_guide_run(trained, tmp_path, monkey
     )
     before, after = (point["played"]["return"] for point in metrics["history"])
     assert 0 > before != after
+
+
+def test_the_reward_of_the_guide_to_adapting_is_the_examples():
+    (code,), made = (
+        re.findall(r"```python\n(.*?)```", (DOCS / "adapting.md").read_text("utf-8"), re.S),
+        {},
+    )
+    exec(code, made)
+    words = ("Heat", "the", "water", "bath")
+    for heads, worth in (((0, 4, 4, 1), 2), ((4, 4, 1, 0), -1)):
+        parse = parsegym.Sentence(words, heads=heads)
+        assert made["reward"](parse, parse) == adapt.reward(parse, parse) == worth
 
 
 @pytest.mark.parametrize(

@@ -65,7 +65,8 @@ class Model:
     def take_weights(self, old: Mapping[str, Tensor]) -> None:
         """Those of a model that may have had fewer words and labels, and other foresight."""
         for name, weight in self.network.state_dict().items():
-            if not name.startswith("foresight.") or (name in old and ".costs." in name):
+            is_shown = name.startswith(("foresight.", "haste."))
+            if not is_shown or (name in old and ".cost" in name):
                 if name in _LEXICAL:
                     weight[:] = old[name][0]
                 # What is new is numbered last, so the old weights are the new ones' first rows.

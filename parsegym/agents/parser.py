@@ -10,11 +10,11 @@ from itertools import filterfalse, repeat
 from parsegym.agents.decoding.batches import encode_batches, parse_batch
 from parsegym.agents.decoding.moves import list_moves
 from parsegym.agents.model import Model
-from parsegym.data.characters import to_words
+from parsegym.data.characters import spelt_out, to_words
 from parsegym.data.corpus import Corpus
 from parsegym.data.decode import unparsed, with_layers_of
 from parsegym.data.limits import MAX_WORDS
-from parsegym.data.sentence import Sentence
+from parsegym.data.sentence import Sentence, spelt
 from parsegym.envs.game import Pace
 from parsegym.errors import InputError, enough_memory
 
@@ -78,7 +78,7 @@ class Parser:
 
     def _parse(self, sentences: list[Sentence], moves: bool, pace: Pace | None) -> list[Sentence]:
         model, done = self._model, {}
-        inputs = dict(enumerate(map(_spelt_out if model.characters else _spelt, sentences)))
+        inputs = dict(enumerate(map(spelt_out if model.characters else spelt, sentences)))
         for place in [place for place, sentence in inputs.items() if len(sentence) > MAX_WORDS]:
             unit = "characters" if model.characters else "words"
             reason = f"{len(inputs.pop(place)):,} {unit}, and the limit is {MAX_WORDS:,}"
@@ -123,17 +123,8 @@ def _as_sentence(item: Iterable[str] | Sentence) -> Sentence:
     return sentence
 
 
-def _spelt(sentence: Sentence) -> Sentence:
-    return replace(sentence, words=sentence.spelt) if sentence.spelt else sentence
-
-
 def _as_typed(given: Sentence, parsed: Sentence) -> Sentence:
     return replace(parsed, words=given.words, spelt=None) if given.spelt else parsed
-
-
-def _spelt_out(sentence: Sentence) -> Sentence:
-    characters = tuple("".join(sentence.words))
-    return Sentence(characters, id=sentence.id, comments=sentence.comments, origin=sentence.origin)
 
 
 def _in_words(given: Sentence, characters: Sentence) -> Sentence:

@@ -26,6 +26,19 @@ class PairScores(NamedTuple):
     def less(self, costs: Tensor) -> "PairScores":
         return self._replace(heads=self.heads - costs)
 
+    def select(self, owners: Tensor) -> "PairScores":
+        """Those of the sentences ``owners`` [R]. A pair that recurs has its labels scored once."""
+        size = self.heads.shape[2]
+
+        def labels(rows: Tensor, tokens: Tensor, heads: Tensor) -> Tensor:
+            pairs, places = ((owners[rows] * size + tokens) * size + heads).unique(
+                return_inverse=True
+            )
+            found = self.labels(pairs // size**2, pairs // size % size, pairs % size)
+            return found.index_select(0, places)
+
+        return PairScores(self.heads.index_select(0, owners), labels)
+
     def learning_only(self, learns: Tensor) -> "PairScores":
         """The same, with a gradient only in the sentences ``learns`` [B]."""
 
@@ -49,6 +62,16 @@ class Scores(NamedTuple):
     """[B, N]: the baseline, an estimate of each token's return."""
     erase: Tensor | None = None
     """[B, N, N + 1]: of ERASE, for one action."""
+
+    def select(self, owners: Tensor) -> "Scores":
+        """Those of the sentences ``owners`` [R], which may repeat."""
+        return Scores(
+            self.simple.index_select(0, owners),
+            self.syn and self.syn.select(owners),
+            self.sem and self.sem.select(owners),
+            self.values.index_select(0, owners),
+            None if self.erase is None else self.erase.index_select(0, owners),
+        )
 
     def learning_only(self, layers: Tensor) -> "Scores":
         """The same, with a gradient only in each sentence's ``layers`` [B, 3]."""

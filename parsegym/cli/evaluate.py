@@ -1,6 +1,6 @@
 """``parsegym evaluate``"""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 import tyro
@@ -15,12 +15,13 @@ from parsegym.envs.game import Pace
 from parsegym.errors import InputError
 from parsegym.storage.folder import (
     built_in_only,
+    built_in_rewards,
     find_model,
     load_model,
     model_files,
     read_description,
 )
-from parsegym.training.evaluation import evaluate
+from parsegym.training.evaluation import evaluate, scores_by_domain
 from parsegym.training.task import Task
 
 
@@ -40,6 +41,8 @@ class Evaluate:
     """That of the files, such as cp1252, if it is not UTF-8."""
     rules: tuple[str, ...] | None = None
     """The consistency rules. By default the built-in ones that the model was trained with."""
+    reward: tuple[str, ...] | None = None
+    """The rewards in the return. By default the built-in ones that the model was trained with."""
     actions: Pace | None = None
     """A token's actions a step. By default the model's fastest pace."""
     device: str = "auto"
@@ -65,9 +68,10 @@ def main(args: list[str]) -> None:
         raise InputError("has none of the layers that this model predicts", options.files[0])
     recipe = description["recipe"]
     rules = built_in_only(recipe["rules"]) if options.rules is None else options.rules
-    task = Task(gold, recipe["rewards"], rules, recipe["constituents"])
+    names = options.reward or built_in_rewards(recipe["rewards"].names)
+    task = Task(gold, replace(recipe["rewards"], names=names), rules, recipe["constituents"])
     [result] = evaluate(model, task, [options.actions])
-    print_scores(result.scores, options.json)
+    print_scores(result.scores, options.json, scores_by_domain(result, gold))
     if options.output:
         write_corpus(
             map(to_words, result.sentences) if converts else result.sentences, options.output

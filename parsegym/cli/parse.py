@@ -6,7 +6,7 @@ import sys
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, islice
-from typing import Annotated, Literal
+from typing import Annotated
 
 import tyro
 
@@ -16,6 +16,7 @@ from parsegym.data.formats import Format, format_of, stream_corpus, write_corpus
 from parsegym.data.output import check_not_input
 from parsegym.envs.game import Pace
 from parsegym.storage.folder import find_model, load_model, model_files
+from parsegym.text import TextFormat
 
 _log = logging.getLogger(__name__)
 
@@ -32,7 +33,7 @@ class Parse:
     """The file to write, instead of standard output."""
     format: Format | None = None
     """By default the format that the output's extension names, and else CoNLL-U."""
-    input_format: Literal["auto", "corpus", "text", "lines", "tokens"] = "auto"
+    input_format: TextFormat = "auto"
     """auto tells a corpus from text by its content. lines is text with one sentence a line, and
     tokens is the same with spaces between all words."""
     encoding: str | None = None
@@ -55,15 +56,8 @@ def main(args: list[str]) -> None:
     if is_typed and kind == "auto":
         _log.info("Type one sentence a line, and Ctrl-D to end.")
         kind = "lines"
-    read_text = partial(
-        model.tokeniser.read,
-        one_per_line=kind == "lines",
-        pretokenised=kind == "tokens",
-        by_character=model.characters,
-    )
-    sentences = stream_corpus(
-        options.file, read_text, kind if kind in ("auto", "corpus") else "text", options.encoding
-    )
+    read_text, content = model.tokeniser.reader(kind, model.characters)
+    sentences = stream_corpus(options.file, read_text, content, options.encoding)
     format = options.format or format_of(options.output)
     parse = partial(Parser(model, options.actions).stream, moves=format == "html")
     # Someone who types should not wait for a batch to fill.

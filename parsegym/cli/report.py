@@ -16,6 +16,7 @@ _LAYERS = {
     "  no tops": {f"{key}_notop": name for key, name in _SEMANTICS.items()},
     "brackets": {f"bracket_{name}": name.upper() for name in "prf"},
 }
+_BY_DOMAIN = {"tag_acc": "tags", "las": "LAS", "sem_lf": "LF", "bracket_f": "brackets"}
 _PLAY = {
     "tags as played": {f"tag_played_{name}": name.upper() for name in "pr"},
     "syntax as played": {f"syn_played_{name}": name.upper() for name in "pr"},
@@ -23,10 +24,13 @@ _PLAY = {
 }
 
 
-def print_scores(scores: dict[str, float], as_json: bool) -> None:
-    """Print one flat JSON object, or a row for each layer and then one for each other key."""
+def print_scores(
+    scores: dict[str, float], as_json: bool, domains: dict[str, dict[str, float]] | None = None
+) -> None:
+    """Print one flat JSON object, or a row for each layer, each other key and each domain."""
     if as_json:
-        print(json.dumps(scores))
+        apart = {f"{name}/{k}": x for name, own in (domains or {}).items() for k, x in own.items()}
+        print(json.dumps(scores | apart))
         return
     rest, rows = dict(scores), []
     for title, names in _layout(scores):
@@ -35,6 +39,9 @@ def print_scores(scores: dict[str, float], as_json: bool) -> None:
             rows.append((title, "   ".join(cells)))
     for key, value in rest.items():
         rows.append((key, f"{value:,}" if isinstance(value, int) else f"{value:,.2f}"))
+    for domain, own in (domains or {}).items():
+        cells = [f"{name} {own[key]:6.2f}" for key, name in _BY_DOMAIN.items() if key in own]
+        rows.append((f"domain {domain}", "   ".join(cells)))
     width = max((len(title) for title, _ in rows), default=0)
     for title, text in rows:
         print(f"{title:<{width}}  {text}")

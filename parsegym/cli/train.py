@@ -32,7 +32,12 @@ def main(args: list[str]) -> None:
     request = resolve({name: getattr(flags, name) for name in names})
     metrics, options = run(request), request.options
     if is_main_process():
-        print(f"The best model is in {options.folder}. Its dev scores:")
-        print_scores(metrics["dev"], as_json=False)
-        if not options.train and options.data in (None, "sample"):
+        which = (
+            "last"
+            if options.adapt and metrics["update"] == metrics["history"][-1]["update"]
+            else "best"
+        )
+        print(f"The {which} model is in {options.folder}. Its dev scores:")
+        print_scores(metrics["dev"], as_json=False, domains=metrics.get("domains"))
+        if not (options.train or options.adapt) and options.data in (None, "sample"):
             print(_REAL_DATA)

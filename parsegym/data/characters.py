@@ -30,6 +30,12 @@ def is_by_character(sentences: Sequence[Sentence]) -> bool:
     return bool(bracketed) and all(map(_has_word_brackets, bracketed))
 
 
+def spelt_out(sentence: Sentence) -> Sentence:
+    """Its characters alone."""
+    characters = tuple("".join(sentence.words))
+    return Sentence(characters, id=sentence.id, comments=sentence.comments, origin=sentence.origin)
+
+
 def to_characters(sentence: Sentence) -> Sentence:
     """A token for each character. A word is a constituent, and its last character heads it."""
     _check_invertible(sentence)

@@ -13,7 +13,7 @@ from torch import Tensor
 
 from parsegym.data.brackets import chains_by_span
 from parsegym.data.parse import NO_HEAD, SEM, SYN, TAG, UNSEEN, Parse, token_mask
-from parsegym.data.schema import Schema
+from parsegym.data.schema import Schema, core_labels, core_mask
 from parsegym.data.sentence import BLANK, Sentence
 from parsegym.errors import InputError
 
@@ -147,6 +147,13 @@ class Corpus:
     def _spans(self) -> _Cells:
         chains = [chains_by_span(sentence.brackets or ()) for sentence in self.sentences]
         return _Cells.of(*self._pairs(chains, self.schema.span_labels))
+
+    @cached_property
+    def is_core(self) -> Tensor:
+        """``core_mask``, by these sentences if the schema is too old to know its core labels."""
+        core = self.schema.core_labels
+        core = core_labels(self.sentences) if core is None else core
+        return torch.tensor(core_mask(self.schema, core), device=self.device)
 
     def __len__(self) -> int:
         return len(self.sentences)

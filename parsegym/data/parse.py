@@ -77,6 +77,13 @@ def annotated(gold: Parse) -> Tensor:
     return torch.stack([gold.tags != 0, gold.heads != NO_HEAD, has_parents(gold)], -1)
 
 
+def mixed(gold: Parse, draft: Parse, layers: Tensor) -> Parse:
+    """``gold`` in the ``layers`` [B, 3], and ``draft`` in the others and in gold's gaps."""
+    tag, head, sem = (layers[:, None] & annotated(gold)).unbind(-1)
+    takes = tag, head, head & (gold.labels != 0), sem[..., None]
+    return Parse(*map(torch.where, takes, gold, draft))
+
+
 def has_parents(gold: Parse) -> Tensor:
     """[B, N]: the tokens whose semantic parents, if any, are known."""
     return gold.graph[..., 0] != UNSEEN

@@ -1,6 +1,6 @@
 """What a training corpus says about its annotation: layers, labels, and their sizes."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,9 +9,11 @@ from itertools import compress
 from typing import Any
 
 from parsegym.data.brackets import chains_by_span
-from parsegym.data.parse import MODEL_LAYERS, TAG, ModelLayer
+from parsegym.data.parse import MODEL_LAYERS, SEM, TAG, ModelLayer
 from parsegym.data.sentence import BLANK, NO_HEAD, Sentence, TagColumn, default_tag_column
 from parsegym.errors import InputError
+
+_RARELY = 0.005
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,8 @@ class Schema:
     """The labels of constituents. A unary chain is one label."""
     connected: bool = False
     """Whether every semantic graph led from its tops to each word."""
+    core_labels: Sequence[str] | None = None
+    """The semantic labels that a predicate almost never had twice; None if that is not known."""
 
     @staticmethod
     def of(
@@ -63,6 +67,7 @@ class Schema:
             acyclic=all(map(_is_acyclic, graphs)),
             span_labels=_distinct(spans),
             connected=all(map(_is_connected, graphs)),
+            core_labels=core_labels(graphs),
         )
 
     def carried_to(self, sentences: Sequence[Sentence], grow: bool = False) -> "Schema":
@@ -80,6 +85,10 @@ class Schema:
             name: [*dict.fromkeys([*getattr(self, name), *_distinct(getattr(new, name))])]
             for name in lists
         }
+        # A further corpus can show that a label repeats, but may be too small to show the reverse.
+        graphs = sentences if self.layers[SEM] else ()
+        repeated = {label for label, (n, twice) in _repeats(graphs).items() if twice > _RARELY * n}
+        added = {*(new.core_labels or ())} - {*(self.sem_labels if self.core_labels else ())}
         return replace(
             self,
             **grown,
@@ -88,6 +97,7 @@ class Schema:
             units=[unit or old for unit, old in zip(new.units, self.units, strict=True)],
             acyclic=self.acyclic and new.acyclic,
             connected=self.connected and new.connected,
+            core_labels=sorted({*(self.core_labels or ()), *added} - repeated),
         )
 
     @property
@@ -102,6 +112,31 @@ class Schema:
     def layers(self) -> tuple[bool, ...]:
         """Whether there are tags, syntax and semantics."""
         return tuple(unit > 0 for unit in self.units)
+
+
+def core_labels(sentences: Iterable[Sentence]) -> list[str]:
+    """One repeat is added to each label's, so that a rare label does not pass for want of any."""
+    return sorted(
+        label for label, (n, twice) in _repeats(sentences).items() if twice + 1 <= _RARELY * n
+    )
+
+
+def _repeats(sentences: Iterable[Sentence]) -> dict[str, tuple[int, int]]:
+    """For each semantic label, how many predicates have it, and how many have it more than once."""
+    edges = Counter(
+        (row, head, label)
+        for row, sentence in enumerate(sentences)
+        for (head, _), label in sentence.labels_by_pair().items()
+        if head and label != BLANK
+    )
+    having = Counter(label for *_, label in edges)
+    twice = Counter(label for (*_, label), count in edges.items() if count > 1)
+    return {label: (count, twice[label]) for label, count in having.items()}
+
+
+def core_mask(schema: Schema, core: Collection[str] | None) -> list[bool]:
+    """Indexed by a tensor's semantic label, whether it is one of ``core``. ``UNSEEN`` is not."""
+    return [False, *(label in (core or ()) for label in schema.sem_labels), False, False]
 
 
 def _distinct(labels: Iterable[str]) -> list[str]:

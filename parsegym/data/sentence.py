@@ -2,8 +2,9 @@
 
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import repeat
+from operator import attrgetter
 from typing import Literal, NamedTuple
 
 from parsegym.errors import InputError
@@ -135,6 +136,17 @@ class Sentence:
         from parsegym.drawing import draw_svg
 
         return draw_svg(self)
+
+
+def spelt(sentence: Sentence) -> Sentence:
+    """With the words that a network reads."""
+    return replace(sentence, words=sentence.spelt) if sentence.spelt else sentence
+
+
+def layers_in(sentences: Sequence[Sentence]) -> set[str]:
+    """The layers that any of the sentences has."""
+    fields = {"upos": "tag", "xpos": "tag", "heads": "syn", "edges": "sem", "brackets": "bracket"}
+    return {layer for name, layer in fields.items() if any(map(attrgetter(name), sentences))}
 
 
 def default_tag_column(sentences: Sequence[Sentence]) -> TagColumn:

@@ -2,14 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from parsegym.data.corpus import Batch
+from parsegym.data.parse import Parse, token_mask
 from parsegym.envs.game import ActionSpace, State
 from parsegym.rewards.base import Reward
+
+STEP_COST = "step_cost"
 
 
 class Episodes(NamedTuple):
@@ -46,14 +51,22 @@ class Transition:
 
 
 class Environment:
-    """An action space, and a list of rewards that have P parts among them."""
+    """An action space, and a list of rewards that have P parts among them.
 
-    def __init__(self, space: ActionSpace[Any], rewards: Sequence[Reward] = ()) -> None:
-        self.space, self.rewards = space, rewards
+    A ``step_cost`` is one more part. It is the only one that depends on the route to a parse.
+    """
+
+    def __init__(
+        self, space: ActionSpace[Any], rewards: Sequence[Reward] = (), step_cost: float = 0.0
+    ) -> None:
+        self.space, self.rewards, self.step_cost = space, rewards, step_cost
         self.names = [name for reward in rewards for name in reward.names]
-        """[P]"""
-        flags = [reward.is_local for reward in rewards for _ in reward.names]
-        self.is_local = torch.tensor(flags, dtype=torch.bool, device=space.kinds.device)
+        """[P]: parts that differ only in their credit share a name."""
+        flags = [np.broadcast_to(r.is_local, len(r.names)).tolist() for r in rewards]
+        if step_cost:
+            self.names, flags = [*self.names, STEP_COST], [*flags, [True]]
+        device = space.kinds.device
+        self.is_local = torch.tensor([*chain(*flags)], dtype=torch.bool, device=device)
         """[P]"""
 
     def reset(
@@ -61,12 +74,19 @@ class Environment:
     ) -> Episodes:
         """Empty parses, held to ``chart`` [B, N, N + 1]. Only ``layers`` [B, 3] are in play."""
         state = self.space.start(batch.lengths, batch.words.shape[1], layers)
-        return self.at(state, tuple(reward.terms(batch, chart) for reward in self.rewards))
+        return self.at(state, self.terms(batch, chart))
+
+    def terms(self, batch: Batch, chart: Tensor | None) -> tuple[Any, ...]:
+        return tuple(reward.terms(batch, chart) for reward in self.rewards)
 
     def step(self, episodes: Episodes, actions: Any) -> tuple[Episodes, Tensor]:
         """The episodes after ``actions``, and each token's rewards [B, N, P]."""
         after = self.at(self.space.step(episodes.state, actions), episodes.terms)
-        return after, after.worth - episodes.worth
+        rewards = after.worth - episodes.worth
+        if self.step_cost:
+            costs = self.step_cost * _shares(episodes.state, after.state)
+            rewards = torch.cat([rewards, -costs[..., None]], -1)
+        return after, rewards
 
     def at(self, state: State, terms: tuple[Any, ...]) -> Episodes:
         """Episodes on these ``terms`` that have reached ``state``."""
@@ -77,3 +97,23 @@ class Environment:
         ]
         none = torch.zeros(*shape, 0, device=state.lengths.device)
         return Episodes(state, terms, torch.cat([none, *parts], -1))
+
+    def final_worth(self, parse: Parse, lengths: Tensor, terms: tuple[Any, ...]) -> Tensor:
+        """[B, N, P]: that of episodes which have ended with ``parse``."""
+        state = self.space.start(lengths, parse.tags.shape[1])
+        return self.at(state._replace(parse=parse, terminated=~state.terminated), terms).worth
+
+    def by_name(self, parts: Tensor) -> dict[str, Tensor]:
+        """From [..., P], the sum [...] of each name's parts."""
+        sums: dict[str, Tensor] = {}
+        for name, part in zip(self.names, parts.unbind(-1), strict=False):
+            sums[name] = part + sums.get(name, 0)
+        return sums
+
+
+def _shares(before: State, after: State) -> Tensor:
+    """[B, N]: of a step's cost. The tokens that changed something share it, or else all do."""
+    tags, heads, labels, graph = map(torch.ne, before.parse, after.parse)
+    acted = tags | heads | labels | graph.any(-1)
+    payers = acted | (token_mask(before.lengths, before.width) & ~acted.any(1, keepdim=True))
+    return payers / payers.sum(1, keepdim=True) * ~before.done[:, None]

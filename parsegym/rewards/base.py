@@ -6,7 +6,7 @@ from typing import Any, Protocol
 from torch import Tensor
 
 from parsegym.data.corpus import Batch
-from parsegym.data.parse import Parse
+from parsegym.data.parse import LAYERS, Parse
 
 
 class Reward(Protocol):
@@ -14,8 +14,13 @@ class Reward(Protocol):
 
     names: Sequence[str]
     """The P parts that are logged apart. Most rewards have one."""
-    is_local: bool
-    """Whether a token's worth depends on its own annotation alone. That decides who is credited."""
+    is_local: bool | Sequence[bool]
+    """Whether a token's worth depends on its own annotation alone, for all parts or for each.
+
+    That decides who is credited.
+    """
+    reads_without_gold: Sequence[str] = LAYERS
+    """The layers that it judges even where a sentence has no gold for them."""
 
     def terms(self, batch: Batch, chart: Tensor | None) -> Any:
         """What ``worth`` needs to know of B episodes: tensors [B, ...], in any nested tuples.

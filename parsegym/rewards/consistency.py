@@ -1,11 +1,12 @@
 """The reward for obeying the consistency rules."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from torch import Tensor
 
 from parsegym.data.corpus import Batch, Corpus
-from parsegym.data.parse import SYN, Parse
+from parsegym.data.parse import LAYERS, SYN, Parse, annotated, token_mask
 from parsegym.data.rows import select_rows
 from parsegym.rewards.base import Reward
 from parsegym.rewards.rules import RuleSet, Subject
@@ -29,7 +30,8 @@ class ConsistencyReward(Reward):
     """
 
     # It is not, but runs that pay this version keep the credit that they began with.
-    is_local = True
+    is_local: bool = True
+    reads_without_gold: Sequence[str] = ()
 
     def __init__(self, rules: RuleSet, weight: float, corpus: Corpus) -> None:
         self.rules, self.weight, self.corpus, self.names = rules, weight, corpus, rules.names
@@ -50,10 +52,28 @@ class ConsistencyReward(Reward):
 class CompletedConsistencyReward(ConsistencyReward):
     """Version 1: the same, but 0 until every word has a head or the episode is over.
 
-    A word with no head is at fault, so version 0 pays for attaching early.
+    A word with no head is at fault, so version 0 pays for attaching early. And here a rule is on
+    where gold lacks its layers, or has gaps in them: that is where it has most to say.
     """
 
     is_local = False
+
+    def __init__(self, rules: RuleSet, weight: float, corpus: Corpus) -> None:
+        super().__init__(rules, weight, corpus)
+        self.reads_without_gold = [x for rule in rules.rules for x in rule.layers or LAYERS]
+
+    def terms(self, batch: Batch, chart: Tensor | None) -> Terms:
+        subject, words = Subject.of(batch, chart), token_mask(batch.lengths, batch.words.shape[1])
+        has_layer = batch.known.new_tensor(self.corpus.schema.layers)
+        is_whole = batch.known & (annotated(batch.gold) | ~words[..., None]).all(1)
+        is_kept = headed_spans(batch.gold.heads) | ~is_whole[:, SYN, None, None]
+        subject = subject._replace(checked=subject.checked & is_kept)
+        is_tested = self.rules.applicable(is_whole | ~has_layer, unknown_read_all=True)
+        on, rows = ~is_tested, is_tested.any(1).nonzero()[:, 0]
+        if len(rows):
+            on[rows] |= self.rules.holds(*select_rows((batch.gold, subject), rows), self.corpus)
+        prices = self.weight * on / (len(self.rules) * batch.lengths[:, None])
+        return Terms(subject, prices, has_layer[SYN].expand(len(on)))
 
     def worth(self, parse: Parse, terms: Terms, finished: Tensor | None = None) -> Tensor:
         is_waiting = terms.has_tree & headless(parse.heads, terms.subject.lengths).any(1)

@@ -1,10 +1,7 @@
 """The consistency rules in use: built-in ones by name, and users' own functions."""
 
-import pkgutil
-import sys
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import NamedTuple
 
 import torch
@@ -16,6 +13,7 @@ from parsegym.data.parse import LAYERS, ModelLayer, Parse, token_mask
 from parsegym.data.sentence import Sentence
 from parsegym.errors import InputError
 from parsegym.rewards import structure
+from parsegym.rewards.functions import import_function, name_of
 
 UserRule = Callable[[Sentence], object]
 RuleName = str | UserRule
@@ -63,20 +61,30 @@ def _command(parse: Parse, *_: object) -> Tensor:
     return structure.command_faults(parse.heads, parse.graph)
 
 
+def _unique(parse: Parse, _: Subject, corpus: Corpus) -> Tensor:
+    return structure.unique_faults(parse.graph, corpus.is_core)
+
+
 BUILT_IN = {
     "heads": Rule("heads", ("syn", "bracket"), _heads),
     "tree": Rule("tree", ("syn",), _tree),
     "acyclic": Rule("acyclic", ("sem",), _acyclic),
     "command": Rule("command", ("syn", "sem"), _command),
+    "unique": Rule("unique", ("sem",), _unique),
 }
 
 
+def built_in_for(layers: Collection[ModelLayer]) -> list[str]:
+    """The built-in rules that ``layers`` suffice for."""
+    return [rule.name for rule in BUILT_IN.values() if {*rule.layers} <= {*layers}]
+
+
 class RuleSet:
-    """The R rules ``names``, or by default each built-in one that ``layers`` suffice for."""
+    """The R rules ``names``, or by default those of the first four that ``layers`` suffice for."""
 
     def __init__(self, names: Iterable[RuleName] | None, layers: Collection[ModelLayer]) -> None:
         if names is None:
-            names = [rule.name for rule in BUILT_IN.values() if {*rule.layers} <= {*layers}]
+            names = [name for name in built_in_for(layers) if name != "unique"]
         elif isinstance(names, str) or not isinstance(names, Iterable):
             names = [names]
         self.rules = [*map(_find, dict.fromkeys(names))]
@@ -101,16 +109,14 @@ class RuleSet:
         """[B, R]"""
         return ~self.faults(parse, subject, corpus).any(1)
 
-    def applicable(self, known: Tensor) -> Tensor:
-        """[B, R]: whether the layers ``known`` [B, 3] include those of the game that each reads."""
-        needs = [[layer in rule.layers for layer in LAYERS] for rule in self.rules]
+    def applicable(self, known: Tensor, unknown_read_all: bool = False) -> Tensor:
+        """[B, R]: whether the layers ``known`` [B, 3] include those of the game that each reads.
+
+        A user's rule is taken to read none, or with ``unknown_read_all`` all of them.
+        """
+        read = [rule.layers or LAYERS * unknown_read_all for rule in self.rules]
+        needs = [[layer in layers for layer in LAYERS] for layers in read]
         return (known[:, None] | ~known.new_tensor(needs).view(-1, len(LAYERS))).all(2)
-
-
-def name_of(rule: RuleName) -> str:
-    if isinstance(rule, str):
-        return rule
-    return f"{getattr(rule, '__module__', '')}:{getattr(rule, '__qualname__', type(rule).__name__)}"
 
 
 def _find(rule: RuleName) -> Rule:
@@ -120,17 +126,7 @@ def _find(rule: RuleName) -> Rule:
         return BUILT_IN[rule]
     if not isinstance(rule, str) or ":" not in rule:
         raise InputError(f"no rule {rule!r}: use {', '.join(BUILT_IN)}, or your module:function")
-    # An installed command, unlike `python train.py`, does not look in the current folder.
-    sys.path.append(str(Path.cwd()))
-    try:
-        function = pkgutil.resolve_name(rule)
-    except Exception as error:
-        raise InputError(f"cannot import the rule {rule}: {error!r}") from error
-    finally:
-        sys.path.remove(str(Path.cwd()))
-    if not callable(function):
-        raise InputError(f"the rule {rule} is not a function")
-    return Rule(rule, (), _UserFaults(rule, function))
+    return Rule(rule, (), _UserFaults(rule, import_function(rule, "rule")))
 
 
 @dataclass(frozen=True)

@@ -77,6 +77,35 @@ def reachable(graph: Tensor) -> Tensor:
     return reach > 0
 
 
+def unique_faults(graph: Tensor, is_core: Tensor) -> Tensor:
+    """The words that share a parent and a core label with another, in ``graph`` [B, N, N + 1].
+
+    ``is_core`` is indexed by label.
+    """
+    (rows, tokens, _), roles = core_edges(graph, is_core)
+    is_shared = roles.bincount()[roles] > 1
+    faults = torch.zeros_like(graph[..., 0], dtype=torch.bool)
+    return faults.index_put((rows[is_shared], tokens[is_shared]), faults.new_ones(()))
+
+
+def outranked(graph: Tensor, strengths: Tensor, is_core: Tensor) -> Tensor:
+    """[B, N, N + 1]: the core edges whose parent has a stronger one, or an earlier as strong."""
+    where, roles = core_edges(graph, is_core)
+    ranks = strengths[where].argsort(descending=True, stable=True).argsort()
+    firsts = torch.zeros_like(ranks).scatter_reduce(0, roles, ranks, "amin", include_self=False)
+    return torch.zeros_like(graph, dtype=torch.bool).index_put(where, ranks > firsts[roles])
+
+
+def core_edges(graph: Tensor, is_core: Tensor) -> tuple[tuple[Tensor, ...], Tensor]:
+    """The E core edges' places in ``graph``, and [E] a number for each parent and label."""
+    cells = graph.nonzero()
+    labels = graph[cells.unbind(1)].long()
+    kept = is_core[labels] & (cells[:, 2] > 0)
+    rows, _, parents = where = cells[kept].unbind(1)
+    roles = (rows * graph.shape[2] + parents) * len(is_core) + labels[kept]
+    return where, roles.unique(return_inverse=True)[1]
+
+
 def command_faults(heads: Tensor, graph: Tensor) -> Tensor:
     """The words with a semantic parent in ``graph`` [B, N, N + 1] where neither commands."""
     return ((graph[..., 1:] != 0) & ~commanding(heads, dominated(heads))).any(2)

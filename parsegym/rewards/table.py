@@ -2,39 +2,79 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
-from parsegym.data.corpus import Corpus
+from torch import Tensor
+
+from parsegym.data.corpus import Batch, Corpus
+from parsegym.data.parse import Parse
 from parsegym.errors import InputError
 from parsegym.rewards.base import Reward
 from parsegym.rewards.consistency import CONSISTENCY_VERSIONS
+from parsegym.rewards.f1 import F1Reward
 from parsegym.rewards.rules import RuleSet
 from parsegym.rewards.task import TaskReward
+from parsegym.rewards.user import UserFunction, UserReward
+
+RewardName = str | UserFunction
 
 
 @dataclass(frozen=True)
 class RewardSettings:
-    names: Sequence[str] = ("task",)
+    names: Sequence[RewardName] = ("task",)
     weights: Sequence[float] = (1.0, 1.0, 1.0)
     """Of the task reward's layers."""
     consistency: float = 0.0
     """The weight of the consistency reward."""
     version: int = max(CONSISTENCY_VERSIONS)
     """Of the consistency reward."""
+    step_cost: float = 0.0
+    """What each step costs a sentence."""
 
 
 REWARDS: dict[str, Callable[[RewardSettings, Corpus], Reward]] = {
     "task": lambda settings, corpus: TaskReward(corpus.schema, settings.weights, corpus.device),
+    "f1": lambda settings, corpus: F1Reward(),
 }
 
 
 def check_rewards(option: str, names: Sequence[object]) -> None:
-    if not names or not all(isinstance(name, str) and name in REWARDS for name in names):
-        raise InputError(f"{option} must be out of {tuple(REWARDS)}, not {names!r}")
+    def is_known(name: object) -> bool:
+        return name in REWARDS or ":" in name if isinstance(name, str) else callable(name)
+
+    if not names or not all(map(is_known, names)):
+        wanted = f"out of {tuple(REWARDS)}, or your own module:function"
+        raise InputError(f"{option} must be {wanted}, not {names!r}")
 
 
-def make_rewards(settings: RewardSettings, rules: RuleSet, corpus: Corpus) -> list[Reward]:
-    check_rewards("a reward", settings.names)
-    rewards = [REWARDS[name](settings, corpus) for name in dict.fromkeys(settings.names)]
+def make_rewards(
+    settings: RewardSettings, rules: RuleSet, corpus: Corpus, sources: Corpus | None = None
+) -> list[Reward]:
+    """For batches of ``corpus``. ``sources`` has its annotation, if only rewards may read that."""
+    read = corpus if sources is None else sources
+    rewards = [
+        REWARDS[name](settings, read)
+        if isinstance(name, str) and name in REWARDS
+        else UserReward(name, read)
+        for name in dict.fromkeys(settings.names)
+    ]
+    if sources is not None:
+        rewards = [_Informed(reward, sources) for reward in rewards]
     if settings.consistency and rules:
         rewards.append(CONSISTENCY_VERSIONS[settings.version](rules, settings.consistency, corpus))
     return rewards
+
+
+class _Informed(Reward):
+    """A reward that is given ``sources``' annotation of each batch."""
+
+    def __init__(self, reward: Reward, sources: Corpus) -> None:
+        self.reward, self.sources = reward, sources
+        self.names, self.is_local = reward.names, reward.is_local
+        self.reads_without_gold = reward.reads_without_gold
+
+    def terms(self, batch: Batch, chart: Tensor | None) -> Any:
+        return self.reward.terms(self.sources.batch(batch.rows, batch.words.shape[1]), chart)
+
+    def worth(self, parse: Parse, terms: Any, finished: Tensor) -> Tensor:
+        return self.reward.worth(parse, terms, finished)

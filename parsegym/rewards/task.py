@@ -21,7 +21,7 @@ class TaskReward(Reward):
     worth of its final parse, whatever the route, and no cycle of actions gains anything.
     """
 
-    names, is_local = LAYERS, True
+    names, is_local, reads_without_gold = LAYERS, True, ()
 
     def __init__(
         self,

@@ -29,6 +29,8 @@ class Progress:
     batches: int = 0
     """Of the pass that is under way."""
     sentences: int = 0
+    judged: int = 0
+    """Sampled parses that the rewards were asked about."""
     seconds: float = 0.0
     evaluation_seconds: float = 0.0
     best: float | None = None

@@ -26,7 +26,7 @@ from parsegym.data.schema import Schema
 from parsegym.envs.game import Pace
 from parsegym.errors import InputError, enough_memory
 from parsegym.rewards.rules import BUILT_IN
-from parsegym.rewards.table import RewardSettings
+from parsegym.rewards.table import REWARDS, RewardSettings
 from parsegym.storage.migration import migrate_description, migrate_tensors, network_class
 from parsegym.storage.tensor_files import CHECKSUM, checksum, read_note, read_tensors, write_tensors
 from parsegym.text import Tokeniser
@@ -65,6 +65,15 @@ def built_in_only(rules: Sequence[str] | None) -> tuple[str, ...] | None:
         )
         return tuple(rule for rule in rules or () if rule in BUILT_IN) or None
     return None if rules is None else tuple(rules)
+
+
+def built_in_rewards(names: Sequence[Any]) -> tuple[str, ...]:
+    """The same for rewards."""
+    if own := [str(name) for name in names if name not in REWARDS]:
+        _log.warning(
+            "A model's own rewards are code, and only run if --reward names them: %s", " ".join(own)
+        )
+    return tuple(name for name in names if name in REWARDS) or ("task",)
 
 
 def find_model(name: PathLike) -> Path:
@@ -135,6 +144,7 @@ def describe(model: Model, options: Mapping[str, Any], recipe: Mapping[str, Any]
         "characters": model.characters,
         "sizes": asdict(blueprint.sizes),
         "foresight": blueprint.foresight,
+        "hurries": blueprint.hurries,
         "game": asdict(model.game),
         "schema": shallow(blueprint.schema),
         "tokeniser": asdict(model.tokeniser),
@@ -197,7 +207,13 @@ def read_blueprint(description: Description, path: Path) -> Blueprint:
             Lexicon(**description["lexicon"]),
             encoder and EncoderSpec(**encoder),
             description.get("foresight", ()),
+            bool(description.get("hurries")),
         )
+
+
+def read_tokeniser(description: Description, path: Path) -> Tokeniser:
+    with _interpreting(path):
+        return Tokeniser(**description.get("tokeniser", {}))
 
 
 def build_model(
@@ -219,7 +235,7 @@ def build_model(
             blueprint or read_blueprint(description, path),
             game or description["game"],
             device,
-            Tokeniser(**description.get("tokeniser", {})),
+            read_tokeniser(description, path),
             bool(description.get("characters")),
             float(description["epochs"]),
         )

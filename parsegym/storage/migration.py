@@ -60,6 +60,7 @@ def _recipe(options: dict[str, Any], pace: str, format: int) -> dict[str, Any]:
         "rewards": rewards,
         "rules": options.get("rules"),
         "constituents": options.get("constituents", "own"),
+        "conversion": 1,
     }
     if phase != "rl":
         by_pace = {"several": "correction", "one": "cloning"}

@@ -1,9 +1,9 @@
 """Raw text, split into sentences and words the way a training corpus was."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Self
+from functools import cached_property, partial
+from typing import Literal, Self
 
 from parsegym.data.files import Line
 from parsegym.data.sentence import Sentence
@@ -14,7 +14,9 @@ from parsegym.text.learning import learn
 from parsegym.text.sentences import split_sentences, whole_lines
 from parsegym.text.tokens import Scanner, Token
 
-__all__ = ["Tokeniser"]
+__all__ = ["TextFormat", "Tokeniser"]
+
+TextFormat = Literal["auto", "corpus", "text", "lines", "tokens"]
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,18 @@ class Tokeniser(Conventions):
             groups = split_sentences(tokens, self, path, _characters if by_character else _words)
         for number, group in enumerate(groups, 1):
             yield make_sentence(group, str(number), path, rules)
+
+    def reader(
+        self, kind: TextFormat, by_character: bool
+    ) -> tuple[
+        Callable[[Iterable[Line], str], Iterator[Sentence]], Literal["auto", "corpus", "text"]
+    ]:
+        """How to read text of that ``kind``, and whether a file holds text at all."""
+        lines, tokens = kind == "lines", kind == "tokens"
+        read = partial(
+            self.read, one_per_line=lines, pretokenised=tokens, by_character=by_character
+        )
+        return read, kind if kind in ("auto", "corpus") else "text"
 
     @cached_property
     def _scanner(self) -> Scanner:

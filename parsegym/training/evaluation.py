@@ -8,6 +8,8 @@ from torch import Tensor
 
 from parsegym.agents.decoding.batches import Outcome, encode_batches, parse_batch
 from parsegym.agents.model import Model
+from parsegym.data.corpus import Corpus
+from parsegym.data.domains import by_domain
 from parsegym.data.parse import LAYERS, SEM, SYN, TAG, annotated
 from parsegym.data.sentence import Sentence
 from parsegym.envs.game import Pace
@@ -34,6 +36,19 @@ def evaluate(model: Model, task: Task, paces: Sequence[Pace | None] = (None,)) -
             tally.add(parse_batch(model, task.corpus, batch, encoding, tally.pace))
     results = {space: tally.result() for space, tally in tallies.items()}
     return [results[model.space(pace)] for pace in paces]
+
+
+def scores_by_domain(found: Evaluation, gold: Corpus) -> dict[str, dict[str, float]]:
+    """The scorer's percentages for each domain, if there are several."""
+    domains = by_domain(gold.sentences)
+    return {
+        name: score(
+            [gold.sentences[p] for p in places],
+            [found.sentences[p] for p in places],
+            gold.schema.tag_column,
+        )
+        for name, places in (domains.items() if len(domains) > 1 else ())
+    }
 
 
 class _Tally:
@@ -65,8 +80,8 @@ class _Tally:
         self.repaired += repaired.sum(0)
         # An episode's rewards add up to the change in its parse's worth.
         start = self.env.reset(batch, self.task.chart(batch, encoding))
-        end = start.state._replace(parse=raw, terminated=~start.state.terminated)
-        self.earned += float((self.env.at(end, start.terms).worth - start.worth).sum())
+        end = self.env.final_worth(raw, batch.lengths, start.terms)
+        self.earned += float((end - start.worth).sum())
 
     def result(self) -> Evaluation:
         gold, rules, holds = self.task.corpus, self.task.rules, torch.cat(self.verdicts)
@@ -96,7 +111,7 @@ class _Tally:
                 figures[f"{LAYERS[layer]}_played_p"] = percent(right, made)
                 figures[f"{LAYERS[layer]}_played_r"] = percent(right, wanted)
         return figures | {
-            "return": self.earned / sentences,
+            "return": (self.earned - self.env.step_cost * self.steps) / sentences,
             "steps": self.steps / sentences,
             "terminated": percent(self.terminated, sentences),
         }

@@ -14,13 +14,14 @@ import typeguard
 from parsegym.data.files import PathLike, read_lines
 from parsegym.data.parse import LAYERS, MODEL_LAYERS
 from parsegym.errors import InputError
-from parsegym.rewards.rules import name_of
+from parsegym.rewards.functions import name_of
 from parsegym.storage.checkpoint import read_header
 from parsegym.storage.folder import (
     CHECKPOINT,
     DESCRIPTION,
     Description,
     built_in_only,
+    built_in_rewards,
     find_model,
     read_description,
 )
@@ -31,12 +32,18 @@ _KINDS = get_type_hints(Options)
 _PLACE = {"phase", "out", "overwrite", "resume", "config"}
 # A model may move to another machine, so its hardware does not pass on to a new run.
 _NEVER_INHERITED = _PLACE | {"init_from", "device", "threads", "mixed_precision"}
-_BUDGET, _CORPUS = {"epochs", "minutes"}, {"data", "data_dir", "train", "dev", "encoding"}
+_BUDGET = {"epochs", "minutes", "judgements"}
+_CORPUS = {"data", "data_dir", "train", "dev", "encoding"}
 # A new choice of any of these replaces an older one of the others.
 _LOSS = {"algorithm", "reward_loss"}
 # Counts that are only ever compared, so that Python may give half an epoch.
 _FRACTIONAL = {"epochs", "evaluations", "patience"}
-_OF_A_PHASE = {"learning_rate", "encoder_rate", "algorithm"}
+_OF_A_PHASE = {"learning_rate", "encoder_rate", "algorithm", "samples"}
+# What suits a corpus with gold does not suit adapting, nor the other way round.
+_OF_A_GOAL = {
+    *(*_OF_A_PHASE, *_LOSS, "adapt", "input_format", "actions", "step_limit", "step_cost"),
+    *("consistency", "constituents", "alpha", "gold_weight", "dropout", "fade_dropout"),
+}
 
 
 class Request(NamedTuple):
@@ -67,6 +74,8 @@ def resolve(given: Mapping[str, Any]) -> Request:
     names = frozenset(name for name, value in given.items() if value is not None)
     if place.resume and place.overwrite:
         raise InputError("give either --resume or --overwrite, not both")
+    if given.get("adapt") and place.phase != "rl":
+        raise InputError("--adapt needs --phase rl")
     if place.resume and (place.folder / CHECKPOINT).exists():
         header = read_header(place.folder)
         unchanged = {"phase": place.phase}
@@ -85,9 +94,18 @@ def resolve(given: Mapping[str, Any]) -> Request:
     if bool(description["sizes"].get("attention")) != (place.phase == "joint"):
         kind = "a policy" if place.phase == "joint" else "a joint parser"
         raise InputError(f"holds {kind}, which --phase {place.phase} cannot train", source)
-    stored, dropped = description["options"], set(_NEVER_INHERITED)
+    stored, dropped = description["options"], _NEVER_INHERITED | {"judgements"}
     if place.init_from and "rules" not in given:
         stored["rules"] = built_in_only(stored.get("rules"))
+    if place.init_from and "reward" not in given:
+        stored["reward"] = built_in_rewards(description["recipe"]["rewards"].names)
+    if given.get("adapt") or stored.get("adapt"):
+        dropped |= _OF_A_GOAL
+    # This dev set came with the text that the model adapted to.
+    if description["recipe"].get("criterion") in ("gold", "return"):
+        dropped.add("dev")
+    if given.get("samples"):
+        dropped |= _LOSS
     if stored.get("phase") != place.phase:
         dropped |= _OF_A_PHASE
     # A step limit belongs to its pace, and the model keeps it for that.
@@ -175,18 +193,18 @@ def _normalise(name: str, value: Any) -> Any:
     """Paths become absolute, so that a later phase finds the files from any folder."""
     is_single = isinstance(value, str | os.PathLike)
     items = (value,) if is_single or callable(value) else value or ()
-    if name == "rules" and value is not None:
+    if name in ("rules", "reward") and value is not None:
         names = tuple(map(name_of, items))
         if nameless := [name for name in names if "<" in name]:
             raise InputError(
-                f"a run stores its rules by name, so {nameless[0]} must be at the top of a module"
+                f"a run stores functions by name, so {nameless[0]} must be at the top of a module"
             )
         return names
-    if name in ("train", "dev"):
+    if name in ("train", "dev", "adapt"):
         return tuple(map(_absolute, items))
     if name == "layers":
         return (*(x for x in MODEL_LAYERS if x in items), *({*items} - {*MODEL_LAYERS}))
-    if name in ("reward", "reward_weights"):
+    if name == "reward_weights":
         return tuple(items)
     # Vectors and encoders also go by names that are no paths.
     is_local = is_single and name in ("vectors", "encoder") and Path(_absolute(value)).exists()

@@ -8,31 +8,47 @@ from parsegym.agents.model import Model
 from parsegym.data.corpus import Corpus
 from parsegym.errors import InputError
 from parsegym.storage.checkpoint import Progress
+from parsegym.training.adaptation import Adaptation
+from parsegym.training.algorithms.base import Loss
 from parsegym.training.distributed import ProcessGroup
 from parsegym.training.encoder_cache import EncoderCache
 from parsegym.training.objective import Objective
 from parsegym.training.optimiser import Optimiser
 from parsegym.training.options import Options
 from parsegym.training.recipe import Recipe
+from parsegym.training.rehearsal import Rehearsal
 
 # Dropout only slows a network that is not yet overfitting, so it starts from 0.
 _DROPOUT_AN_EPOCH = 0.02
 # A network parses without dropout, and does that better if it has also been trained so.
 _FADING, _FADED = 0.4, 0.8
 
-_FOR_A_PASS, _FOR_AN_UPDATE = range(2)
+_FOR_A_PASS, _FOR_AN_UPDATE, _FOR_REHEARSAL = range(3)
 
 
 class Learner:
     def __init__(
-        self, options: Options, recipe: Recipe, model: Model, train: Corpus, group: ProcessGroup
+        self,
+        options: Options,
+        recipe: Recipe,
+        model: Model,
+        train: Corpus,
+        group: ProcessGroup,
+        adaptation: Adaptation | None = None,
     ) -> None:
         self.options, self.model, self.train, self.group = options, model, train, group
         if pretrained := model.network.base.pretrained:
             pretrained.transformer.requires_grad_(not options.freeze_encoder)
             if options.cache_encoder:
                 pretrained.requires_grad_(False)
-        self.objective, self.dropout = Objective(recipe, model, train), recipe.dropout
+        sources, rehearsed = adaptation or (None, None)
+        self.objective, self.dropout = Objective(recipe, model, train, sources), recipe.dropout
+        self.rehearsal, self._tokens = None, options.batch_tokens
+        self._rehearsal_weight = recipe.gold_weight * self.objective.algorithm.scale
+        if rehearsed:
+            self._seed(_FOR_REHEARSAL)
+            self.rehearsal = Rehearsal(recipe, model, rehearsed, options.batch_tokens)
+            self._tokens -= self.rehearsal.tokens
         self.optimiser = Optimiser(self.objective.parts, recipe.learning_rate, recipe.encoder_rate)
         self._plan: list[Tensor] = []
 
@@ -50,26 +66,36 @@ class Learner:
         network, rows = self.model.network.train(), self._next_rows(progress)
         network.set_dropout(self._dropout_at(spent))
         self._seed(_FOR_AN_UPDATE, self.optimiser.steps, self.group.rank)
-        tokens, own = int(self.train.lengths[rows].sum()), self.group.shard(rows)
-        value = None
-        figures: dict[str, Tensor] = {}
-        if len(own):
-            batch = self.train.batch(own)
-            device, is_mixed = self.model.device.type, self.options.mixed_precision
-            # In older torch, a cached cast made without a gradient would stay without one.
-            with torch.autocast(device, torch.bfloat16, is_mixed, cache_enabled=False):
-                value, figures, _ = self.objective(batch)
-            # 0 times a loss that is not finite is NaN, which reaches the whole group's gradient.
-            value = value * (batch.lengths.sum() / tokens + 0 * value.detach())
+        tokens = int(self.train.lengths[rows].sum())
+        value, figures, _ = self._own_loss(self.objective, rows)
+        if self.rehearsal:
+            again = self.rehearsal.rows(self.optimiser.steps)
+            rehearsed, more, _ = self._own_loss(self.rehearsal.objective, again)
+            value, figures = value + self._rehearsal_weight * rehearsed, figures | more
         self.group.all_reduce(self.optimiser.backward(value))
         try:
             norm = self.optimiser.step(spent)
         except FloatingPointError as error:
             raise self._diverged("the loss or its gradient is") from error
+        self.objective.algorithm.after_update()
         progress.sentences += len(rows)
         self.model.epochs += len(rows) / len(self.train)
         rate = torch.tensor(self.optimiser.rate_at(spent))
         return tokens, figures | {"optimiser/gradient_norm": norm, "optimiser/learning_rate": rate}
+
+    def _own_loss(self, objective: Objective, rows: Tensor) -> Loss:
+        """This process's share of the loss on the sentences ``rows``."""
+        corpus, own = objective.corpus, self.group.shard(rows)
+        if not len(own):
+            return Loss(torch.zeros((), device=self.model.device), {})
+        batch = corpus.batch(own)
+        device, is_mixed = self.model.device.type, self.options.mixed_precision
+        # In older torch, a cached cast made without a gradient would stay without one.
+        with torch.autocast(device, torch.bfloat16, is_mixed, cache_enabled=False):
+            value, figures, _ = objective(batch)
+        # 0 times a loss that is not finite is NaN, which reaches the whole group's gradient.
+        share = batch.lengths.sum() / int(corpus.lengths[rows].sum())
+        return Loss(value * (share + 0 * value.detach()), figures)
 
     def _dropout_at(self, spent: float) -> float:
         rate = min(self.dropout, _DROPOUT_AN_EPOCH * self.model.epochs)
@@ -90,7 +116,7 @@ class Learner:
             if self._plan:
                 progress.passes, progress.batches = progress.passes + 1, 0
             self._seed(_FOR_A_PASS, progress.passes)
-            self._plan = self.train.plan_batches(self.options.batch_tokens, shuffle=True)
+            self._plan = self.train.plan_batches(self._tokens, shuffle=True)
         progress.batches += 1
         return self._plan[progress.batches - 1]
 

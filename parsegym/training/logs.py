@@ -109,6 +109,11 @@ class Logs:
         self.say(f"epoch {epoch:5.1f}  dev: {'  '.join(shown)}{'  (best)' if is_best else ''}")
         self._mark = time.monotonic()
 
+    def domains(self, number: int, domains: Mapping[str, Mapping[str, float]]) -> None:
+        for domain, scores in domains.items():
+            for name in scores.keys() & _HEADLINES:
+                self._writer.add_scalar(f"dev_domains/{domain}/{name}", scores[name], number)
+
     def say(self, message: str) -> None:
         self._bar.write(message, sys.stderr)
 

@@ -4,7 +4,7 @@ import json
 import math
 import time
 from contextlib import ExitStack, closing
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from statistics import mean
 from typing import Any
 
@@ -14,10 +14,14 @@ from parsegym.agents.model import Model
 from parsegym.data.corpus import Corpus
 from parsegym.data.output import write_text
 from parsegym.errors import InputError
+from parsegym.rewards.table import REWARDS
 from parsegym.storage.checkpoint import Progress, open_checkpoint, save_checkpoint
 from parsegym.storage.folder import CHECKPOINT, Description, describe, save_model
+from parsegym.training.adaptation import Adaptation
+from parsegym.training.algorithms.base import Algorithm
+from parsegym.training.algorithms.rloo import JUDGED
 from parsegym.training.distributed import ProcessGroup
-from parsegym.training.evaluation import evaluate
+from parsegym.training.evaluation import evaluate, scores_by_domain
 from parsegym.training.interrupts import Interrupts, held_interrupts
 from parsegym.training.learner import Learner
 from parsegym.training.logs import Logs, log_files
@@ -42,13 +46,22 @@ class Loop:
         train: Corpus,
         dev: Corpus,
         group: ProcessGroup,
+        adaptation: Adaptation | None = None,
     ) -> None:
         self.options, self.recipe, self.model = options, recipe, model
         self.train, self.group, self.epochs = train, group, recipe.epochs
-        self.progress = Progress(train.fingerprint() + dev.fingerprint())
+        self.progress = Progress(
+            "".join(c.fingerprint() for c in (train, dev, *(adaptation or ())) if c)
+        )
         self.progress.old_logs = log_files(options.folder) if options.overwrite else []
-        self.learner = Learner(options, recipe, model, train, group)
-        self.dev = Task(dev, recipe.rewards, recipe.rules, recipe.constituents)
+        self.learner = Learner(options, recipe, model, train, group, adaptation)
+        # A user's function may be dear to ask, so dev is spared it unless it picks the model.
+        names = [
+            n for n in recipe.rewards.names if n in REWARDS or recipe.criterion in (None, "return")
+        ]
+        self.dev = Task(
+            dev, replace(recipe.rewards, names=names or ["task"]), recipe.rules, recipe.constituents
+        )
         self.parts, self.optimiser = self.learner.objective.parts, self.learner.optimiser
         self.algorithm = self.learner.objective.algorithm
         self.logs: Logs | None = None
@@ -62,6 +75,8 @@ class Loop:
                 # Discriminators are new if the run has only now been given --alpha.
                 if name == "network" or name in states:
                     part.load_state_dict(states[name])
+            for name, copy in self.algorithm.copies.items():
+                copy.load_state_dict(states.get(name, states["network"]))
             self.optimiser.restore(states["optimiser"])
         if self.progress.corpus != corpus:
             hint = "restore it, or start a new run on it with --init-from"
@@ -77,7 +92,8 @@ class Loop:
     def spent(self) -> float:
         """The share of the budget that is gone."""
         by_clock = self.progress.seconds / (60 * (self.options.minutes or math.inf))
-        return max(by_clock, self.epoch / (self.epochs or math.inf))
+        by_judge = self.progress.judged / (self.options.judgements or math.inf)
+        return max(by_clock, by_judge, self.epoch / (self.epochs or math.inf))
 
     def run(self) -> dict[str, Any]:
         """Returns what ``metrics.json`` holds."""
@@ -120,9 +136,10 @@ class Loop:
             tokens, figures = self.learner.update(progress, self.spent)
             # All must agree on the time, and on whether to stop.
             value = [(time.monotonic() - started) * self.group.is_main, interrupts.received]
-            shared = torch.tensor(value, device=self.group.device)
+            shared = torch.tensor([*value, float(figures.get(JUDGED, 0))], device=self.group.device)
             self.group.all_reduce([shared])
-            progress.seconds, must_stop = shared.tolist()
+            progress.seconds, must_stop, judged = shared.tolist()
+            progress.judged += int(judged)
             if self.logs:
                 self.logs.update(self.optimiser.steps, self.spent, tokens, figures)
             allowance = math.inf if self.epochs else _EVALUATION_SHARE * progress.seconds
@@ -142,15 +159,19 @@ class Loop:
         self.learner.check_weights()
         paces = None, self.recipe.actions if self.model.network.paces else None
         point: dict[str, Any] = {"update": self.optimiser.steps, "epoch": self.epoch}
-        found = None
+        found: dict[str, Any] | None = None
         if self.group.is_main:
             parsed, played = evaluate(self.model, self.dev, paces)
             found = {"dev": parsed.scores, "played": played.scores}
             found["mean_step"] = played.order.mean_steps()
+            found |= (
+                {"domains": domains}
+                if (domains := scores_by_domain(parsed, self.dev.corpus))
+                else {}
+            )
         point |= {"seconds": progress.seconds} | self.group.broadcast_json(found)
-        scores = point["played"]
-        groups = ([scores[k] for k in keys if k in scores] for keys in self.algorithm.criteria)
-        score = mean(next(filter(None, groups)))
+        point |= {"judged": progress.judged} if "judgements" in self.algorithm.flags else {}
+        score = self._merit(point["played"])
         best = -math.inf if progress.best is None else progress.best
         # A policy builds no semantic edge until it is fairly sure of one: 0 is not saturation.
         progress.stale = 0 if score > best or score == 0 else progress.stale + 1
@@ -161,7 +182,15 @@ class Loop:
         self._save()
         if self.logs:
             self.logs.evaluation(self.optimiser.steps, self.epoch, parsed, played, score >= best)
+            self.logs.domains(self.optimiser.steps, domains)
         progress.evaluation_seconds += self.group.broadcast_json(time.monotonic() - started)
+
+    def _merit(self, scores: dict[str, float]) -> float:
+        """The best model has the highest."""
+        if self.recipe.criterion == "last":
+            return self.optimiser.steps
+        criteria = (Algorithm if self.recipe.criterion == "gold" else self.algorithm).criteria
+        return mean(next(filter(None, ([scores[k] for k in ks if k in scores] for ks in criteria))))
 
     def _save(self) -> None:
         """The checkpoint goes first, so that a resumed run can write whatever a kill cut off."""
@@ -171,7 +200,9 @@ class Loop:
         self.learner.check_weights()
         folder, progress = self.options.folder, self.progress
         description = describe(self.model, asdict(self.options), asdict(self.recipe))
-        states = {name: part.state_dict() for name, part in self.parts.items()}
+        states = {
+            name: part.state_dict() for name, part in (self.parts | self.algorithm.copies).items()
+        }
         states["optimiser"] = self.optimiser.state()
         save_checkpoint(folder, description, progress, states)
         if progress.metrics.get("update") == self.optimiser.steps:

@@ -12,19 +12,21 @@ from parsegym.errors import InputError
 from parsegym.rewards.rules import Subject
 from parsegym.training.algorithms import ALGORITHMS
 from parsegym.training.algorithms.base import Loss
+from parsegym.training.algorithms.spans import span_loss
 from parsegym.training.consistency_learning import ConsistencyLearning
 from parsegym.training.encoder_cache import EncoderCache
 from parsegym.training.recipe import Recipe
 from parsegym.training.task import Task
 
-_SPAN_WEIGHT = 0.5
-
 
 class Objective:
-    def __init__(self, recipe: Recipe, model: Model, corpus: Corpus) -> None:
+    def __init__(
+        self, recipe: Recipe, model: Model, corpus: Corpus, sources: Corpus | None = None
+    ) -> None:
+        """``sources`` has the annotation of ``corpus``, if only rewards may read that."""
         self.model, self.corpus, self.alpha = model, corpus, recipe.alpha
         self.features = model.features(corpus.forms)
-        task = Task(corpus, recipe.rewards, recipe.rules, recipe.constituents)
+        task = Task(corpus, recipe.rewards, recipe.rules, recipe.constituents, sources)
         self.rules, self.algorithm = task.rules, ALGORITHMS[recipe.algorithm](recipe, model, task)
         self.cache: EncoderCache | None = None
         self.learning: ConsistencyLearning | None = None
@@ -51,12 +53,8 @@ class Objective:
         )
         value, logs, parse = self.algorithm.loss(batch, encoding)
         gold_chart = self.corpus.chart(batch) if network.spans else None
-        rows = self.corpus.bracketed[batch.rows].nonzero()[:, 0]
-        if network.spans and gold_chart is not None and len(rows):
-            words = encoding.shared.index_select(0, rows)
-            hinge, labels = network.spans.losses(words, lengths[rows], gold_chart[rows])
-            logs |= {"loss/spans": hinge / tokens, "loss/span_labels": labels / tokens}
-            value = value + scale * (_SPAN_WEIGHT * hinge + labels) / tokens
+        spans = span_loss(encoding, gold_chart, self.corpus.bracketed[batch.rows])
+        value, logs = value + scale * spans.value, logs | spans.logs
         if self.learning:
             verdicts = self._judge(batch, encoding, parse, gold_chart)
             losses = self.learning(encoding.shared, lengths, *verdicts)

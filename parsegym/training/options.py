@@ -13,6 +13,7 @@ from parsegym.envs.game import Pace
 from parsegym.errors import InputError
 from parsegym.rewards.table import check_rewards
 from parsegym.rewards.task import check_weights, is_weight
+from parsegym.text import TextFormat
 from parsegym.training.algorithms import ALGORITHMS
 from parsegym.training.algorithms.base import Phase
 
@@ -48,7 +49,13 @@ class Options:
     dev: tuple[str, ...] = ()
     """Your own development files. Without them, every tenth training sentence is held out."""
     encoding: str | None = None
-    """That of the --train and --dev files, such as cp1252, if it is not UTF-8."""
+    """That of the --train, --dev and --adapt files, such as cp1252, if it is not UTF-8."""
+    adapt: tuple[str, ...] = ()
+    """In RL, play on these files: raw text, token lists or a corpus. Their annotation is never
+    imitated, and only a reward may read it. The starting model's own corpus is rehearsed."""
+    input_format: TextFormat = "auto"
+    """That of the --adapt files. auto tells a corpus from text by its content. lines is text with
+    one sentence a line, and tokens is the same with spaces between all words."""
     characters: bool = False
     """Parse characters instead of words, and so find the words too."""
 
@@ -60,8 +67,11 @@ class Options:
     imply that."""
     algorithm: str | None = None
     """How to learn: dagger, correction or cloning in pretraining, and reinforce, expected,
-    immediate or sampled in RL. By default the first of each, or the second with --actions
-    several."""
+    immediate, sampled, rloo, search or self-training in RL. By default the first of each, or the
+    second with --actions several. --adapt takes rloo, or search if no reward can judge its text."""
+    samples: int | None = None
+    """Learn by rloo, from so many parses a sentence, each against the mean of the others. The
+    default with --adapt is 8."""
     vectors: str | None = None
     """Word vectors: a GloVe or word2vec text file, a torchtext cache, or a name such as
     glove.6B.100d."""
@@ -86,7 +96,9 @@ class Options:
     """An episode is cut off after this many steps: by default 16 of one action, or 3 of several
     (5 if sequential)."""
     reward: tuple[str, ...] = ("task",)
-    """The rewards to pay, by name, beside that for consistency."""
+    """The rewards to pay beside that for consistency: task, f1, or your own module:function."""
+    step_cost: float = 0.0
+    """What each step of an episode costs. A perfect parse earns about 3."""
     reward_weights: tuple[float, float, float] = (1.0, 1.0, 1.0)
     """What the rewards for tags, syntax and semantics are multiplied by."""
 
@@ -95,10 +107,11 @@ class Options:
     alpha: float = 0.0
     """The weight of the discriminators' consistency loss."""
     rules: tuple[str, ...] | None = None
-    """heads, tree, acyclic, command, or your own module:function. By default each built-in one that
-    the model has the layers for."""
-    constituents: Constituents = "own"
-    """What the reward holds a tree to: the model's own brackets, or the corpus's."""
+    """heads, tree, acyclic, command, unique, or your own module:function. By default each built-in
+    one that the model has the layers for."""
+    constituents: Constituents | None = None
+    """What the rules hold a tree to: the model's own brackets, or the corpus's where it has them.
+    By default its own, except in --algorithm search."""
     foresight: bool = True
     """With the reward, show the policy which attachments would break a built-in rule."""
 
@@ -106,6 +119,8 @@ class Options:
     """Passes over the corpus. With neither this nor --minutes: 2 of RL, and otherwise 20."""
     minutes: float | None = None
     """Training time, which the learning rate's schedule is fitted to."""
+    judgements: int | None = None
+    """With rloo, a budget in parses that the rewards are asked about."""
     evaluations: int = 10
     """How many times to score the dev set, evenly over the budget."""
     patience: int = 4
@@ -114,8 +129,9 @@ class Options:
     batch_tokens: int = 1000
     """Words in a batch."""
     learning_rate: float | None = None
-    """The peak rate of this phase: by default 8e-3, but 2e-4 in reinforce, 5e-4 in other RL, and
-    5e-5 for the paper's joint parser. Fine-tuning on under 100,000 words takes less."""
+    """The peak rate of this phase: by default 8e-3, but 2e-4 in reinforce, 2e-3 with --adapt or
+    --samples, 5e-4 in other RL, and 5e-5 for the paper's joint parser.
+    Fine-tuning on under 100,000 words takes less."""
     encoder_rate: float | None = None
     """The encoder's peak rate: by default 1/100 of --learning-rate, or the paper's 5e-5."""
     dropout: float | None = None
@@ -132,7 +148,8 @@ class Options:
     paper's REINFORCE alone, and the default with --preset paper or --gold-loss sampled."""
     gold_weight: float | None = None
     """How much of pretraining's loss RL mixes in at each step: by default 0.03 (0.07 if
-    immediate), or 0.3 with --actions several, or 0 with --reward-loss sampled."""
+    immediate), or 0.3 with --actions several, or 0 with --reward-loss sampled. With --adapt it is
+    the weight of what is rehearsed."""
     gamma: float = 0.5
     """The discount on later rewards. --reward-loss immediate has none of those."""
 
@@ -153,9 +170,10 @@ class Options:
             self._require(name, value is None or 0 < value < math.inf, "above 0")
         for name in ("step_limit", "hidden_size", "batch_tokens"):
             self._require(name, (getattr(self, name) or 1) < 2**31, "below 2^31")
+        self._require("samples", self.samples is None or 2 <= self.samples <= 256, "from 2 to 256")
         self._require("threads", (self.threads or 1) <= 1024, "at most 1,024")
         check_weights(flag("reward_weights"), self.reward_weights)
-        for name in ("consistency", "alpha", "gold_weight"):
+        for name in ("consistency", "alpha", "gold_weight", "step_cost"):
             self._require(name, is_weight(getattr(self, name) or 0), "a number from 0 up")
         check_layers(flag("layers"), self.layers, MODEL_LAYERS)
         check_rewards(flag("reward"), self.reward)
@@ -181,7 +199,8 @@ def _choices() -> dict[str, tuple[str | None, ...]]:
         "phase": get_args(Phase),
         "preset": tuple(name for name, row in NETWORKS.items() if row.kind.paces),
         "algorithm": (*ALGORITHMS, None),
-        "constituents": get_args(Constituents),
+        "constituents": (*get_args(Constituents), None),
+        "input_format": get_args(TextFormat),
         "gold_loss": get_args(GoldLoss),
         "reward_loss": (*get_args(RewardLoss), None),
         "actions": (*get_args(Pace), None),
@@ -191,7 +210,7 @@ def _choices() -> dict[str, tuple[str | None, ...]]:
 
 
 _POSITIVE = (
-    *("epochs", "minutes", "evaluations", "patience", "step_limit", "threads"),
+    *("epochs", "minutes", "evaluations", "patience", "step_limit", "threads", "judgements"),
     *("hidden_size", "encoder_layers", "batch_tokens", "learning_rate", "encoder_rate"),
 )
 

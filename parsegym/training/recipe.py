@@ -1,9 +1,10 @@
 """The one place where options, presets and a source model become explicit values."""
 
 import logging
+import math
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, fields, replace
-from typing import Any
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, Literal
 
 from parsegym.agents.model import Game
 from parsegym.agents.networks.base import Blueprint
@@ -11,14 +12,20 @@ from parsegym.data.parse import TAG
 from parsegym.envs.action_spaces import ACTION_SPACES
 from parsegym.envs.game import Pace
 from parsegym.errors import InputError
-from parsegym.rewards.rules import BUILT_IN, RuleSet
+from parsegym.rewards.rules import BUILT_IN, RuleSet, built_in_for
 from parsegym.rewards.table import RewardSettings
 from parsegym.training.algorithms import ALGORITHMS
 from parsegym.training.options import GoldLoss, Options, flag
 
 _log = logging.getLogger(__name__)
 
-_ENCODER_SHARE = 0.01
+Criterion = Literal["gold", "return", "last"]
+
+_ENCODER_SHARE, _SAMPLES = 0.01, 8
+# A policy that grows sure has ever fewer parses to ask about.
+_MOST_JUDGED_EPOCHS = 100
+# At the full rate, a few noisy updates would undo as much as they teach.
+_FULL_RATE_JUDGEMENTS = 40_000
 # The paper's joint parser is too wide for the usual rates. This is that of Mrini et al. (2020).
 _PAPER_JOINT_RATE = 5e-5
 # Dropout only slows a network that is not yet overfitting, so it stays lower on a large corpus.
@@ -28,7 +35,7 @@ _FULL_RATE_WORDS, _LEAST_SHARE = 100_000, 1 / 40
 # With others of these, a run's best score so far and its discriminators would mean nothing.
 _GOAL = {
     "actions": ("actions",),
-    "rewards": ("reward", "reward_weights", "consistency"),
+    "rewards": ("reward", "reward_weights", "consistency", "step_cost"),
     "rules": ("rules",),
     "constituents": ("constituents",),
     "foresight": ("foresight",),
@@ -56,6 +63,13 @@ class Recipe:
     gold_loss: GoldLoss
     gold_weight: float
     gamma: float
+    samples: int = _SAMPLES
+    criterion: Criterion | None = None
+    """What picks the best model of a run that adapts."""
+    conversion: int | None = None
+    """The version of Redwoods' converter."""
+    encodings: Mapping[str, str | None] = field(default_factory=dict)
+    """Those of its files, by the option that names them."""
 
 
 def make_recipe(
@@ -69,28 +83,42 @@ def make_recipe(
 
     ``is_tuning`` says that the corpus is new to that model, but its labels are not.
     """
-    pace = _pace(options, blueprint)
+    pace, layers = _pace(options, blueprint, source), blueprint.schema.layer_names
     name = _algorithm(options, blueprint, pace)
-    algorithm, rules = ALGORITHMS[name], RuleSet(options.rules, blueprint.schema.layer_names).names
+    algorithm = ALGORITHMS[name]
+    if options.adapt and not algorithm.adapts:
+        raise InputError(f"{name} needs gold at each step, so it cannot learn with --adapt")
+    if options.judgements and "judgements" not in algorithm.flags:
+        raise InputError(f"--judgements is a budget for rloo, and this run learns by {name}")
+    rules = RuleSet(built_in_for(layers) if options.rules is None else options.rules, layers).names
     weight = algorithm.consistency if options.consistency is None else options.consistency
-    weight = weight if options.phase == "rl" and rules else 0.0
+    weight = weight if algorithm.is_rewarded and rules else 0.0
     is_wide = blueprint.name == "joint-paper"
     share = min(max(words / _FULL_RATE_WORDS, _LEAST_SHARE), 1) if is_tuning else 1
+    share *= min((options.judgements or math.inf) / _FULL_RATE_JUDGEMENTS, 1) ** 0.5
     default_rate = _PAPER_JOINT_RATE if is_wide else share * algorithm.learning_rate
     rate = options.learning_rate or default_rate
     by_size = algorithm.has_dropout * _DROPOUT * min(1, _SMALL_CORPUS / words)
     dropout = by_size if options.dropout is None else options.dropout
-    gold_weight = algorithm.gold_weights[pace]
+    gold_weight = algorithm.rehearsal if options.adapt else algorithm.gold_weights[pace]
+    foresight = tuple(rule for rule in rules if rule in BUILT_IN and options.foresight)
+    if not weight and "foresight" not in algorithm.flags:
+        # Self-training leaves the model what it has been shown.
+        is_kept = options.phase == "rl" and not algorithm.is_rewarded
+        foresight = tuple(blueprint.foresight) if is_kept else ()
+    epochs = _MOST_JUDGED_EPOCHS if options.judgements else algorithm.epochs
     return Recipe(
         algorithm=name,
         actions=pace,
         game=_game(options, blueprint, pace, name, source),
-        rewards=RewardSettings(options.reward, options.reward_weights, weight),
+        rewards=RewardSettings(
+            options.reward, options.reward_weights, weight, step_cost=options.step_cost
+        ),
         rules=tuple(rules),
-        constituents=options.constituents,
-        foresight=tuple(r for r in rules if r in BUILT_IN) if weight and options.foresight else (),
-        alpha=options.alpha,
-        epochs=options.epochs or (None if options.minutes else algorithm.epochs),
+        constituents=options.constituents or algorithm.constituents,
+        foresight=foresight,
+        alpha=0.0 if options.adapt else options.alpha,
+        epochs=options.epochs or (None if options.minutes else epochs),
         learning_rate=rate,
         encoder_rate=options.encoder_rate
         or (_PAPER_JOINT_RATE if is_wide else _ENCODER_SHARE * rate),
@@ -98,6 +126,7 @@ def make_recipe(
         gold_loss=options.gold_loss,
         gold_weight=gold_weight if options.gold_weight is None else options.gold_weight,
         gamma=options.gamma,
+        samples=options.samples or _SAMPLES,
     )
 
 
@@ -110,9 +139,9 @@ def resumed_recipe(
         make_recipe(replace(x, actions=x.actions or kept["actions"]), blueprint, words, game)
         for x in (before, options)
     )
-    names = {field.name for field in fields(Recipe)}
+    names = {each.name for each in fields(Recipe)}
     changed = {name for name in names if getattr(old, name) != getattr(new, name)}
-    for name in (name for field in _GOAL if field in changed for name in _GOAL[field]):
+    for name in (name for part in _GOAL if part in changed for name in _GOAL[part]):
         if getattr(options, name) != getattr(before, name):
             hint = "start a new run with --init-from"
             raise InputError(f"{flag(name)} cannot change on --resume: {hint}", options.folder)
@@ -120,13 +149,19 @@ def resumed_recipe(
     return replace(new, **{name: kept[name] for name in (names - changed) & kept.keys()})
 
 
-def _pace(options: Options, blueprint: Blueprint) -> Pace:
+def _pace(options: Options, blueprint: Blueprint, source: Game | None) -> Pace:
     if options.phase == "joint":
         return "one"
     if options.actions == "several" and "several" not in blueprint.kind.paces:
         raise InputError(f"the {blueprint.name} network needs --actions one")
     if options.actions:
         return options.actions
+    if (
+        source
+        and options.phase == "rl"
+        and ALGORITHMS[_asked(options) or "reinforce"].plays_fastest
+    ):
+        return source.actions
     if (
         "several" not in blueprint.kind.paces
         or options.sequential
@@ -138,8 +173,14 @@ def _pace(options: Options, blueprint: Blueprint) -> Pace:
     return "several" if options.step_limit or is_exact else "one"
 
 
+def _asked(options: Options) -> str | None:
+    """The algorithm that the options name, or that ``--samples`` or ``--adapt`` implies."""
+    is_implied = options.phase == "rl" and (options.samples or options.adapt)
+    return options.algorithm or ((options.reward_loss or "rloo") if is_implied else None)
+
+
 def _algorithm(options: Options, blueprint: Blueprint, pace: Pace) -> str:
-    if name := options.algorithm:
+    if name := _asked(options):
         phase, needs = ALGORITHMS[name].phase, ALGORITHMS[name].needs
         if phase != options.phase:
             raise InputError(f"--algorithm {name} is for --phase {phase}")
@@ -179,23 +220,32 @@ def warn_of_unused(
     """Name each of the ``given`` options that has no effect on this run."""
     is_rl, plays = options.phase == "rl", options.phase != "joint"
     rules = RuleSet(recipe.rules, blueprint.schema.layer_names).names
-    flags, weight = ALGORITHMS[recipe.algorithm].flags, recipe.rewards.consistency
+    algorithm, weight = ALGORITHMS[recipe.algorithm], recipe.rewards.consistency
+    flags = algorithm.flags | ({"gold_weight"} if options.adapt else set())
     is_frozen, is_default = options.freeze_encoder or options.cache_encoder, not options.algorithm
-    picks_loss = is_default and recipe.actions == "one" and plays
+    picks_loss = not _asked(options) and recipe.actions == "one" and plays
     if is_rl:
         picks_loss = picks_loss and not options.reward_loss and options.preset != "paper"
     reads_brackets = "heads" in rules or not {*rules} <= {*BUILT_IN}
     is_used = {
-        **{name: name in flags for name in ("patience", "gold_weight", "gamma")},
-        **dict.fromkeys(("actions", "sequential", "step_limit", "reward"), plays),
+        **{name: name in flags for name in ("patience", "gold_weight", "gamma", "samples")},
+        **dict.fromkeys(("actions", "sequential", "step_limit"), plays),
+        **dict.fromkeys(
+            ("reward", "step_cost"), plays and (algorithm.is_rewarded or not options.adapt)
+        ),
+        "input_format": options.adapt,
+        "alpha": recipe.alpha == options.alpha,
         **dict.fromkeys(("freeze_encoder", "cache_encoder"), blueprint.encoder),
-        "encoding": options.train or options.dev,
+        "encoding": options.train or options.dev or options.adapt,
         "gold_loss": "gold_loss" in flags or picks_loss,
         "reward_loss": is_rl and is_default,
         "reward_weights": plays and "task" in recipe.rewards.names,
-        "consistency": is_rl and (rules or not options.consistency),
-        "constituents": weight and reads_brackets and blueprint.schema.span_labels,
-        "foresight": weight and {*rules} & {*BUILT_IN},
+        "consistency": algorithm.is_rewarded and (rules or not options.consistency),
+        "constituents": (weight or "constituents" in flags)
+        and reads_brackets
+        and blueprint.schema.span_labels,
+        "foresight": ((weight or "foresight" in flags) and {*rules} & {*BUILT_IN})
+        or (is_rl and options.step_cost),
         "dropout": recipe.dropout == options.dropout,
         "fade_dropout": recipe.dropout,
         "encoder_rate": blueprint.encoder and not is_frozen,

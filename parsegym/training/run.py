@@ -4,32 +4,32 @@ import logging
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import torch
 
-from parsegym.data.characters import to_characters
-from parsegym.data.corpora import load_corpus
 from parsegym.data.corpus import Corpus
-from parsegym.data.formats import read_corpus
 from parsegym.data.output import remove_drafts
-from parsegym.data.sentence import Sentence
+from parsegym.data.sentence import layers_in
 from parsegym.data.vectors import VectorTable
 from parsegym.errors import InputError, enough_memory
 from parsegym.storage.folder import CHECKPOINT, finish_saving, model_files
 from parsegym.storage.lock import claim
 from parsegym.text import Tokeniser
+from parsegym.training.adaptation import Adaptation, announce, criterion, with_algorithm
+from parsegym.training.corpora import read_corpora
 from parsegym.training.distributed import join_process_group
 from parsegym.training.inheritance import Request, resolve
 from parsegym.training.logs import PLOTS
 from parsegym.training.loop import METRICS, Loop
 from parsegym.training.options import Options
 from parsegym.training.recipe import warn_of_unused
-from parsegym.training.start import layers_in, start
+from parsegym.training.start import start
 
 _log = logging.getLogger(__name__)
-_HELD_OUT = 10
 _LESS_MEMORY = (
     "lower --batch-tokens, or in a new run --hidden-size or --encoder-layers, or do without "
     "--cache-encoder; --resume continues from the last checkpoint"
@@ -61,20 +61,31 @@ def run(request: Request, table: VectorTable | None = None) -> dict[str, Any]:
             _tidy(options.folder)
         if not request.resumed:
             _check_folder(options, request.source)
-        as_read, dev_sentences = _read_splits(options)
-        sentences, device = as_read, group.device
-        if options.characters:
-            sentences, dev_sentences = ([*map(to_characters, s)] for s in (as_read, dev_sentences))
-        recipe, model = start(request, sentences, table, device)
+        as_read = read_corpora(request)
+        request = with_algorithm(request, as_read)
+        options, device = request.options, group.device
+        corpora = as_read.by_character() if options.characters else as_read
+        recipe, model = start(request, corpora, table, device)
+        recipe = replace(recipe, conversion=corpora.conversion, encodings=corpora.encodings)
         warn_of_unused(request.given, options, recipe, model.blueprint)
         # A model keeps splitting text as its first, and usually largest, corpus did.
-        if group.is_main and not request.resumed and model.tokeniser == Tokeniser():
-            model.tokeniser = Tokeniser.of(as_read)
-        corpus, dev = (Corpus(s, model.schema, device) for s in (sentences, dev_sentences))
-        loop = Loop(options, recipe, model, corpus, dev, group)
+        is_first = not (request.resumed or options.adapt) and model.tokeniser == Tokeniser()
+        if group.is_main and is_first:
+            model.tokeniser = Tokeniser.of(as_read.train)
+        encode = partial(Corpus, schema=model.schema, device=device)
+        corpus, dev, adaptation = encode(corpora.bare() or corpora.train), encode(corpora.dev), None
+        if options.adapt:
+            rehearsed = encode(corpora.train) if corpora.train and recipe.gold_weight else None
+            adaptation = Adaptation(encode(corpora.adapt), rehearsed)
+            recipe = replace(recipe, criterion=recipe.criterion or criterion(request, recipe, dev))
+        loop = Loop(options, recipe, model, corpus, dev, group, adaptation)
         if request.resumed and request.stored:
             loop.resume(request.stored)
-        _check_corpora(options, corpus, dev)
+        if adaptation:
+            announce(recipe, adaptation)
+        else:
+            _check_corpora(options, corpus, dev)
+        _log.info("Watch it with: tensorboard --logdir %s", options.out)
         try:
             return loop.run()
         except OSError as error:
@@ -106,25 +117,6 @@ def _check_folder(options: Options, source: Path | None) -> None:
         _log.warning("%s holds no run to resume, so this one starts from the beginning.", folder)
 
 
-def _read_splits(options: Options) -> tuple[list[Sentence], list[Sentence]]:
-    dev = read_corpus(options.dev, options.encoding)
-    if not options.train:
-        if not options.data:
-            _log.info("Using the built-in sample corpus, which is only for trying things out.")
-        splits = load_corpus(options.data or "sample", ("train", "dev"), options.data_dir)
-        return splits["train"], dev or splits["dev"]
-    sentences = read_corpus(options.train, options.encoding)
-    if dev:
-        return sentences, dev
-    if len(sentences) < _HELD_OUT:
-        _log.warning("No --dev, and too few sentences to spare: scores are on the training set.")
-        return sentences, sentences
-    _log.warning("No --dev: every tenth training sentence is held out for it.")
-    dev = sentences[_HELD_OUT - 1 :: _HELD_OUT]
-    del sentences[_HELD_OUT - 1 :: _HELD_OUT]
-    return sentences, dev
-
-
 def _check_corpora(options: Options, corpus: Corpus, dev: Corpus) -> None:
     brackets = int(corpus.bracketed.sum()) * bool(corpus.schema.span_labels)
     if not dev.has_gold:
@@ -133,8 +125,7 @@ def _check_corpora(options: Options, corpus: Corpus, dev: Corpus) -> None:
     _log.info(
         f"Training on {len(corpus):,} sentences ({tags:,} with tags, {trees:,} with trees, "
         f"{graphs:,} with graphs, {brackets:,} with brackets) "
-        f"on {corpus.words.device}; {len(dev):,} for dev. "
-        f"Watch it with: tensorboard --logdir {options.out}"
+        f"on {corpus.words.device}; {len(dev):,} for dev."
     )
     wanted = {*options.layers} - ({"sem"} if options.phase == "joint" else set())
     if ignored := (wanted & layers_in(corpus.sentences)) - {*corpus.schema.layer_names}:

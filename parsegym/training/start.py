@@ -16,7 +16,7 @@ from parsegym.agents.networks import JOINT, NETWORKS
 from parsegym.agents.networks.base import Blueprint
 from parsegym.data.lexicon import VECTOR, Lexicon
 from parsegym.data.schema import Schema
-from parsegym.data.sentence import Sentence
+from parsegym.data.sentence import Sentence, layers_in
 from parsegym.data.vectors import VectorTable, load_vectors
 from parsegym.errors import InputError
 from parsegym.storage.folder import (
@@ -26,6 +26,7 @@ from parsegym.storage.folder import (
     read_blueprint,
     reading_weights,
 )
+from parsegym.training.corpora import Corpora
 from parsegym.training.inheritance import Request
 from parsegym.training.options import Options
 from parsegym.training.recipe import Recipe, make_recipe, resumed_recipe
@@ -34,11 +35,11 @@ _log = logging.getLogger(__name__)
 
 
 def start(
-    request: Request, sentences: Sequence[Sentence], table: VectorTable | None, device: torch.device
+    request: Request, corpora: Corpora, table: VectorTable | None, device: torch.device
 ) -> tuple[Recipe, Model]:
     """A resumed run's model is still without its weights. ``table`` stands in for the vectors."""
-    options, stored = request.options, request.stored
-    tokens = list(chain.from_iterable(map(attrgetter("words"), sentences)))
+    options, stored, sentences = request.options, request.stored, corpora.train
+    tokens = list(chain.from_iterable(map(attrgetter("words"), corpora.bare() or sentences)))
     if stored is None:
         return _new(options, sentences, tokens, table, device)
     if request.resumed:
@@ -52,12 +53,14 @@ def start(
     old, game = read_blueprint(stored, path), stored["game"]
     if not grows and options.sequential != game.sequential:
         _log.warning("The model learned another order of play: --sequential is best pretrained.")
-    lexicon = old.lexicon.extended(tokens) if grows else old.lexicon
-    blueprint = replace(old, schema=old.schema.carried_to(sentences, grows), lexicon=lexicon)
+    lexicon = old.lexicon.extended(tokens) if grows or options.adapt else old.lexicon
+    schema = old.schema.carried_to(sentences, grows) if sentences else old.schema
+    blueprint = replace(old, schema=schema, lexicon=lexicon)
     is_new = bool(request.given & {"train", "data"})
     is_tuning = grows and is_new and blueprint.schema.label_count == old.schema.label_count
     recipe = make_recipe(options, blueprint, len(tokens), game, is_tuning)
-    blueprint = replace(blueprint, foresight=recipe.foresight)
+    hurries = not grows and options.foresight and options.step_cost > 0 and recipe.actions == "one"
+    blueprint = replace(blueprint, foresight=recipe.foresight, hurries=hurries)
     model = build_model(stored, path, device, blueprint, recipe.game)
     with reading_weights(request.source, stored) as weights:
         model.take_weights(weights)
@@ -123,9 +126,3 @@ def _new_schema(options: Options, sentences: Sequence[Sentence]) -> Schema:
     if not is_joint and not any(schema.layers):
         raise InputError("no action builds brackets: to learn them alone, use --phase joint")
     return schema
-
-
-def layers_in(sentences: Sequence[Sentence]) -> set[str]:
-    """The layers that any of the sentences has."""
-    fields = {"upos": "tag", "xpos": "tag", "heads": "syn", "edges": "sem", "brackets": "bracket"}
-    return {layer for name, layer in fields.items() if any(map(attrgetter(name), sentences))}

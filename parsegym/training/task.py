@@ -3,14 +3,16 @@
 from collections.abc import Sequence
 from typing import Any
 
+import torch
 from torch import Tensor
 
 from parsegym.agents.networks.base import Encoding
 from parsegym.data.corpus import Batch, Corpus
+from parsegym.data.parse import LAYERS
 from parsegym.envs.environment import Environment
 from parsegym.envs.game import ActionSpace
 from parsegym.rewards import RuleSet
-from parsegym.rewards.table import RewardSettings, make_rewards
+from parsegym.rewards.table import REWARDS, RewardSettings, make_rewards
 
 
 class Task:
@@ -20,17 +22,37 @@ class Task:
         settings: RewardSettings,
         rules: Sequence[str] | None = None,
         constituents: str = "own",
+        sources: Corpus | None = None,
     ) -> None:
+        """``sources`` has the annotation of ``corpus``, if only rewards may read that."""
         self.corpus, self.settings, self._own = corpus, settings, constituents == "own"
-        self.rules = RuleSet(rules, corpus.schema.layer_names)
-        self._rewards = make_rewards(settings, self.rules, corpus)
+        self.rules, self.sources = RuleSet(rules, corpus.schema.layer_names), sources
+        self._rewards = make_rewards(settings, self.rules, corpus, sources)
+        free = {layer for reward in self._rewards for layer in reward.reads_without_gold}
+        self._free = torch.tensor([layer in free for layer in LAYERS], device=corpus.device)
 
     def environment(self, space: ActionSpace[Any]) -> Environment:
-        return Environment(space, self._rewards)
+        return Environment(space, self._rewards, self.settings.step_cost)
+
+    def taught(self, batch: Batch) -> Tensor:
+        """[B, 3]: the layers that a reward has something to say of."""
+        read = {*self.settings.names} & {*REWARDS} and self.sources
+        return (read.known[batch.rows] if read else batch.known) | self._free
+
+    def given(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        """The corpus's constituents [B, N, N + 1], and the sentences that are held to them [B]."""
+        corpus = self.sources or self.corpus
+        is_given = corpus.bracketed[batch.rows] & (not self._own)
+        return corpus.chart(batch) * is_given[:, None, None], is_given
 
     def chart(self, batch: Batch, encoding: Encoding) -> Tensor | None:
         """[B, N, N + 1]: the constituents that the consistency reward holds a tree to."""
         if not (self.settings.consistency and self.rules):
             return None
-        own = encoding.chart if self._own else None
-        return self.corpus.chart(batch) if own is None else own
+        if not encoding.network.spans:
+            return self.corpus.chart(batch)
+        if self._own:
+            return encoding.chart
+        given, is_given = self.given(batch)
+        own = None if is_given.all() or not self.settings.version else encoding.chart
+        return given if own is None else torch.where(is_given[:, None, None], given, own)

@@ -54,6 +54,9 @@ def test_a_stored_interrupted_run_goes_on_as_it_began(
     recipe = read_header(folder)["recipe"]
     assert (recipe["algorithm"], recipe["actions"]) == (algorithm, actions)
     assert (recipe["rewards"].version, recipe["gold_weight"]) == (version, gold_weight)
+    if not version:
+        assert recipe["conversion"] == 1
+        assert "consistent_unique" not in last["dev"]
 
 
 def test_foresights_costs_and_their_moments_are_rescaled():
@@ -77,3 +80,4 @@ def test_a_released_model_takes_todays_default_rl(tmp_path, small_files, name):
     assert recipe["rewards"]["version"] == 1
     assert recipe["rewards"]["consistency"] == Reinforce.consistency
     assert metrics["played"]["steps"] > 3
+    assert "consistent_unique" in metrics["dev"]

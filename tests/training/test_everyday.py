@@ -12,6 +12,7 @@ from parsegym.data.corpora.sample import sample_corpus
 from parsegym.data.corpus import Corpus
 from parsegym.data.sentence import Bracket
 from parsegym.storage.folder import load_model
+from parsegym.training.corpora import Corpora
 from parsegym.training.inheritance import resolve
 from parsegym.training.start import start
 from tests.agents.models import encode, state_of
@@ -83,7 +84,12 @@ def test_fine_tuning_keeps_the_tokeniser_and_names_the_layers_that_it_ignores(tm
 
 def test_growing_a_model_keeps_all_that_it_knew(trained):
     old = load_model(trained / "pretrain", torch.device("cpu"))
-    _, new = start(resolve({"init_from": trained / "pretrain"}), [NEW] * 5, None, old.device)
+    _, new = start(
+        resolve({"init_from": trained / "pretrain"}),
+        Corpora([NEW] * 5, [], [], 0, {}),
+        None,
+        old.device,
+    )
     assert new.schema.tags == [*old.schema.tags, "WUG"]
     assert "blick" in new.blueprint.lexicon.words
     found = []

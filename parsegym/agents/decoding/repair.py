@@ -7,8 +7,15 @@ from torch.nn import functional
 from parsegym.agents.decoding.search import best_tree
 from parsegym.agents.scores import FIRST_TAG, PairScores, Scores
 from parsegym.data.parse import LAYERS, SEM, SYN, TAG, Parse, head_grid, token_mask
-from parsegym.data.schema import Schema
-from parsegym.rewards.structure import cycle_faults, mutually_reachable, reachable, tree_faults
+from parsegym.data.schema import Schema, core_mask
+from parsegym.rewards.structure import (
+    cycle_faults,
+    mutually_reachable,
+    outranked,
+    reachable,
+    tree_faults,
+    unique_faults,
+)
 
 
 def break_cycles(graph: Tensor, scores: Tensor) -> Tensor:
@@ -56,25 +63,38 @@ def find_faults(parse: Parse, lengths: Tensor, schema: Schema) -> Tensor:
         faults[:, SYN] = tree_faults(parse.heads, lengths).any(1)
     if schema.layers[SEM] and schema.acyclic:
         faults[:, SEM] = cycle_faults(parse.graph).any(1)
+    if schema.core_labels:
+        faults[:, SEM] |= unique_faults(parse.graph, _is_core(schema, words.device)).any(1)
     if schema.sem_labels and schema.connected:
         faults[:, SEM] |= unreached(parse.graph, lengths).any(1)
     return faults
 
 
+def with_heads(parse: Parse, heads: Tensor, scores: PairScores) -> Parse:
+    """``parse`` with the tree ``heads`` [B, N], whose new arcs get their likeliest labels."""
+    rows, tokens = moved = (heads != parse.heads).nonzero().unbind(1)
+    found = scores.labels(rows, tokens, heads[moved]).argmax(-1) + 1
+    return parse._replace(heads=heads, labels=parse.labels.index_put(moved, found))
+
+
 def repair(parse: Parse, lengths: Tensor, scores: Scores, schema: Schema) -> Parse:
-    """Fill in tags, complete the tree, and make the graph as connected and acyclic as gold's."""
+    """Fill in tags, complete the tree, and make the graph as well formed as gold's."""
     tags, heads, labels, graph = parse
     if schema.tags:
         is_missing = token_mask(lengths, tags.shape[1]) & (tags == 0)
         tags = torch.where(is_missing, scores.simple[..., FIRST_TAG:].argmax(-1) + 1, tags)
     if scores.syn:
         heads = best_tree(scores.syn.heads, head_grid(parse), lengths)
-        rows, tokens = moved = (heads != parse.heads).nonzero().unbind(1)
-        found = scores.syn.labels(rows, tokens, heads[moved]).argmax(-1) + 1
-        labels = labels.index_put(moved, found)
+        labels = with_heads(parse, heads, scores.syn).labels
+    if scores.sem and schema.core_labels:
+        graph = graph * ~outranked(graph, scores.sem.heads, _is_core(schema, graph.device))
     spanning = torch.zeros_like(graph, dtype=torch.bool)
     if scores.sem and schema.sem_labels and schema.connected:
         graph, spanning = connect(graph, lengths, scores.sem)
     if scores.sem and schema.acyclic:
         graph = break_cycles(graph, scores.sem.heads.masked_fill(spanning, torch.inf))
     return Parse(tags, heads, labels, graph)
+
+
+def _is_core(schema: Schema, device: torch.device) -> Tensor:
+    return torch.tensor(core_mask(schema, schema.core_labels), device=device)

@@ -6,11 +6,14 @@ import torch
 from torch import Tensor, nn
 
 from parsegym.agents.modules.layers import LogitOffsets
-from parsegym.agents.scores import NEVER, Scores
-from parsegym.data.parse import head_grid, head_mask
+from parsegym.agents.scores import NEVER, PairScores, Scores
+from parsegym.data.parse import head_grid, head_mask, token_mask
+from parsegym.data.schema import Schema, core_mask
 from parsegym.envs.game import State
 from parsegym.rewards import foresight
-from parsegym.rewards.structure import dominated
+from parsegym.rewards.structure import dominated, outranked
+
+_LIKELY = -2.0
 
 
 class Foresight(LogitOffsets):
@@ -18,12 +21,15 @@ class Foresight(LogitOffsets):
 
     rate = 0.25
     spares_surest: Tensor
+    is_core: Tensor
 
-    def __init__(self, rules: Sequence[str], spares_surest: bool) -> None:
+    def __init__(self, rules: Sequence[str], spares_surest: bool, schema: Schema) -> None:
         super().__init__()
         self.costs = nn.ParameterDict({rule: nn.Parameter(torch.zeros(())) for rule in rules})
         # It is stored, because the models of formats 1 and 2 spare no word.
         self.register_buffer("spares_surest", torch.tensor(spares_surest))
+        is_core = torch.tensor(core_mask(schema, schema.core_labels))
+        self.register_buffer("is_core", is_core, persistent=False)
 
     def forward(self, scores: Scores, state: State, chart: Tensor | None) -> Scores:
         """``scores`` less those costs, under the model's own ``chart`` [B, N, N + 1]."""
@@ -41,7 +47,20 @@ class Foresight(LogitOffsets):
             sem = sem.less(costs["acyclic"] * foresight.cycle_closers(graph))
         if sem and "command" in costs:
             sem = sem.less(costs["command"] * foresight.uncommanded(heads, under))
+        if sem and "unique" in costs and self.is_core.any():
+            sem = sem.less(costs["unique"] * self._second_arguments(sem, state))
         return scores._replace(syn=syn, sem=sem)
+
+    @torch.no_grad()
+    def _second_arguments(self, sem: PairScores, state: State) -> Tensor:
+        """[B, N, N + 1]: the edges, made or likely, whose parent has a surer one of their label."""
+        graph, legal = state.parse.graph, head_mask(state.lengths, state.width)
+        legal = legal & token_mask(state.lengths, state.width)[..., None]
+        where = (legal & (sem.heads > _LIKELY)).nonzero().unbind(1)
+        # A network that does not score what a parse has already takes that as certain.
+        strengths = sem.heads.masked_fill((graph > 0) & ~self.spares_surest, torch.inf)
+        likeliest = graph.index_put(where, (sem.labels(*where).argmax(-1) + 1).to(graph.dtype))
+        return outranked(likeliest, strengths, self.is_core)
 
     def _but_surest(self, marks: Tensor, scores: Scores, state: State) -> Tensor:
         """``marks`` [B, N, N + 1], less those of the surest of the words whose heads are marked.

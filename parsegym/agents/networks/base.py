@@ -39,6 +39,8 @@ class Blueprint:
     encoder: EncoderSpec | None = None
     foresight: Sequence[str] = ()
     """The built-in rules that a policy is shown."""
+    hurries: bool = False
+    """Whether it is shown which words make an episode longer."""
 
 
 @dataclass

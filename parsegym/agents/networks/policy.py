@@ -9,6 +9,7 @@ from torch import Tensor
 from parsegym.agents.decoding.repair import find_faults, repair
 from parsegym.agents.distributions import DISTRIBUTIONS, Distribution
 from parsegym.agents.modules.foresight import Foresight
+from parsegym.agents.modules.haste import Haste
 from parsegym.agents.networks.base import Blueprint, Decoded, Encoding, Network
 from parsegym.agents.rollout import Decision, final_parse, rollout
 from parsegym.agents.scores import NOTHING, Scores
@@ -31,7 +32,8 @@ class PolicyNetwork(Network):
         super().__init__(blueprint)
         # Only a network that scores what a parse has already can say how sure it is of that.
         rules, spares_surest = blueprint.foresight, "several" in self.paces
-        self.foresight = Foresight(rules, spares_surest) if rules else None
+        self.foresight = Foresight(rules, spares_surest, blueprint.schema) if rules else None
+        self.haste = Haste() if blueprint.hurries else None
 
     @abstractmethod
     def forward(self, memory: Tensor, state: State) -> Scores:
@@ -73,6 +75,8 @@ class PolicyNetwork(Network):
         self, scores: Scores, space: ActionSpace[Any], state: State, taught: Tensor | None = None
     ) -> Distribution[Any]:
         scores = self.action_scores(scores, state, space.pace)
+        if self.haste and space.pace == "one":
+            scores = self.haste(scores, state)
         if taught is not None:
             scores = scores.learning_only(taught)
         return DISTRIBUTIONS[space.pace](space, state, scores)

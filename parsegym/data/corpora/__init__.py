@@ -16,7 +16,7 @@ __all__ = ["CorpusName", "Split", "load_corpus"]
 
 logger = logging.getLogger(__name__)
 
-CorpusName = Literal["sample", "redwoods", "dm", "ewt"]
+CorpusName = Literal["sample", "redwoods", "redwoods-all", "dm", "ewt"]
 
 
 def load_corpus(
@@ -39,7 +39,7 @@ def load_corpus(
     if copy and not copy.exists():
         raise InputError("--data-dir names nothing that exists", copy)
     # Each corpus is a module with LICENCE and load(splits, copy).
-    source = import_module(f"{__name__}.{name}")
+    source = import_module(f"{__name__}.{name.replace('-', '_')}")
     logger.info("%s", source.LICENCE)
     sweep_cache()
     return source.load(splits, copy)

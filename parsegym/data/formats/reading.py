@@ -15,10 +15,11 @@ from parsegym.data.sentence import Sentence
 from parsegym.errors import InputError
 
 InputFormat = Literal["auto", "corpus", "text"]
+TextReader = Callable[[Iterator[Line], str], Iterator[Sentence]]
 
 _NO_FORMAT = (
     "this is in no corpus format (CoNLL-U, CoNLL-X, Malt-TAB, SDP, brackets or JSON Lines); "
-    "a corpus may have no title above it, and raw text can only be parsed"
+    "a corpus may have no title above it, and raw text can only be parsed, or adapted to"
 )
 
 
@@ -29,7 +30,7 @@ def unless_dash(path: PathLike | None) -> PathLike | None:
 
 def stream_corpus(
     path: PathLike | None,
-    read_text: Callable[[Iterator[Line], str], Iterator[Sentence]],
+    read_text: TextReader,
     input_format: InputFormat = "auto",
     encoding: str | None = None,
 ) -> Iterator[Sentence]:
@@ -60,12 +61,29 @@ def read_corpus(
     A companion file adds trees to the file before it. So does a bracket file with its brackets,
     unless it comes first or after other brackets: then it is a corpus of its own.
     """
-    corpora: list[list[Sentence]] = []
     if isinstance(paths, str | bytes | io.IOBase) or not isinstance(paths, Iterable):
         paths = [checked_path(paths)]
+    return read_files(paths, lambda *_: iter(()), "corpus", encoding)
+
+
+def read_files(
+    paths: Iterable[PathLike],
+    read_text: TextReader,
+    input_format: InputFormat,
+    encoding: str | None,
+) -> list[Sentence]:
+    """``read_corpus``, where a file may be raw text too. Faulty annotation is refused."""
+    corpora: list[list[Sentence]] = []
     for path in [*map(unless_dash, paths)]:
-        found, name = guess(read_lines(path, encoding)), name_of(path)
-        sentences = list(_read(found, name, corpora))
+        found, name = Guess(False, None, 0, read_lines(path, encoding)), name_of(path)
+        if input_format != "text":
+            found = guess(found.lines, may_be_prose=input_format == "auto")
+        if found.is_corpus or input_format == "corpus":
+            sentences = list(_read(found, name, corpora))
+        else:
+            lines = watch_prose(found.lines, name) if input_format == "auto" else found.lines
+            sentences = list(_within_limit(read_text(lines, name), lenient=False))
+            found = found._replace(family=None)
         if not sentences:
             raise InputError("there is no sentence in this file", name)
         if found.family == "tree" and corpora and corpora[-1][0].brackets is None:

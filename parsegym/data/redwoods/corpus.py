@@ -16,11 +16,12 @@ from parsegym.data.redwoods.profiles import (
     PROFILE_FILES,
     Analysis,
     AnalysisError,
+    Section,
     profile_folder,
     read_analyses,
     read_item_ids,
 )
-from parsegym.data.redwoods.semantics import derive_edges
+from parsegym.data.redwoods.semantics import VERSION, derive_edges
 from parsegym.data.redwoods.syntax import derive_syntax
 from parsegym.data.redwoods.tokens import read_words
 from parsegym.data.sentence import Sentence
@@ -32,25 +33,29 @@ FAILED = "failed conversion"
 
 class Conversion(NamedTuple):
     sentences: list[Sentence]
-    missing_sections: list[int]
+    missing_sections: list[Section]
     """Sections that were asked for and have no folder."""
     left_out: dict[str, int]
     """How many items of the other sections gave no sentence, by reason."""
 
 
-def source_files(sections: Iterable[int]) -> list[str]:
-    """The files that converting these WSJ sections reads, relative to the grammar's folder."""
+def source_files(sections: Iterable[Section]) -> list[str]:
+    """The files that converting these sections reads, relative to the grammar's folder."""
     tables = [f"{profile_folder(section)}/{name}" for section in sections for name in PROFILE_FILES]
     return [*GRAMMAR_FILES, *tables]
 
 
 def convert_sections(
-    erg_dir: PathLike, sections: Iterable[int], workers: int | None = None
+    erg_dir: PathLike,
+    sections: Iterable[Section],
+    workers: int | None = None,
+    version: int = VERSION,
 ) -> Conversion:
-    """Convert WSJ sections in the order given, on ``workers`` processes or else on all cores.
+    """Convert sections in the order given, on ``workers`` processes or else on all cores.
 
     ``erg_dir`` holds the grammar's ``etc`` and ``tsdb``. A section without a folder is reported
-    in the result, unless there is no other; a folder that lacks a file is an error.
+    in the result, unless there is no other; a folder that lacks a file is an error. An older
+    ``version`` gives what that one gave.
     """
     if workers is not None and workers < 1:
         raise InputError(f"the number of workers must be 1 or more, not {workers}")
@@ -78,7 +83,7 @@ def convert_sections(
     workers = max(1, min(workers or cpu_count(), len(present)))
     pool = Parallel(workers, return_as="generator", batch_size=1, max_nbytes=None)
     # Workers outlive a call, so their working folder may be an old one.
-    results = pool(delayed(_convert_profile)(profile.absolute(), grammar) for profile in present)
+    results = pool(delayed(_convert_profile)(p.absolute(), grammar, version) for p in present)
     with tqdm(results, "Converting Redwoods", len(present), unit="section") as progress:
         for converted, reasons in progress:
             sentences += converted
@@ -86,7 +91,7 @@ def convert_sections(
     return Conversion(sentences, missing, dict(left_out))
 
 
-def convert_analysis(analysis: Analysis, grammar: Grammar) -> Sentence:
+def convert_analysis(analysis: Analysis, grammar: Grammar, version: int = VERSION) -> Sentence:
     """All four layers of one item. Raises ``AnalysisError`` if its parts do not fit together."""
     derivation = read_derivation(analysis.derivation, grammar)
     words = read_words(analysis.tokens, derivation)
@@ -96,18 +101,22 @@ def convert_analysis(analysis: Analysis, grammar: Grammar) -> Sentence:
         xpos=tuple(word.tag for word in words),
         heads=syntax.heads,
         deprels=syntax.deprels,
-        edges=derive_edges(read_graph(analysis.mrs), derivation, words, grammar),
+        edges=derive_edges(read_graph(analysis.mrs), derivation, words, grammar, version),
         brackets=syntax.brackets,
         id=analysis.id,
     )
 
 
-def _convert_profile(profile: Path, grammar: Grammar) -> tuple[list[Sentence], Counter[str]]:
+def _convert_profile(
+    profile: Path, grammar: Grammar, version: int
+) -> tuple[list[Sentence], Counter[str]]:
     reasons = dict.fromkeys(read_item_ids(profile), NO_ANALYSIS)
-    sentences = []
+    # Only the WSJ's ids differ from profile to profile, and those are SDP's.
+    sentences, prefix = [], "" if profile.name.startswith("wsj") else f"{profile.name}-"
     for analysis in read_analyses(profile):
         try:
-            sentences.append(convert_analysis(analysis, grammar))
+            named = analysis._replace(id=prefix + analysis.id)
+            sentences.append(convert_analysis(named, grammar, version))
         except AnalysisError:
             reasons[analysis.id] = FAILED
         else:

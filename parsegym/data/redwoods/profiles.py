@@ -9,6 +9,8 @@ from parsegym.data.sentence import Origin
 from parsegym.errors import InputError
 
 PROFILE_FILES = ("item.gz", "parse.gz", "relations", "result.gz")
+Section = int | str
+"""A section of the WSJ by its number, or any profile by its name."""
 
 
 class AnalysisError(Exception):
@@ -24,8 +26,12 @@ class Analysis(NamedTuple):
     mrs: str
 
 
-def profile_folder(section: int) -> str:
-    return f"tsdb/gold/wsj{section:02d}"
+def profile_name(section: Section) -> str:
+    return section if isinstance(section, str) else f"wsj{section:02d}"
+
+
+def profile_folder(section: Section) -> str:
+    return f"tsdb/gold/{profile_name(section)}"
 
 
 def read_item_ids(profile: Path) -> list[str]:

@@ -11,6 +11,10 @@ from parsegym.data.redwoods.grammar import Grammar, Roles
 from parsegym.data.redwoods.tokens import Token, content_words_at, words_at
 from parsegym.data.sentence import TOP_LABEL, Edge
 
+VERSION = 2
+"""Of the whole conversion. Raise it whenever the output changes, and keep the older output for
+the runs that began on it. Version 1 has negation as the trial set of 2014 had it."""
+
 # dm.cfg predates both SDP's files and this grammar. These tables hold what it lacks.
 _TRANSPARENT = {"unknown", "eventuality"}
 _RELATIONAL = {
@@ -31,15 +35,16 @@ _LABELS = {
 }
 _CONJUNCTS = ("ARG1", "ARG2")
 _PURPOSE = "_in+order+to_x"
+_NEGATION = "neg"
 
 _Link = tuple[int | None, int | None, str]
 """A head and a dependent, from 0, or None for a predicate that no word stands for."""
 
 
 def derive_edges(
-    graph: Graph, derivation: Node, words: Sequence[Token], grammar: Grammar
+    graph: Graph, derivation: Node, words: Sequence[Token], grammar: Grammar, version: int
 ) -> tuple[Edge, ...]:
-    projection = _Projection(graph, derivation, words, grammar)
+    projection = _Projection(graph, derivation, words, grammar, version)
     labels: dict[tuple[int, int], str] = {}
     for head, dependent, label in projection.links():
         if head is not None and dependent is not None and head != dependent:
@@ -72,11 +77,12 @@ class _Projection:
     """The words that a graph's predicates stand for, and the edges between them."""
 
     def __init__(
-        self, graph: Graph, derivation: Node, words: Sequence[Token], grammar: Grammar
+        self, graph: Graph, derivation: Node, words: Sequence[Token], grammar: Grammar, version: int
     ) -> None:
         self.graph = graph
         self.words = words
         self.grammar = grammar
+        self.has_old_negation = version < 2
         spans = (content_words_at(words, leaf.start, leaf.end) for leaf in derivation.leaves())
         self.multiwords = [span for span in spans if len(span) > 1]
         self.anchors = {
@@ -99,7 +105,8 @@ class _Projection:
         """Of several links between the same two words, the first one counts."""
         for span in self.multiwords:
             if self.words[span[-1]].is_contracted_not:
-                yield span[-1], span[-2], "neg"
+                if self.has_old_negation:
+                    yield span[-1], span[-2], _NEGATION
             elif span[-1] in self.anchors.values():
                 yield from ((span[-1], word, "mwe") for word in span[:-1])
         for predicate in self.graph.predicates:
@@ -111,7 +118,8 @@ class _Projection:
                 source = self.word_of(predicate)
                 for role, argument in predicate.arguments.items():
                     if role not in relation:
-                        yield source, self.word_of(argument), role
+                        label = _NEGATION if self._is_not(predicate) else role
+                        yield source, self.word_of(argument), label
             if predicate.name == _PURPOSE:
                 yield from self._control_link(predicate)
 
@@ -144,8 +152,16 @@ class _Projection:
             return None
         span = self._span(predicate)
         if len(span) == 1 or any(span and {*span} <= {*entry} for entry in self.multiwords):
-            return span[-1]
+            # In a contracted verb, the negation has the clitic to itself.
+            is_host = len(span) > 1 and self.words[span[-1]].is_contracted_not and name != _NEGATION
+            return span[-2 if is_host and not self.has_old_negation else -1]
         return None
+
+    def _is_not(self, predicate: Predicate) -> bool:
+        if self.has_old_negation or predicate.name != _NEGATION or predicate not in self.anchors:
+            return False
+        word = self.words[self.anchors[predicate]]
+        return word.is_contracted_not or word.form.lower() == "not"
 
     def _span(self, predicate: Predicate) -> list[int]:
         place = self.words, predicate.start, predicate.end

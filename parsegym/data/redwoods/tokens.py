@@ -11,6 +11,9 @@ _TOKEN = re.compile(
     r'\(\d+, \d+, \d+, <(\d+):(\d+)>, \d+, "((?:[^"\\]|\\.)+)", \d+, "\w*", "([^"]+)"'
 )
 _NUMERAL = re.compile(r"[.,:]*\d[\d.,:]*")
+# Wikipedia's italics. A bracket alone is all that is left of a foreign word, which the treebank
+# elsewhere replaces as it does formulae.
+_ITALICS, _STAND_INS = re.compile("⌊/|/⌋"), {"⌋": "<foreign/>"}
 _JOINERS = ("-", "/")
 _PUNCTUATION = {
     ",": ",",
@@ -51,8 +54,9 @@ class Token(NamedTuple):
 def read_words(text: str, derivation: Node) -> list[Token]:
     """The tokens of a ``p-input`` field, joined as in SDP, each with a Penn tag."""
     tokens = [
-        Token(int(start), int(end), re.sub(r"\\(.)", r"\1", form), tag)
+        Token(int(start), int(end), plain, tag)
         for start, end, form, tag in _TOKEN.findall(text)
+        if (plain := _without_markup(re.sub(r"\\(.)", r"\1", form)))
     ]
     if not tokens:
         raise AnalysisError("the item has no tokens")
@@ -81,6 +85,10 @@ def words_at(words: Sequence[Token], start: int, end: int) -> list[int]:
 
 def content_words_at(words: Sequence[Token], start: int, end: int) -> list[int]:
     return [index for index in words_at(words, start, end) if not words[index].is_punctuation]
+
+
+def _without_markup(form: str) -> str:
+    return _STAND_INS.get(form) or _ITALICS.sub("", form).replace("⌋", "")
 
 
 def _continues(tokens: Sequence[Token], index: int) -> bool:

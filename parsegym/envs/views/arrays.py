@@ -53,7 +53,8 @@ class ArrayEpisodes:
         rules = RuleSet(options.rules, layers if options.rules is None else {*layers, "bracket"})
         weight, self._has_rules = float(options.consistency), bool(options.consistency and rules)
         settings = RewardSettings(options.reward_names, options.reward_weights, weight, version=0)
-        self._env = Environment(self.space, make_rewards(settings, rules, self._corpus))
+        rewards = make_rewards(settings, rules, self._corpus)
+        self._env = Environment(self.space, rewards, float(options.step_cost))
         self._earned = torch.zeros(size, self.width, len(self._env.names), dtype=torch.float64)
         self._running: tuple[_Shown, Episodes] | None = None
 
@@ -104,8 +105,8 @@ class ArrayEpisodes:
 
     def reward_parts(self) -> Arrays:
         """For ``info``: each [B, N], the last step's rewards other than the task's."""
-        parts = zip(self._env.names, self._earned.unbind(-1), strict=True)
-        return {f"reward_{name}": x.numpy().copy() for name, x in parts if name not in LAYERS}
+        parts = self._env.by_name(self._earned).items()
+        return {f"reward_{name}": x.numpy() for name, x in parts if name not in LAYERS}
 
     def observe(self) -> Arrays:
         """The words and the state, as ``observation_space`` has them, with a leading B."""

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from numbers import Integral
-from typing import get_args
+from typing import Any, get_args
 
 from parsegym.data.corpora.sample import sample_corpus
 from parsegym.data.files import PathLike
@@ -16,7 +16,7 @@ from parsegym.envs.game import Pace
 from parsegym.envs.views.vocabulary import Vocabulary, collect_vocabulary, schema_of
 from parsegym.errors import InputError
 from parsegym.rewards.rules import RuleName
-from parsegym.rewards.table import check_rewards
+from parsegym.rewards.table import RewardName, check_rewards
 from parsegym.rewards.task import check_weights, is_weight
 
 RENDER_MODES = ("ansi", "human", "rgb_array")
@@ -34,14 +34,16 @@ class Options:
     """How many actions a token takes in a step: ``one`` or ``several``."""
     step_limit: int | None = None
     """The step at which an episode is truncated. The default is the action space's."""
-    reward: str | Sequence[str] = "task"
-    """The rewards to pay, by name, beside that for consistency."""
+    reward: RewardName | Sequence[RewardName] = "task"
+    """The rewards to pay beside that for consistency: names, or functions of your own."""
+    step_cost: float = 0.0
+    """What each step costs a sentence."""
     reward_weights: Sequence[float] = (1.0, 1.0, 1.0)
     """What the units of tags, syntax and semantics are multiplied by."""
     consistency: float = 0.0
     """The weight of the consistency reward."""
     rules: Sequence[RuleName] | None = None
-    """Its rules. The default is each built-in one that the corpus has the layers for."""
+    """Its rules. The default is each but ``unique`` that the corpus has the layers for."""
     layers: Collection[Layer] = LAYERS
     """The layers to play, of those that the vocabulary has."""
     tags: TagColumn | None = None
@@ -61,8 +63,9 @@ class Options:
             check_count("step_limit", self.step_limit)
         check_rewards("reward", self.reward_names)
         check_weights("reward_weights", self.reward_weights)
-        if not is_weight(self.consistency):
-            raise InputError(f"consistency must be a number from 0 up, not {self.consistency!r}")
+        for name in ("consistency", "step_cost"):
+            if not is_weight(value := getattr(self, name)):
+                raise InputError(f"{name} must be a number from 0 up, not {value!r}")
         check_layers("layers", self.layers, LAYERS)
         if self.tags not in (None, *get_args(TagColumn)):
             raise InputError(f"tags must be 'upos' or 'xpos', not {self.tags!r}")
@@ -72,8 +75,9 @@ class Options:
             raise InputError("vocabulary must be another environment's env.unwrapped.vocabulary")
 
     @property
-    def reward_names(self) -> tuple[str, ...]:
-        return tuple(self.reward) if isinstance(self.reward, list | tuple) else (str(self.reward),)
+    def reward_names(self) -> tuple[RewardName, ...]:
+        reward: Any = self.reward
+        return tuple(reward) if isinstance(reward, list | tuple) else (reward,)
 
 
 def check_count(name: str, value: object) -> None:

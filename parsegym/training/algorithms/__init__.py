@@ -8,6 +8,9 @@ from parsegym.training.algorithms.expected import ExpectedReward
 from parsegym.training.algorithms.immediate import ImmediateReward
 from parsegym.training.algorithms.joint import JointCrossEntropy
 from parsegym.training.algorithms.reinforce import Reinforce, SampledReward
+from parsegym.training.algorithms.rloo import LeaveOneOut
+from parsegym.training.algorithms.search import Search
+from parsegym.training.algorithms.self_training import SelfTraining
 
 ALGORITHMS: dict[str, type[Algorithm]] = {
     "dagger": Dagger,
@@ -17,5 +20,8 @@ ALGORITHMS: dict[str, type[Algorithm]] = {
     "sampled": SampledReward,
     "expected": ExpectedReward,
     "immediate": ImmediateReward,
+    "rloo": LeaveOneOut,
+    "search": Search,
+    "self-training": SelfTraining,
     "joint": JointCrossEntropy,
 }

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple
 
-from torch import Tensor
+from torch import Tensor, nn
 
 from parsegym.agents.model import Model
 from parsegym.agents.networks.base import Encoding
@@ -36,13 +36,23 @@ class Algorithm(ABC):
     needs: ClassVar[Pace | None] = None
     """A pace that the network must have."""
     flags: ClassVar[frozenset[str]] = frozenset({"patience"})
-    """Those that it uses, of ``patience``, ``gold_loss``, ``gold_weight`` and ``gamma``."""
+    """Those that it uses, of ``patience``, ``gold_loss``, ``gold_weight``, ``gamma``,
+    ``samples``, ``judgements``, and without a reward ``constituents`` and ``foresight``."""
+    is_rewarded: ClassVar[bool] = False
+    """Whether it learns from the rewards."""
+    adapts: ClassVar[bool] = False
+    """Whether it can learn from sentences whose gold only the rewards see."""
+    plays_fastest: ClassVar[bool] = False
+    """Whether its default pace is the one that the starting model parses at."""
     learning_rate: ClassVar[float] = 8e-3
     epochs: ClassVar[int] = 20
     has_dropout: ClassVar[bool] = True
     gold_weights: ClassVar[Mapping[Pace, float]] = {"several": 0.0, "one": 0.0}
     consistency: ClassVar[float] = 0.0
     """The weight of the consistency reward."""
+    constituents: ClassVar[str] = "own"
+    rehearsal: ClassVar[float] = 0.4
+    """With ``--adapt``, the weight of pretraining's loss on the starting model's corpus."""
     criteria: ClassVar[Sequence[Sequence[str]]] = (
         ("sem_lf",),
         ("las",),
@@ -54,9 +64,14 @@ class Algorithm(ABC):
 
     def __init__(self, recipe: "Recipe", model: Model, task: Task) -> None:
         self.recipe, self.model, self.task = recipe, model, task
+        self.copies: dict[str, nn.Module] = {}
+        """Copies of the network that it keeps. A checkpoint holds them."""
 
     @abstractmethod
     def loss(self, batch: Batch, encoding: Encoding) -> Loss: ...
+
+    def after_update(self) -> None:  # noqa: B027
+        """The weights have just changed."""
 
     @property
     def scale(self) -> float:

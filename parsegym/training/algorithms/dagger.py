@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from parsegym.data.corpus import Batch
-from parsegym.data.parse import Parse, annotated
+from parsegym.data.parse import mixed
 from parsegym.envs.game import State
 from parsegym.envs.oracle import ShuffledActions, action_counts, by_slot
 from parsegym.training.algorithms.correction import Correction
@@ -24,19 +24,12 @@ class Dagger(Correction):
         lots = torch.rand(len(batch.lengths), device=weights.device)
         rows = (lots < GOLD_SHARE + PREFIX_SHARE).nonzero()[:, 0]
         is_gold = lots < GOLD_SHARE
-        whole = _mixed(batch.gold, draft.parse, batch.known & is_gold[:, None])
+        whole = mixed(batch.gold, draft.parse, batch.known & is_gold[:, None])
         steps = _draw_steps(action_counts(whole)[rows], draft.steps[rows])
         sequences = ShuffledActions(whole.select(rows), self.recipe.game.sequential)
         parse = draft.parse.put(rows, sequences.prefix(torch.arange(len(rows)).to(rows), steps))
         is_given = (by_slot(parse) > 0) & is_gold[:, None, None]
         return draft._replace(parse=parse), weights * ~is_given
-
-
-def _mixed(gold: Parse, draft: Parse, layers: Tensor) -> Parse:
-    """``gold`` in the ``layers`` [B, 3], and ``draft`` in the others and in gold's gaps."""
-    tag, head, sem = (layers[:, None] & annotated(gold)).unbind(-1)
-    takes = tag, head, head & (gold.labels != 0), sem[..., None]
-    return Parse(*map(torch.where, takes, gold, draft))
 
 
 def _draw_steps(counts: Tensor, first: Tensor) -> Tensor:

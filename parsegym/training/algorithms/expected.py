@@ -14,7 +14,7 @@ from parsegym.training.algorithms.reinforce import POLICY_WEIGHT, Reinforce, Sam
 class ExpectedReward(SampledReward):
     """L = REINFORCE's loss on G - r, less 0.67 E[r], where r is a step's own task reward."""
 
-    has_dropout, gold_weights = True, Reinforce.gold_weights
+    has_dropout, gold_weights, adapts = True, Reinforce.gold_weights, False
 
     def loss_of(self, batch: Batch, played: Trajectories, returns: Tensor) -> Loss:
         parts = [index for index, name in enumerate(self.env.names) if name in LAYERS]

@@ -48,6 +48,7 @@ class OnPolicy(Algorithm):
     """An algorithm of ``--phase rl``, which plays at the run's pace."""
 
     phase, flags, criteria = "rl", frozenset[str](), (("return",),)
+    is_rewarded, adapts = True, True
     learning_rate, consistency, epochs, has_dropout = 2e-4, 8.0, 2, False
     gold_weights: ClassVar[Mapping[Pace, float]] = {"several": 0.3, "one": 0.03}
 
@@ -65,7 +66,7 @@ class OnPolicy(Algorithm):
         return Trajectories([*self.play(batch, encoding, self.reset(batch, encoding))])
 
     def reset(self, batch: Batch, encoding: Encoding) -> Episodes:
-        layers = None if self.model.policy.plays_every_layer else batch.known
+        layers = None if self.model.policy.plays_every_layer else self.task.taught(batch)
         return self.env.reset(batch, self.task.chart(batch, encoding), layers)
 
     def play(
@@ -76,11 +77,12 @@ class OnPolicy(Algorithm):
         rows: Tensor | None = None,
         limits: Tensor | None = None,
     ) -> Iterator[Step]:
-        """A sampled ``rollout``. A layer without gold earns nothing, so it learns nothing."""
-        is_whole = bool((batch.known >= episodes.state.layers).all())
+        """A sampled ``rollout``. A layer that can earn nothing learns nothing."""
+        layers = self.task.taught(batch)
+        is_whole = bool((layers >= episodes.state.layers).all())
 
         def decide(state: State, rows: Tensor) -> Decision:
-            taught = None if is_whole else batch.known[rows]
+            taught = None if is_whole else layers[rows]
             return self.model.policy.decide(encoding, self.env.space, state, rows, taught)
 
         return rollout(decide, self.env, episodes, True, rows, limits)
@@ -104,12 +106,15 @@ class OnPolicy(Algorithm):
     @torch.no_grad()
     def figures(self, played: Trajectories) -> dict[str, Tensor]:
         """What the episodes earned, and how they went."""
-        size, absent = played.acting.shape[1], {*LAYERS} - {*self.model.schema.layer_names}
-        earned = dict(zip(self.env.names, played.rewards.sum((0, 1, 2)) / size, strict=True))
+        size = played.acting.shape[1]
         entropies = played.lay_out(lambda step: step.decision.distribution.entropy())
-        return {
-            "reward/total": played.rewards.sum() / size,
-            **{f"reward/{name}": x for name, x in earned.items() if name not in absent},
+        return self.curves(played.rewards.sum((0, 1, 2)) / size) | {
             "policy/entropy": entropies[played.acting].mean(),
             "episode/length": played.acting[..., 0].sum() / size,
         }
+
+    def curves(self, earned: Tensor) -> dict[str, Tensor]:
+        """One for each reward, from a sentence's mean rewards by part [P]."""
+        absent = {*LAYERS} - {*self.model.schema.layer_names}
+        parts = {"total": earned.sum()} | self.env.by_name(earned)
+        return {f"reward/{name}": x for name, x in parts.items() if name not in absent}

@@ -37,7 +37,7 @@ class Reinforce(OnPolicy):
         value, logs, _ = reinforce_loss(
             played.log_probs[acting], played.values[acting], returns[acting], tokens
         )
-        if self.recipe.gold_weight:
+        if self.recipe.gold_weight and self.task.sources is None:
             logs["loss/gold"] = self.gold_loss(batch, played)
             value = value + self.scale * self.recipe.gold_weight * logs["loss/gold"]
         return Loss(value, logs | self.figures(played), played.parse)

@@ -98,7 +98,7 @@ def conversions(monkeypatch):
     """Stands in for the converter, and lists the sections of each call."""
     calls = []
 
-    def convert(erg_dir, sections):
+    def convert(erg_dir, sections, workers, version):
         calls.append(list(sections))
         return redwoods.Conversion(sample_corpus("dev")[:5], [13, 16], {"no analysis": 1234})
 
@@ -171,4 +171,5 @@ def test_real_analyses_survive_the_cache(data_dir, tmp_path, monkeypatch):
 
 
 def test_every_redwoods_source_has_a_checksum():
-    assert {*BLOB_IDS} == {"LICENSE", *redwoods.source_files(range(22))}
+    others = [name for names in redwoods.OTHER_SPLITS.values() for name in names]
+    assert {*BLOB_IDS} == {"LICENSE", *redwoods.source_files([*range(22), *others])}

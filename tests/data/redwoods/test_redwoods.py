@@ -8,7 +8,11 @@ from itertools import count
 
 import pytest
 
+import parsegym
+from parsegym.data.corpora import load_corpus
+from parsegym.data.domains import by_domain
 from parsegym.data.redwoods import SPLITS, convert_sections, source_files
+from parsegym.data.redwoods.profiles import profile_folder
 from parsegym.data.sentence import Bracket
 from parsegym.errors import InputError
 
@@ -83,10 +87,13 @@ def write_section(erg, section, items):
     (erg / "etc").mkdir(exist_ok=True)
     (erg / "etc/rules.hds").write_text(RULES + "aj-hdn_norm_c 2 1\nn-hdn_cpd_c 2 1\n")
     (erg / "etc/dm.cfg").write_text(SETTINGS)
-    folder = erg / f"tsdb/gold/wsj{section:02d}"
+    folder = erg / profile_folder(section)
     folder.mkdir(parents=True)
     (folder / "relations").write_text(SCHEMA)
-    by_id = {f"2{section:02d}01{number:03d}": item for number, item in enumerate(items, 1)}
+    by_id = {
+        f"2{section:0>2}01{number:03d}" if isinstance(section, int) else str(number): item
+        for number, item in enumerate(items, 1)
+    }
     tables = {
         "item": [[key] for key in by_id],
         "parse": [[key, key, item[0] if item else ""] for key, item in by_id.items()],
@@ -139,8 +146,7 @@ def test_contraction_possessive_and_quotes(convert):
     )
     assert graph(sentence) == {
         "TOP root n’t",
-        "n’t neg does",
-        "n’t ARG1 hoot",
+        "n’t neg hoot",
         "hoot ARG1 owl",
         "Ann poss owl",
     }
@@ -285,3 +291,57 @@ def test_without_pydelphin_the_extra_is_named(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "delphin", None)
     with pytest.raises(InputError, match=re.escape("parsegym[redwoods]")):
         convert_sections(tmp_path, [0])
+
+
+CANNOT = analysis(
+    "Owls/NNS ca/MD +n’t/RB sleep/VB",
+    "(sb-hd_mc_c owl@0 (hd-cmp_u_c cant@1-2 sleep@3))",
+    ["neg@1-2 ARG1: h2", "_can_v_modal@1-2 ARG1: h3", "_sleep_v_1@3 ARG1: x4", "_owl_n_1@0"],
+)
+
+
+def test_negation_has_one_edge_to_what_it_negates(tmp_path):
+    spelt_out = analysis(
+        "Owls/NNS do/VBP not/RB sleep/VB",
+        "(sb-hd_mc_c owl@0 (hd-cmp_u_c (hd-cmp_u_c do@1 not@2) sleep@3))",
+        ["neg@2 ARG1: h2", "_sleep_v_1@3 ARG1: x3", "_owl_n_1@0"],
+    )
+    write_section(tmp_path, 0, [CANNOT, spelt_out])
+    assert [graph(s) - {"sleep ARG1 Owls"} for s in convert_sections(tmp_path, [0]).sentences] == [
+        {"TOP root n’t", "n’t neg ca", "ca ARG1 sleep"},
+        {"TOP root not", "not neg sleep"},
+    ]
+    older = convert_sections(tmp_path, [0], version=1).sentences
+    assert [graph(s) - {"sleep ARG1 Owls"} for s in older] == [
+        {"TOP root n’t", "n’t neg ca", "n’t ARG1 sleep"},
+        {"TOP root not", "not ARG1 sleep"},
+    ]
+
+
+def test_other_domains_lose_their_markup_and_are_marked(tmp_path, monkeypatch):
+    monkeypatch.setenv("PARSEGYM_CACHE", str(tmp_path / "cache"))
+    italic = analysis(
+        "⌊//NN ⌊/Owls/⌋/NNS eat/VBP ⌋/NN",
+        "(sb-hd_mc_c (n-hdn_cpd_c mark@0 owl@1) (hd-cmp_u_c eat@2 foreign@3))",
+        ["_eat_v_1@2 ARG1: x2 ARG2: x3", "_owl_n_1@1", "named@3"],
+    )
+    for section, item in ((20, SLEEP), ("ws213", italic), ("cb", SLEEP)):
+        write_section(tmp_path, section, [item])
+    dev = load_corpus("redwoods-all", ["dev"], tmp_path)["dev"]
+    assert [s.id for s in dev] == ["22001001", "ws213-1", "cb-1"]
+    assert by_domain(dev) == {"wsj": [0], "ws213": [1], "cb": [2]}
+    assert (dev[1].words, dev[1].heads) == (("Owls", "eat", "<foreign/>"), (2, 0, 2))
+    assert graph(dev[1]) == {"TOP root eat", "eat ARG1 Owls", "eat ARG2 <foreign/>"}
+
+
+def test_a_run_that_began_on_the_older_conversion_resumes_on_it(tmp_path, monkeypatch):
+    monkeypatch.setenv("PARSEGYM_CACHE", str(tmp_path / "cache"))
+    for section in (0, 20):
+        write_section(tmp_path, section, [CANNOT, SLEEP])
+    corpus = {"data": "redwoods", "data_dir": tmp_path, "out": tmp_path / "run"}
+    with monkeypatch.context() as patch:
+        patch.setattr("parsegym.data.redwoods.VERSION", 1)
+        parsegym.train(**corpus, epochs=1, hidden_size=8)
+    for epochs in (2, 3):
+        metrics = parsegym.train(out=tmp_path / "run", resume=True, epochs=epochs)
+        assert metrics["history"][-1]["epoch"] == epochs

@@ -64,8 +64,12 @@ def test_a_layer_without_gold_is_built_and_read_but_not_taught(pace, phase, sequ
     model, corpus = tiny([trees, graphs], "fast", sequential)
     seen = []
     model.network.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[1].parse))
-    algorithm = algorithm_of(model, corpus, phase=phase, actions=pace)
+    algorithm = algorithm_of(model, corpus, phase=phase, actions=pace, consistency=0)
     algorithm.loss(*encode(model, corpus, [1] * 20)).value.backward()
     assert any(parse.labels.all(1).any() for parse in seen)
     assert not model.network.pairs["syn"].query.weight.grad.any()
     assert model.network.pairs["sem"].query.weight.grad.any()
+    if phase == "rl":  # the rules do teach it
+        algorithm = algorithm_of(model, corpus, phase=phase, actions=pace)
+        algorithm.loss(*encode(model, corpus, [1] * 20)).value.backward()
+        assert model.network.pairs["syn"].query.weight.grad.any()

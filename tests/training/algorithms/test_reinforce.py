@@ -160,6 +160,7 @@ def test_the_consistency_rewards_add_up_to_the_final_faults_in_any_order():
     model, corpus = tiny(sentences, "fast")
     batch, encoding = encode(model, corpus, range(len(corpus)))
     given = {"consistency": 4, "constituents": "gold", "reward_weights": (0, 0, 0)}
+    given["rules"] = "heads", "tree", "acyclic", "command"
     algorithm = algorithm_of(model, corpus, phase="rl", **given)
     played = algorithm.sample(batch, encoding)
     parses = annotate(sentences, played.parse, model.schema)

@@ -1,0 +1,82 @@
+"""Imitating the parses of an averaged copy of the policy (Tarvainen and Valpola 2017)."""
+
+from copy import deepcopy
+from typing import TYPE_CHECKING, NamedTuple
+
+import torch
+from torch import Tensor
+
+from parsegym.agents.model import Model
+from parsegym.agents.networks.base import Encoding
+from parsegym.data.corpus import Batch
+from parsegym.data.parse import Parse, mixed
+from parsegym.training.algorithms.base import Algorithm, Loss
+from parsegym.training.algorithms.cloning import Cloning
+from parsegym.training.algorithms.dagger import Dagger
+from parsegym.training.algorithms.spans import span_loss
+from parsegym.training.task import Task
+
+if TYPE_CHECKING:
+    from parsegym.training.recipe import Recipe
+
+# The teacher moves this share of the way to the policy at each update.
+_FOLLOWING = 0.01
+
+
+class Target(NamedTuple):
+    parse: Parse
+    chart: Tensor | None
+    """[B, N, N + 1]"""
+    is_parsed: Tensor
+    """[B]: the sentences whose parse is to be imitated."""
+    is_bracketed: Tensor
+    """[B]: those whose chart is."""
+
+
+class SelfTraining(Algorithm):
+    """L = pretraining's loss, with the teacher's parse wherever a sentence has no gold."""
+
+    phase, flags, criteria = "rl", frozenset[str](), (("return",),)
+    adapts, plays_fastest = True, True
+    learning_rate, epochs, rehearsal = 2e-3, 4, 1.0
+
+    def __init__(self, recipe: "Recipe", model: Model, task: Task) -> None:
+        super().__init__(recipe, model, task)
+        self.teacher = self.copies["teacher"] = deepcopy(model.policy).requires_grad_(False).eval()
+        self.student = {"dagger": Dagger, "cloning": Cloning}[imitation(model)](recipe, model, task)
+        self.features = model.features(task.corpus.forms)
+
+    @torch.no_grad()
+    def after_update(self) -> None:
+        for own, new in zip(
+            self.teacher.parameters(), self.model.network.parameters(), strict=True
+        ):
+            own.lerp_(new, _FOLLOWING)
+
+    def loss(self, batch: Batch, encoding: Encoding) -> Loss:
+        with torch.no_grad():
+            target = self.target(
+                batch, self.teacher.encode(self.features[batch.words], batch.lengths)
+            )
+        layers = batch.known.new_tensor(self.model.schema.layers) & target.is_parsed[:, None]
+        parse = mixed(batch.gold, target.parse.only(layers), batch.known)
+        imitated = self.student.loss(
+            batch._replace(gold=parse, known=batch.known | layers), encoding
+        )
+        rows = target.is_bracketed & ~self.task.corpus.bracketed[batch.rows]
+        spans = span_loss(encoding, target.chart, rows)
+        logs = {
+            "loss/imitation": imitated.value,
+            "policy/imitated": target.is_parsed.float().mean(),
+        }
+        return Loss(imitated.value + spans.value, logs)
+
+    def target(self, batch: Batch, seen: Encoding) -> Target:
+        """What to imitate, from the teacher's encoding. Here it is what ``parse`` would give."""
+        decoded, every = self.teacher.decode(seen, self.model.space()), batch.lengths > 0
+        return Target(decoded.parse, decoded.chart, every, every)
+
+
+def imitation(model: Model) -> str:
+    """The pretraining that suits the way that a model plays."""
+    return "dagger" if model.game.actions == "several" else "cloning"

@@ -1,0 +1,18 @@
+"""Users' rewards, which a run can only find at the top of a module."""
+
+calls = []
+
+
+def short_arcs(parse, source):
+    """It reads nothing but the parse."""
+    calls.append((parse, source))
+    return -sum(abs(head - word) for word, head in enumerate(parse.heads, 1) if head > 0)
+
+
+def right_heads(parse, source):
+    return [made == wanted for made, wanted in zip(parse.heads, source.heads, strict=True)]
+
+
+def tiring(parse, source):
+    calls.append(source)
+    return float("nan") if len(calls) > 150 else short_arcs(parse, source)
