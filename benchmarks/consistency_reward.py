@@ -1,4 +1,4 @@
-"""RL on Redwoods with and without the consistency reward or a step cost, from one model and at equal time."""
+"""RL on Redwoods with and without the consistency reward or a step cost, at equal time."""
 
 from dataclasses import dataclass
 from itertools import product

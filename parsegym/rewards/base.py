@@ -21,6 +21,8 @@ class Reward(Protocol):
     """
     reads_without_gold: Sequence[str] = LAYERS
     """The layers that it judges even where a sentence has no gold for them."""
+    is_dear: bool = False
+    """Whether evaluation should ask it about final parses only, and take the start as worth 0."""
 
     def terms(self, batch: Batch, chart: Tensor | None) -> Any:
         """What ``worth`` needs to know of B episodes: tensors [B, ...], in any nested tuples.

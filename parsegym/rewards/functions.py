@@ -3,6 +3,7 @@
 import pkgutil
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,17 @@ def name_of(function: str | Callable[..., object]) -> str:
         return function
     name = getattr(function, "__qualname__", type(function).__name__)
     return f"{getattr(function, '__module__', '')}:{name}"
+
+
+def stored_name(function: str | Callable[..., object]) -> str:
+    """A name that leads back to ``function``. A lambda or a bound method has none."""
+    name = name_of(function)
+    if isinstance(function, str):
+        return name
+    with suppress(ImportError, AttributeError, ValueError):
+        if pkgutil.resolve_name(name) == function:
+            return name
+    raise InputError(f"a run stores functions by name, so {name} must be at the top of a module")
 
 
 def import_function(name: str, kind: str) -> Callable[..., Any]:

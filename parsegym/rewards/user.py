@@ -22,7 +22,7 @@ UserFunction = Callable[[Sentence, Sentence], object]
 class UserReward(Reward):
     """One number a word is credited to that word, and one for the whole parse to all of them."""
 
-    is_local = True, False
+    is_local, is_dear = (True, False), True
 
     def __init__(self, function: str | UserFunction, corpus: Corpus) -> None:
         self.name, self.corpus = name_of(function), corpus

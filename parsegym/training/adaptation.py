@@ -2,9 +2,11 @@
 
 import logging
 from dataclasses import replace
+from itertools import compress
 from typing import NamedTuple
 
 from parsegym.data.corpus import Corpus
+from parsegym.data.parse import LAYERS
 from parsegym.data.sentence import layers_in
 from parsegym.errors import InputError
 from parsegym.rewards.table import REWARDS
@@ -33,8 +35,9 @@ def with_algorithm(request: Request, corpora: Corpora) -> Request:
     is_chosen = options.algorithm or options.samples or options.reward_loss
     if not options.adapt or request.resumed or {*options.reward} - {*REWARDS}:
         return request
-    layers = layers_in(corpora.adapt)
-    if "reward" in request.given and not layers - {"bracket"}:
+    units = (request.stored or {})["schema"].get("units", ())
+    layers = layers_in(corpora.adapt) & {*compress(LAYERS, units)}
+    if "reward" in request.given and not layers:
         problem = f"has no annotation for --reward {' '.join(options.reward)} to read"
         raise InputError(f"{problem}: name your own module:function, or none", options.adapt[0])
     if is_chosen or "reward" in request.given or layers & {"syn", "sem"}:
@@ -43,12 +46,15 @@ def with_algorithm(request: Request, corpora: Corpora) -> Request:
     return request._replace(options=replace(options, algorithm="search"))
 
 
-def criterion(request: Request, recipe: Recipe, dev: Corpus) -> Criterion:
+def with_dev(request: Request, recipe: Recipe, dev: Corpus) -> Recipe:
     """An inherited dev set only shows what is forgotten: it would pick the starting model."""
+    if "dev" not in request.given or not request.stored:
+        return replace(recipe, criterion="last")
     can_judge = ALGORITHMS[recipe.algorithm].is_rewarded and {*recipe.rewards.names} - {*REWARDS}
-    if "dev" not in request.given:
-        return "last"
-    return "gold" if dev.has_gold else "return" if can_judge else "last"
+    criterion: Criterion = "gold" if dev.has_gold else "return" if can_judge else "last"
+    encoding = request.stored["recipe"].get("encodings", {}).get("dev")
+    earlier = request.stored["options"].get("dev", ()), encoding
+    return replace(recipe, criterion=criterion, source_dev=earlier)
 
 
 def announce(recipe: Recipe, adaptation: Adaptation) -> None:

@@ -12,6 +12,7 @@ from parsegym.data.corpus import Corpus
 from parsegym.data.domains import by_domain
 from parsegym.data.parse import LAYERS, SEM, SYN, TAG, annotated
 from parsegym.data.sentence import Sentence
+from parsegym.envs.environment import Environment
 from parsegym.envs.game import Pace
 from parsegym.rewards import balance
 from parsegym.rewards.rules import Subject
@@ -79,9 +80,10 @@ class _Tally:
         self.wanted += judged.sum((0, 1))
         self.repaired += repaired.sum(0)
         # An episode's rewards add up to the change in its parse's worth.
-        start = self.env.reset(batch, self.task.chart(batch, encoding))
-        end = self.env.final_worth(raw, batch.lengths, start.terms)
-        self.earned += float((end - start.worth).sum())
+        chart = self.task.chart(batch, encoding)
+        end = self.env.final_worth(raw, batch.lengths, self.env.terms(batch, chart))
+        cheap = Environment(self.env.space, [r for r in self.env.rewards if not r.is_dear])
+        self.earned += float(end.sum() - cheap.reset(batch, chart).worth.sum())
 
     def result(self) -> Evaluation:
         gold, rules, holds = self.task.corpus, self.task.rules, torch.cat(self.verdicts)

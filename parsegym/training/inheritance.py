@@ -14,7 +14,7 @@ import typeguard
 from parsegym.data.files import PathLike, read_lines
 from parsegym.data.parse import LAYERS, MODEL_LAYERS
 from parsegym.errors import InputError
-from parsegym.rewards.functions import name_of
+from parsegym.rewards.functions import stored_name
 from parsegym.storage.checkpoint import read_header
 from parsegym.storage.folder import (
     CHECKPOINT,
@@ -101,9 +101,8 @@ def resolve(given: Mapping[str, Any]) -> Request:
         stored["reward"] = built_in_rewards(description["recipe"]["rewards"].names)
     if given.get("adapt") or stored.get("adapt"):
         dropped |= _OF_A_GOAL
-    # This dev set came with the text that the model adapted to.
-    if description["recipe"].get("criterion") in ("gold", "return"):
-        dropped.add("dev")
+    if earlier := description["recipe"].get("source_dev"):
+        stored["dev"], description["recipe"]["encodings"]["dev"] = earlier
     if given.get("samples"):
         dropped |= _LOSS
     if stored.get("phase") != place.phase:
@@ -194,12 +193,7 @@ def _normalise(name: str, value: Any) -> Any:
     is_single = isinstance(value, str | os.PathLike)
     items = (value,) if is_single or callable(value) else value or ()
     if name in ("rules", "reward") and value is not None:
-        names = tuple(map(name_of, items))
-        if nameless := [name for name in names if "<" in name]:
-            raise InputError(
-                f"a run stores functions by name, so {nameless[0]} must be at the top of a module"
-            )
-        return names
+        return tuple(map(stored_name, items))
     if name in ("train", "dev", "adapt"):
         return tuple(map(_absolute, items))
     if name == "layers":

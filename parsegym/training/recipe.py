@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal
 
@@ -66,6 +66,8 @@ class Recipe:
     samples: int = _SAMPLES
     criterion: Criterion | None = None
     """What picks the best model of a run that adapts."""
+    source_dev: tuple[Sequence[str], str | None] | None = None
+    """If it adapts with a dev set of its own: the starting model's, and that one's encoding."""
     conversion: int | None = None
     """The version of Redwoods' converter."""
     encodings: Mapping[str, str | None] = field(default_factory=dict)
@@ -145,6 +147,10 @@ def resumed_recipe(
         if getattr(options, name) != getattr(before, name):
             hint = "start a new run with --init-from"
             raise InputError(f"{flag(name)} cannot change on --resume: {hint}", options.folder)
+    if options.adapt and bool(old.gold_weight) != bool(new.gold_weight):
+        raise InputError(
+            "rehearsal cannot start or stop on --resume: keep --gold-weight", options.folder
+        )
     kept = kept | {"game": game, "foresight": tuple(blueprint.foresight)}
     return replace(new, **{name: kept[name] for name in (names - changed) & kept.keys()})
 

@@ -19,7 +19,7 @@ from parsegym.errors import InputError, enough_memory
 from parsegym.storage.folder import CHECKPOINT, finish_saving, model_files
 from parsegym.storage.lock import claim
 from parsegym.text import Tokeniser
-from parsegym.training.adaptation import Adaptation, announce, criterion, with_algorithm
+from parsegym.training.adaptation import Adaptation, announce, with_algorithm, with_dev
 from parsegym.training.corpora import read_corpora
 from parsegym.training.distributed import join_process_group
 from parsegym.training.inheritance import Request, resolve
@@ -77,7 +77,7 @@ def run(request: Request, table: VectorTable | None = None) -> dict[str, Any]:
         if options.adapt:
             rehearsed = encode(corpora.train) if corpora.train and recipe.gold_weight else None
             adaptation = Adaptation(encode(corpora.adapt), rehearsed)
-            recipe = replace(recipe, criterion=recipe.criterion or criterion(request, recipe, dev))
+            recipe = recipe if request.resumed else with_dev(request, recipe, dev)
         loop = Loop(options, recipe, model, corpus, dev, group, adaptation)
         if request.resumed and request.stored:
             loop.resume(request.stored)
@@ -85,6 +85,8 @@ def run(request: Request, table: VectorTable | None = None) -> dict[str, Any]:
             announce(recipe, adaptation)
         else:
             _check_corpora(options, corpus, dev)
+        for annotated in filter(None, adaptation or [corpus]):
+            _check_labels(options, annotated)
         _log.info("Watch it with: tensorboard --logdir %s", options.out)
         try:
             return loop.run()
@@ -133,6 +135,9 @@ def _check_corpora(options: Options, corpus: Corpus, dev: Corpus) -> None:
             "The model was built without %s, and cannot gain a layer.",
             " and ".join(sorted(ignored)),
         )
+
+
+def _check_labels(options: Options, corpus: Corpus) -> None:
     if (unreachable := corpus.unreachable()).any():
         first = corpus.sentences[int(unreachable.nonzero()[0])]
         problem = (

@@ -26,6 +26,7 @@ from parsegym.storage.folder import (
     read_blueprint,
     reading_weights,
 )
+from parsegym.training.algorithms import ALGORITHMS
 from parsegym.training.corpora import Corpora
 from parsegym.training.inheritance import Request
 from parsegym.training.options import Options
@@ -59,7 +60,9 @@ def start(
     is_new = bool(request.given & {"train", "data"})
     is_tuning = grows and is_new and blueprint.schema.label_count == old.schema.label_count
     recipe = make_recipe(options, blueprint, len(tokens), game, is_tuning)
-    hurries = not grows and options.foresight and options.step_cost > 0 and recipe.actions == "one"
+    pays = ALGORITHMS[recipe.algorithm].is_rewarded and options.step_cost > 0 and options.foresight
+    # A network with one pace waits for its tags, and would never end without them.
+    hurries = pays and recipe.actions == "one" and "several" in blueprint.kind.paces
     blueprint = replace(blueprint, foresight=recipe.foresight, hurries=hurries)
     model = build_model(stored, path, device, blueprint, recipe.game)
     with reading_weights(request.source, stored) as weights:

@@ -9,6 +9,11 @@ def short_arcs(parse, source):
     return -sum(abs(head - word) for word, head in enumerate(parse.heads, 1) if head > 0)
 
 
+def per_arc(parse, source):
+    """It cannot judge an empty parse."""
+    return short_arcs(parse, source) / sum(head >= 0 for head in parse.heads)
+
+
 def right_heads(parse, source):
     return [made == wanted for made, wanted in zip(parse.heads, source.heads, strict=True)]
 

@@ -120,6 +120,8 @@ def test_an_interrupted_run_resumes_to_the_same_weights(adapt, tmp_path, monkeyp
     parsegym.train(phase="rl", out=tmp_path / "run", resume=True)
     assert outcome(tmp_path / "run/rl") == outcome(alone)
 
+    with pytest.raises(InputError, match="rehearsal cannot start or stop"):
+        parsegym.train(phase="rl", out=tmp_path / "run", resume=True, gold_weight=0)
     parsegym.write_corpus([*map(scrambled, NEW)], tmp_path / "run.jsonl")
     with pytest.raises(InputError, match="corpus has changed"):
         parsegym.train(phase="rl", out=tmp_path / "run", resume=True, epochs=3)
@@ -153,7 +155,7 @@ def test_what_picks_the_model_is_said(adapt, tmp_path, caplog):
     parsegym.write_corpus(NEW, tmp_path / "gold.conllu")
     (tmp_path / "text").write_text("The cook reads a letter. Dogs bark.")
     # This reward ruins the trees, so only gold prefers the start.
-    ruin = {"reward": SHORT_ARCS, "learning_rate": 0.02, "gold_weight": 0, "epochs": 3}
+    ruin = {"reward": judges.per_arc, "learning_rate": 0.02, "gold_weight": 0, "epochs": 3}
     for name, dev, said, is_last in (
         ("a", {"dev": tmp_path / "gold.conllu"}, "best scores against --dev's gold", False),
         ("b", {"dev": tmp_path / "text"}, "earns the most reward", True),
@@ -163,6 +165,18 @@ def test_what_picks_the_model_is_said(adapt, tmp_path, caplog):
             metrics = stored(adapt(NEW, name, **ruin, **dev), "metrics.json")
         assert said in caplog.text
         assert (metrics["update"] == metrics["history"][-1]["update"]) == is_last
+    # A later run goes back to the starting model's dev set.
+    later = adapt(NEW, "later", init_from=tmp_path / "b/rl")
+    assert stored(later)["options"]["dev"] == stored(tmp_path / "c/rl")["options"]["dev"] != []
+
+
+def test_raw_text_may_come_before_brackets_and_odd_labels_are_named(adapt, tmp_path, caplog):
+    parsegym.write_corpus(NEW[:6], tmp_path / "trees.ptb")
+    parsegym.write_corpus(map(scrambled, NEW), tmp_path / "odd.jsonl")
+    with caplog.at_level(logging.INFO):
+        adapt((example.NOTES, tmp_path / "trees.ptb"), train=tmp_path / "odd.jsonl")
+    assert "Adapting to 30 sentences by search" in caplog.text
+    assert "odd.jsonl:1: " in caplog.text
 
 
 def test_a_model_whose_corpus_is_gone_adapts_without_rehearsal(adapt, trained, tmp_path, caplog):
@@ -200,6 +214,7 @@ def test_a_folders_function_only_runs_if_it_is_named_again(adapt, four_layers, t
         ({"reward": "nowhere:reward"}, "cannot import the reward nowhere:reward"),
         ({"reward": "bleu"}, "--reward must be out of"),
         ({"reward": lambda parse, source: 0}, "must be at the top of a module"),
+        ({"reward": json.JSONEncoder().encode}, "must be at the top of a module"),
         ({"algorithm": "expected"}, "cannot learn with --adapt"),
         ({"algorithm": "search", "judgements": 5}, "a budget for rloo"),
         ({"samples": 1}, "--samples must be from 2"),

@@ -74,22 +74,25 @@ def read_files(
 ) -> list[Sentence]:
     """``read_corpus``, where a file may be raw text too. Faulty annotation is refused."""
     corpora: list[list[Sentence]] = []
+    closed: list[list[Sentence]] = []
     for path in [*map(unless_dash, paths)]:
         found, name = Guess(False, None, 0, read_lines(path, encoding)), name_of(path)
         if input_format != "text":
             found = guess(found.lines, may_be_prose=input_format == "auto")
-        if found.is_corpus or input_format == "corpus":
-            sentences = list(_read(found, name, corpora))
-        else:
+        is_text = not found.is_corpus and input_format != "corpus"
+        if is_text:
             lines = watch_prose(found.lines, name) if input_format == "auto" else found.lines
             sentences = list(_within_limit(read_text(lines, name), lenient=False))
-            found = found._replace(family=None)
+        else:
+            sentences = list(_read(found, name, corpora))
         if not sentences:
             raise InputError("there is no sentence in this file", name)
-        if found.family == "tree" and corpora and corpora[-1][0].brackets is None:
+        if found.family == "tree" and not is_text and corpora and corpora[-1][0].brackets is None:
             sentences = ptb.add_brackets(corpora.pop(), sentences)
         corpora.append(sentences)
-    return list(chain.from_iterable(corpora))
+        if is_text:  # no later file adds its layer to raw text
+            closed, corpora = [*closed, *corpora], []
+    return list(chain(*closed, *corpora))
 
 
 def _read(

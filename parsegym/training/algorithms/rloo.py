@@ -31,7 +31,7 @@ class Samples(NamedTuple):
 class LeaveOneOut(OnPolicy):
     """L = the mean over K parses of -(R - the mean R of the other K - 1) log p(parse) / s
 
-    s is the spread of the batch's rewards, so that their scale does not matter. With several
+    s is the spread of the batch's rewards, so that one rate suits any scale. With several
     actions, the parses are revisions of one greedy draft, and share all of the network's work.
     Otherwise they are whole episodes, and share the encoding.
     """
@@ -115,5 +115,6 @@ def advantages(rewards: Tensor, is_local: Tensor) -> Tensor:
     """
     rewards = rewards.double()
     above = rewards - rewards.mean(1, keepdim=True)
-    credit = (above * is_local).sum(-1) + (above * ~is_local).sum((-1, -2))[..., None]
-    return (credit / above.sum((-1, -2)).square().mean().sqrt().clamp(min=1e-9)).float()
+    own, shared = (above * is_local).sum(-1), (above * ~is_local).sum((-1, -2))
+    spread = (own.square().sum(-1) + shared.square()).mean().sqrt()
+    return ((own + shared[..., None]) / spread.clamp(min=1e-9)).float()

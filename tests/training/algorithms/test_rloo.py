@@ -18,7 +18,7 @@ def test_each_parse_is_held_against_the_others():
     rewards = torch.tensor([[[[3.0, 0], [0, 0]], [[0, 0], [0, 0]], [[0, 1], [0, 2]]]])
     credit = rloo.advantages(rewards, torch.tensor([True, False]))
     against_others = torch.tensor([[[3 - 1.5, 0 - 1.5], [-1.5 - 1.5, -1.5], [-1.5 + 3, 3]]])
-    spread = torch.tensor([1.5, -3, 1.5]).square().mean().sqrt()
+    spread = ((3**2 + 1.5**2 + 1.5**2 + 1.5**2 + 1.5**2 + 3**2) / 3) ** 0.5
     torch.testing.assert_close(credit, against_others / spread)
     torch.testing.assert_close(
         rloo.advantages(1000 * rewards + 7, torch.tensor([True, False])), credit
