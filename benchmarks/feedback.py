@@ -99,7 +99,7 @@ def plot(points: dict[str, list[Metrics]]) -> Figure:
         control = mean(gains["self-training"])
         axes.axhline(control, color=colour, linestyle=":", label=f"{name}, self-training")
     axes.set(xscale="log", xlabel="judged parses", ylabel="gain on dialogue and e-mail")
-    axes.set_ylim(bottom=0)
+    axes.axhline(0, color="grey", linewidth=0.5)
     axes.legend(frameon=False)
     return figure
 

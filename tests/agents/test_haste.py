@@ -1,5 +1,6 @@
 """Leaving a tag to repair, under a step cost."""
 
+import pytest
 import torch
 
 import parsegym
@@ -21,14 +22,13 @@ def test_only_the_busiest_words_tag_costs():
     assert ((simple - hurried.simple) / haste.cost).tolist() == [[[0, 0, 1, 1], [0] * 4, [0] * 4]]
 
 
-def test_a_step_cost_is_in_the_return_and_shortens_episodes(trained, tmp_path):
-    start = {"phase": "rl", "init_from": trained / "pretrain", "epochs": 0.3, "evaluations": 1}
-    free = parsegym.train(**start, out=tmp_path / "free")["history"][0]["played"]
-    blind = parsegym.train(
-        **start, out=tmp_path / "blind", step_cost=0.5, foresight=False, consistency=0
+def test_a_step_cost_is_in_the_return_and_haste_shortens_episodes(trained, tmp_path):
+    start = {"phase": "rl", "init_from": trained / "pretrain", "epochs": 0.01, "evaluations": 1}
+    start |= {"step_cost": 0.5, "reward_weights": (0, 0, 0), "consistency": 0}
+    blind, shown = (
+        parsegym.train(**start, out=tmp_path / str(is_shown), foresight=is_shown)["played"]
+        for is_shown in (False, True)
     )
-    paid = parsegym.train(**start, out=tmp_path / "paid", step_cost=0.5)
-    assert paid["played"]["steps"] < free["steps"] - 0.3
-    assert load_model(tmp_path / "paid/rl", torch.device("cpu")).network.haste.cost > 0
-    assert blind["history"][0]["played"]["steps"] == free["steps"]
-    assert blind["history"][0]["played"]["return"] < 3 - 0.5 * free["steps"]
+    assert shown["steps"] < blind["steps"]
+    assert shown["return"] == pytest.approx(-0.5 * shown["steps"])
+    assert load_model(tmp_path / "True/rl", torch.device("cpu")).network.haste

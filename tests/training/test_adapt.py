@@ -127,14 +127,14 @@ def test_an_interrupted_run_resumes_to_the_same_weights(adapt, tmp_path, monkeyp
         parsegym.train(phase="rl", out=tmp_path / "run", resume=True, epochs=3)
 
 
-def test_a_function_that_fails_stops_the_run_and_its_checkpoint_stays(adapt, tmp_path):
+def test_a_function_that_fails_stops_the_run_and_its_checkpoint_stays(adapt, tmp_path, monkeypatch):
     with pytest.raises(InputError, match=r"run\.jsonl:\d+: the reward .*:tiring returned nan") as e:
         adapt(NEW, reward=judges.tiring, samples=2, epochs=8, evaluations=8)
     assert " ".join(judges.calls[-1].words) in str(e.value)
     update = stored(tmp_path / "run/rl", "metrics.json")["update"]
     assert update > 0
     assert parsegym.load(tmp_path / "run/rl")("Dogs bark.")[0].heads
-    judges.calls.clear()
+    monkeypatch.setattr(judges, "tiring", judges.short_arcs)
     metrics = parsegym.train(phase="rl", out=tmp_path / "run", resume=True, epochs=3)
     assert metrics["finished"]
 

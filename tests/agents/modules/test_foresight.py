@@ -4,6 +4,7 @@ import torch
 from parsegym.agents.modules.foresight import Foresight
 from parsegym.agents.scores import PairScores, Scores
 from parsegym.data.corpora.sample import sample_corpus
+from parsegym.data.schema import Schema
 from parsegym.rewards import foresight
 from parsegym.rewards.structure import dominated
 from tests.agents.models import PACES, encode, random_state, state_of, tiny
@@ -50,7 +51,7 @@ def test_of_two_roots_only_the_less_sure_gives_way(spares, wanted):
     state = state_of(model, batch, batch.gold._replace(heads=torch.tensor([[0, 0, 2]])))
     # Word 1 has the root by 2 and word 2 by 1. Word 1's logit for itself is no rival.
     logits = torch.tensor([[[2.0, 9, 0, 0], [5, 4, 0, 0], [0, 0, 9, 0]]])
-    module = Foresight(["tree"], spares)
+    module = Foresight(["tree"], spares, Schema.of([CHASE]))
     module.costs["tree"].data.fill_(1)
     after = module(Scores(None, PairScores(logits, None), None, None), state, None).syn.heads
     assert (logits - after)[0, :, 0].tolist() == wanted

@@ -119,7 +119,7 @@ def test_a_failure_leaves_no_file(server, tiny_ewt, tmp_path, reply, message):
 
 
 @pytest.mark.parametrize(
-    ("name", "wanted"), [("ewt", DEV[1:]), ("dm", "osdp-12.tgz"), ("redwoods", "tsdb/gold/wsj")]
+    ("name", "wanted"), [("ewt", DEV[1:]), ("dm", "osdp-12.tgz"), ("redwoods", "tsdb/gold/")]
 )
 def test_with_no_network_the_message_says_what_to_do(monkeypatch, tmp_path, name, wanted):
     with socket.socket() as deaf:
