@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn.modules.module import register_module_parameter_registration_hook
 
 # A weight counts as at least so many bytes, or countless tiny layers would take long to stop.
-_LEAST = 2**18
+_LEAST = 2**16
 
 
 @contextmanager

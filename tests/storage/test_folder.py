@@ -52,7 +52,7 @@ def test_the_folder_above_a_model_gets_a_hint(trained):
 
 def test_countless_small_layers_are_refused(tmp_path):
     folder = shutil.copytree(Path(__file__).with_name("format-2") / "paper", tmp_path / "model")
-    (folder / "model.json").write_bytes(sized(depth=10**9)((folder / "model.json").read_bytes()))
+    (folder / "model.json").write_bytes(sized(depth=10**6)((folder / "model.json").read_bytes()))
     with pytest.raises(InputError, match="is damaged: its sizes"):
         parsegym.load(folder)
 

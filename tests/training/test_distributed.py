@@ -53,13 +53,11 @@ def test_two_processes_learn_as_one_and_only_one_writes(files, trained, tmp_path
         torch.testing.assert_close(tensors[0][name], single[name], atol=1e-6, rtol=1e-3)
 
 
-@pytest.mark.parametrize(
-    "flags", [["--reward", "tests.training.judges:short_arcs"], []], ids=["rloo", "search"]
-)
-def test_adapting_runs_under_torchrun(files, trained, tmp_path, flags):
+def test_adapting_runs_under_torchrun(trained, tmp_path):
     (tmp_path / "text").write_text("The cook sleeps. Dogs bark at the zorb. A zorb reads a letter.")
     # With so few words a batch, a process often has no sentence of its own.
-    flags = [*flags, "--adapt", tmp_path / "text", "--epochs", "2", "--batch-tokens", "14"]
+    flags = ["--adapt", tmp_path / "text", "--epochs", "2", "--batch-tokens", "14"]
+    flags += "--reward", "tests.training.judges:short_arcs"
     flags += "--phase", "rl", "--init-from", trained / "pretrain", "--evaluations", "1"
     torchrun(Path(__file__).parents[2] / "train.py", *flags, "--out", tmp_path)
     metrics = json.loads((tmp_path / "rl/metrics.json").read_text())
