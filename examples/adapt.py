@@ -28,7 +28,7 @@ def mean_worth(model: Path) -> float:
     return mean(reward(parse, parse) for parse in parsegym.load(model)(NOTES.read_text("utf-8")))
 
 
-def main(model: str, out: str = "runs/notes") -> tuple[float, float]:
+def main(model: str, out: str = "runs/lab") -> tuple[float, float]:
     """The mean worth of a parse, before and after."""
     parsegym.train(phase="rl", init_from=model, out=out, adapt=NOTES, reward=reward, epochs=30)
     return mean_worth(Path(model)), mean_worth(Path(out) / "rl")

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import gymnasium
 
+from parsegym.data.bridges import to_networkx, to_pandas, to_spacy
 from parsegym.data.formats import read_corpus, write_corpus
 from parsegym.data.sentence import Edge, Sentence
 from parsegym.errors import InputError
@@ -13,6 +14,8 @@ from parsegym.scoring import score
 if TYPE_CHECKING:
     from parsegym.agents.parser import Parser
     from parsegym.envs import parallel_env
+    from parsegym.envs.recording import record_episodes
+    from parsegym.scoring.agents import evaluate_agent
     from parsegym.storage.folder import load, load_policy
     from parsegym.training.run import train
 
@@ -21,32 +24,50 @@ __all__ = [
     "InputError",
     "Parser",
     "Sentence",
+    "evaluate_agent",
     "load",
     "load_policy",
     "parallel_env",
     "read_corpus",
+    "record_episodes",
     "score",
+    "to_networkx",
+    "to_pandas",
+    "to_spacy",
     "train",
     "write_corpus",
 ]
 
 # These need torch, which takes seconds to import, so they load on first use.
 _LAZY = {
+    "evaluate_agent": "parsegym.scoring.agents",
     "load": "parsegym.storage.folder",
     "load_policy": "parsegym.storage.folder",
     "Parser": "parsegym.agents.parser",
     "parallel_env": "parsegym.envs",
+    "record_episodes": "parsegym.envs.recording",
     "train": "parsegym.training.run",
 }
 
-gymnasium.register(
-    "parsegym/Parse-v0",
-    entry_point="parsegym.envs:ParseEnv",
-    vector_entry_point="parsegym.envs:ParseVectorEnv",
-)
+
+def _register(name: str, **options: Any) -> None:
+    gymnasium.register(
+        f"parsegym/{name}-v0",
+        entry_point="parsegym.envs:ParseEnv",
+        vector_entry_point="parsegym.envs:ParseVectorEnv",
+        kwargs=options,
+    )
+
+
+_register("Parse")
+for _name in ("Redwoods", "DM", "EWT"):
+    _register(_name, task=_name.lower(), info_masks=True)
+    _register(f"{_name}Short", task=_name.lower(), tier="short", max_length=15, info_masks=True)
 
 
 def __getattr__(name: str) -> Any:
+    if name in ("envs", "rewards"):
+        return import_module(f"{__name__}.{name}")
     if name not in _LAZY:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(_LAZY[name]), name)

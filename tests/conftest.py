@@ -1,9 +1,12 @@
 import io
 import os
+import random
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import settings
+from hypothesis.internal.conjecture import providers
 from PIL import Image
 
 import parsegym
@@ -13,11 +16,23 @@ from parsegym.data.corpora.sample import sample_corpus
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50)
 settings.load_profile("seeded")
+# It would also draw the literals of whichever modules earlier tests happen to have imported.
+providers._get_local_constants = lambda: providers._local_constants
 
 
 def pytest_collection_modifyitems(items):
     """The slow files go first, so that no worker is left waiting for one at the end."""
     items.sort(key=lambda item: "training" not in item.path.parts)
+
+
+@pytest.fixture(autouse=True)
+def seeded(monkeypatch):
+    """What a test leaves unseeded, such as a Gymnasium space, draws the same in every run."""
+    import torch
+
+    monkeypatch.setattr("numpy.random.bit_generator.randbits", random.Random(0).getrandbits)
+    for seed in (random.seed, np.random.seed, torch.manual_seed):
+        seed(0)
 
 
 @pytest.fixture(scope="session", autouse=True)

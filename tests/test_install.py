@@ -36,3 +36,4 @@ def test_an_installed_wheel_trains_and_parses(tmp_path, small_files):
     run(command, "train", "--train", small_files["dev"], "--epochs", "1", "--evaluations", "1")
     page = run(command, "parse", "runs/default/pretrain", "--format", "html", input="Dogs bark.")
     assert ">bark<" in page
+    assert "\tDogs\tdog\t" in run(command, "parse", input="Dogs bark.")

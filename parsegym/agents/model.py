@@ -1,6 +1,6 @@
 """A network together with all that it needs to read sentences and play."""
 
-import os
+import copy
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, cast
@@ -8,13 +8,17 @@ from typing import Any, cast
 import torch
 from torch import Tensor
 
-from parsegym.agents.networks.base import Blueprint
+from parsegym.agents.confidence import Calibration
+from parsegym.agents.networks.base import Blueprint, Network
 from parsegym.agents.networks.policy import PolicyNetwork
+from parsegym.data.schema import Schema
+from parsegym.devices import keep_freed_memory
 from parsegym.envs.action_spaces import ACTION_SPACES
 from parsegym.envs.game import ActionSpace, Pace
 from parsegym.errors import InputError
 from parsegym.text import Tokeniser
 
+Spaces = Mapping[Pace, type[ActionSpace[Any]]]
 # Row 0 of these tables stands for all that the lexicon lacks.
 _LEXICAL = ("base.words.weight", "base.spellings.weight")
 
@@ -40,14 +44,28 @@ class Model:
     """Whether it parses characters, and finds the words itself."""
     epochs: float = 0.0
     """How often it has been through its training corpus, over all phases."""
+    calibration: Calibration = field(default_factory=dict)
+    is_lowerable: bool = True
+    """Whether it may parse in lower precision unasked. Released formats parse as they did."""
 
     def __post_init__(self) -> None:
-        self.schema, kind, game = self.blueprint.schema, self.blueprint.kind, self.game
+        self._set_schema(self.blueprint.schema, ACTION_SPACES)
+        self.network = self.blueprint.kind(self.blueprint).to(self.device)
+        keep_freed_memory()
+
+    def with_network(self, network: Network, schema: Schema, spaces: Spaces) -> "Model":
+        """A copy for parsing, in which ``network`` builds ``schema``'s layers, in ``spaces``."""
+        model = copy.copy(self)
+        model.network = network
+        model._set_schema(schema, spaces)
+        return model
+
+    def _set_schema(self, schema: Schema, spaces: Spaces) -> None:
+        self.schema, kind, game = schema, self.blueprint.kind, self.game
         self._spaces = {
-            pace: ACTION_SPACES[pace](self.schema, limit, kind.erases, game.sequential, self.device)
+            pace: spaces[pace](self.schema, limit, kind.erases, game.sequential, self.device)
             for pace, limit in {game.actions: None, **game.step_limits}.items()
         }
-        self.network = kind(self.blueprint).to(self.device)
 
     @property
     def policy(self) -> PolicyNetwork:
@@ -78,18 +96,3 @@ class Model:
         if encoder:
             features = torch.cat([features, encoder.pieces(forms)], 1)
         return features.to(self.device)
-
-
-def find_device(name: str) -> torch.device:
-    """The device of that name, checked. ``auto`` is a CUDA GPU if there is one."""
-    if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "cpu"
-    if str(name).startswith("mps") and os.environ.get("PYTORCH_ENABLE_MPS_FALLBACK") != "1":
-        hint = "use cpu, or set PYTORCH_ENABLE_MPS_FALLBACK=1, which is untried"
-        raise InputError(
-            f"cannot use the device 'mps', which lacks operations that we need: {hint}"
-        )
-    try:
-        return torch.zeros(1, device=name).device
-    except (RuntimeError, AssertionError, ImportError, TypeError) as error:
-        raise InputError(f"cannot use the device {name!r}: {str(error).splitlines()[0]}") from error

@@ -1,20 +1,31 @@
 """The parser that users hold: from text, token lists or sentences to parsed sentences."""
 
-import io
 import logging
 import re
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Collection, Iterable, Iterator, Mapping, Set
 from dataclasses import replace
-from itertools import filterfalse, repeat
+from itertools import chain, compress, filterfalse, repeat, starmap
+from numbers import Integral
+from operator import attrgetter
+from typing import Any, NamedTuple
 
+import torch
+
+from parsegym.agents.confidence import confidences
 from parsegym.agents.decoding.batches import encode_batches, parse_batch
 from parsegym.agents.decoding.moves import list_moves
 from parsegym.agents.model import Model
-from parsegym.data.characters import spelt_out, to_words
+from parsegym.agents.trimming import Precision, trimmed, unasked_fields
+from parsegym.agents.windows import windows
+from parsegym.data import kept
+from parsegym.data.characters import offsets_of, spelt_out, to_words
+from parsegym.data.collector import without_collection
 from parsegym.data.corpus import Corpus
-from parsegym.data.decode import unparsed, with_layers_of
+from parsegym.data.decode import copied_columns, unparsed, with_layers_of
+from parsegym.data.formats.confidence import without_old_confidence
 from parsegym.data.limits import MAX_WORDS
-from parsegym.data.sentence import Sentence, spelt
+from parsegym.data.parse import LAYERS
+from parsegym.data.sentence import Confidence, Sentence, spelt
 from parsegym.envs.game import Pace
 from parsegym.errors import InputError, enough_memory
 
@@ -24,9 +35,14 @@ Input = str | Iterable[Iterable[str] | Sentence]
 
 _WANTED = 'one string, or a list of words for each sentence, as in [["Dogs", "bark"]]'
 _WORD = re.compile(r" *[^\t\n\r ][^\t\n\r]*")
-# Sentences are sorted by length within a window of so many words, so that batches hold little
-# padding. The first window is small, so that the first results come soon.
-_FIRST_WINDOW, _WINDOW = 1_000, {"cpu": 30_000, "other": 300_000}
+_NAMES = {"lemmas": "lemmas", "feats": "features"}
+
+
+class _Wishes(NamedTuple):
+    pace: Pace | None
+    moves: bool
+    confidence: bool
+    keep: bool
 
 
 class Parser:
@@ -38,46 +54,112 @@ class Parser:
     (('Dogs', 'bark', '.'), (2, 0, 2))
     """
 
-    def __init__(self, model: Model, actions: Pace | None = None) -> None:
+    def __init__(
+        self,
+        model: Model,
+        actions: Pace | None = None,
+        *,
+        layers: Collection[str] | None = None,
+        precision: Precision = "auto",
+    ) -> None:
+        """It gives only ``layers``, if they are named, and does no work for the others."""
         model.space(actions)
-        self._model, self._actions = model, actions
+        self._model, self._actions = trimmed(model, layers, precision), actions
+        self._layers, self._unasked = layers, unasked_fields(self._model.schema, layers)
+        self._said: set[str] = set()
 
     def __call__(
-        self, sentences: Input, moves: bool = False, actions: Pace | None = None
+        self,
+        sentences: Input,
+        moves: bool = False,
+        actions: Pace | None = None,
+        *,
+        confidence: bool = False,
+        keep: bool = False,
     ) -> list[Sentence]:
         """Parse a text, token lists or Sentences, and return Sentences in the same order.
 
         With ``moves``, each keeps the episode that built it, which an HTML page replays.
         ``actions`` is the pace: by default the model's fastest, but ``one`` with ``moves``.
+        With ``confidence``, each has the probability of its every tag, arc and edge.
+        With ``keep``, the annotation that Sentences have stays, and only their gaps are filled.
         """
-        return list(self.stream(sentences, moves, actions))
+        wishes, device = self._wishes(moves, actions, confidence, keep), self._model.device
+        parts = windows(self._read(sentences), device, starts_small=False)
+        return [*chain.from_iterable(map(self._parse, parts, repeat(wishes)))]
 
     def stream(
-        self, sentences: Input, moves: bool = False, actions: Pace | None = None
+        self,
+        sentences: Input,
+        moves: bool = False,
+        actions: Pace | None = None,
+        *,
+        confidence: bool = False,
+        keep: bool = False,
     ) -> Iterator[Sentence]:
         """The same lazily, holding only a window of the input at a time."""
-        pace = actions or self._actions
-        if pace is None and moves and "one" in self._model.network.paces:
-            pace = "one"
-        self._model.space(pace)
-        if isinstance(sentences, str):
-            lines = (line.rstrip("\n") for line in io.StringIO(sentences, newline=None))
-            read, by_character = self._model.tokeniser.read, self._model.characters
-            sentences = read(enumerate(lines, 1), "<text>", by_character=by_character)
-        elif isinstance(sentences, bytes | bytearray) or not isinstance(sentences, Iterable):
-            raise InputError(f"expected {_WANTED}, not {type(sentences).__name__}")
-        window: list[Sentence] = []
-        room = _FIRST_WINDOW
-        for sentence in map(_as_sentence, sentences):
-            window.append(sentence)
-            room -= len(sentence)
-            if room <= 0:
-                yield from self._parse(window, moves, pace)
-                window, room = [], _WINDOW.get(self._model.device.type, _WINDOW["other"])
-        yield from self._parse(window, moves, pace)
+        wishes = self._wishes(moves, actions, confidence, keep)
+        for window in windows(self._read(sentences), self._model.device):
+            yield from self._parse(window, wishes)
 
-    def _parse(self, sentences: list[Sentence], moves: bool, pace: Pace | None) -> list[Sentence]:
+    def _wishes(self, moves: bool, actions: Pace | None, confidence: bool, keep: bool) -> _Wishes:
+        model, pace = self._model, actions or self._actions
+        if pace is None and moves and "one" in model.network.paces:
+            pace = "one"
+        model.space(pace)
+        if model.characters and (confidence or keep):
+            raise InputError(
+                "a model of characters finds its own words, and has no confidence or keep"
+            )
+        built = compress(LAYERS, model.schema.layers)
+        if confidence and (unfitted := [x for x in built if x not in model.calibration]):
+            layers = ", ".join(unfitted)
+            self._notice(f"This model is not calibrated for {layers}, and will be too sure there.")
+        return _Wishes(pace, moves, confidence, keep)
+
+    def _read(self, given: Input) -> Iterator[Sentence]:
+        if isinstance(given, str):
+            return self._model.tokeniser.split(given, "<text>", self._model.characters)
+        if isinstance(given, bytes | bytearray) or not isinstance(given, Iterable):
+            raise InputError(f"expected {_WANTED}, not {type(given).__name__}")
+        return map(_as_sentence, given)
+
+    def documents(
+        self, texts: Iterable[str] | Mapping[Any, str], **options: Any
+    ) -> Iterator[Sentence]:
+        """``stream`` for many texts. A sentence's ``document`` is its text's key, or its index."""
+        if isinstance(texts, str | bytes) or not isinstance(texts, Iterable):
+            raise InputError(f"expected a list or a dictionary of texts, not {texts!r:.40}")
+        named = texts.items() if hasattr(texts, "items") else enumerate(texts)
+        return self.stream(chain.from_iterable(starmap(self._document, named)), **options)
+
+    def _document(self, key: Any, text: str) -> Iterator[Sentence]:
+        key = int(key) if isinstance(key, Integral) else str(key)
+        if not isinstance(text, str):
+            raise InputError(f"document {key!r} must be a string, not {text!r:.40}")
+        name, model = "_".join(str(key).split()), self._model
+        opening: tuple[str, ...] = (f"# newdoc id = {name}",)
+        for sentence in model.tokeniser.split(text, f"<document {name}>", model.characters):
+            own, old = f"{name}-{sentence.id}", f"# sent_id = {sentence.id}"
+            lines = (f"# sent_id = {own}" if line == old else line for line in sentence.comments)
+            yield replace(sentence, id=own, comments=(*opening, *lines), document=key)
+            opening = ()
+
+    def _notice(self, message: str) -> None:
+        if message not in self._said:
+            self._said.add(message)
+            _log.warning(message)
+
+    @without_collection()
+    @torch.inference_mode()
+    def _parse(self, sentences: list[Sentence], wishes: _Wishes) -> list[Sentence]:
         model, done = self._model, {}
+        sentences = [*map(without_old_confidence, sentences)]
+        if wishes.keep:
+            sentences = [*map(kept.checked, sentences)]
+        for name in () if wishes.keep else copied_columns(model.schema):
+            if any(map(attrgetter(name), sentences)):
+                self._notice(f"This model has no {_NAMES[name]}: the input's are passed on.")
         inputs = dict(enumerate(map(spelt_out if model.characters else spelt, sentences)))
         for place in [place for place, sentence in inputs.items() if len(sentence) > MAX_WORDS]:
             unit = "characters" if model.characters else "words"
@@ -85,33 +167,60 @@ class Parser:
             done[place] = unparsed(sentences[place], model.schema, reason)
             where = "{}:{}".format(*done[place].origin) if done[place].origin.path else "input"
             _log.warning("%s: a sentence is passed on unparsed: it has %s", where, reason)
-        places, restore = [*inputs], _in_words if model.characters else _as_typed
+        places, restore = [*inputs], self._in_words if model.characters else _as_typed
         longest = max(map(len, inputs.values()), default=0)
         with enough_memory(f"free some, or split long sentences; one here has {longest:,} tokens"):
-            for row, parsed in self._annotate([*inputs.values()], moves, pace):
+            for row, parsed in self._annotate([*inputs.values()], wishes):
                 done[places[row]] = restore(sentences[places[row]], parsed)
-        return [*map(done.pop, range(len(sentences)))]
+        parses = [*map(done.pop, range(len(sentences)))]
+        if self._unasked:
+            parses = [*map(self._as_asked, parses)]
+        if wishes.keep:
+            parses = [*map(kept.filled, sentences, parses, repeat(model.schema))]
+        return parses
+
+    def _as_asked(self, parse: Sentence) -> Sentence:
+        layers, sure = self._layers or (), parse.confidence
+        if sure:
+            sure = Confidence(*(own * (x in layers) for x, own in zip(LAYERS, sure, strict=True)))
+        moves = tuple(move for move in parse.moves if move.layer in layers)
+        return replace(parse, **self._unasked, confidence=sure, moves=moves)
 
     def _annotate(
-        self, sentences: list[Sentence], moves: bool, pace: Pace | None
+        self, sentences: list[Sentence], wishes: _Wishes
     ) -> Iterator[tuple[int, Sentence]]:
         """Each parse with its place, in any order."""
-        model = self._model
-        corpus = Corpus(sentences, model.schema, model.device, gold=False)
+        model, schema = self._model, self._model.schema
+        if wishes.keep:
+            sentences = [*map(kept.as_locks, sentences, repeat(schema))]
+        corpus = Corpus(sentences, schema, model.device, gold=wishes.keep)
         for batch, encoding in encode_batches(model, corpus):
-            outcome = parse_batch(model, corpus, batch, encoding, pace)
-            parsed = outcome.sentences
-            if moves:
-                episodes = list_moves(outcome.decoded.episodes, model.schema, len(batch.rows))
-                for place, episode in zip(outcome.sentences, episodes, strict=True):
+            outcome = parse_batch(model, corpus, batch, encoding, wishes.pace, wishes.keep)
+            parsed, decoded = outcome.sentences, outcome.decoded
+            if wishes.moves:
+                episodes = list_moves(decoded.episodes, schema, len(batch.rows))
+                for place, episode in zip(parsed, episodes, strict=True):
                     parsed[place] = replace(parsed[place], moves=tuple(episode))
+            if wishes.confidence:
+                known = outcome.evidence(model), model.calibration, decoded.parse, batch.lengths
+                for place, own in zip(parsed, confidences(*known, schema), strict=True):
+                    parsed[place] = replace(parsed[place], confidence=own)
             yield from parsed.items()
+
+    def _in_words(self, given: Sentence, characters: Sentence) -> Sentence:
+        """The model's own words. The input's other columns only fit them if they are the same."""
+        parsed = to_words(characters)
+        if parsed.words == given.words:
+            return with_layers_of(given, parsed, self._model.schema)
+        offsets = offsets_of(parsed.words, given)
+        return replace(parsed, text=given.text, offsets=offsets, document=given.document)
 
 
 def _as_sentence(item: Iterable[str] | Sentence) -> Sentence:
     words = item.words if isinstance(item, Sentence) else item
     if isinstance(words, str | bytes | Set) or not isinstance(words, Iterable):
-        raise InputError(f"expected {_WANTED}, but a sentence is {words!r:.40}")
+        hint = "; parser.documents takes many texts" * isinstance(words, str)
+        raise InputError(f"expected {_WANTED}, but a sentence is {words!r:.40}{hint}")
     sentence = item if isinstance(item, Sentence) else Sentence(tuple(words))
     if not len(sentence):
         message = f"a sentence has 0 words, but must have from 1 to {MAX_WORDS:,}"
@@ -125,9 +234,3 @@ def _as_sentence(item: Iterable[str] | Sentence) -> Sentence:
 
 def _as_typed(given: Sentence, parsed: Sentence) -> Sentence:
     return replace(parsed, words=given.words, spelt=None) if given.spelt else parsed
-
-
-def _in_words(given: Sentence, characters: Sentence) -> Sentence:
-    """The model's own words. The input's other columns only fit them if they are the same."""
-    parsed = to_words(characters)
-    return with_layers_of(given, parsed) if parsed.words == given.words else parsed

@@ -1,9 +1,11 @@
 """A trained policy that acts in the Gymnasium views, for outside algorithms."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
+import gymnasium
 import numpy as np
 import torch
 from numpy.typing import ArrayLike, NDArray
@@ -17,8 +19,9 @@ from parsegym.data.parse import LAYERS, Parse
 from parsegym.envs import ParseEnv, ParseVectorEnv
 from parsegym.envs.action_spaces import ACTION_SPACES
 from parsegym.envs.game import Pace
-from parsegym.envs.views.options import Options, read_sentences
-from parsegym.envs.views.vocabulary import RESERVED_WORDS, Vocabulary
+from parsegym.envs.options import Options, options_of
+from parsegym.envs.sentences import choose_vocabulary, read_sentences
+from parsegym.envs.vocabulary import RESERVED_WORDS, Vocabulary, schema_of
 from parsegym.errors import InputError
 from parsegym.rewards.rules import BUILT_IN
 
@@ -70,17 +73,29 @@ class Policy(nn.Module):
     def make_env(
         self, corpus: Any = None, num_envs: int | None = None, **options: Any
     ) -> ParseEnv | ParseVectorEnv:
-        """An environment with this model's words, labels and rules; with ``num_envs``, a vector."""
+        """An environment with this model's words, labels and rules; with ``num_envs``, a vector.
+
+        ``corpus`` may be a task's id. Rewards are then in that task's units.
+        """
         if "vocabulary" in options:
             raise InputError("make_env takes no vocabulary: it makes the model's own")
-        model, sentences = self._model, read_sentences(corpus)
-        if model.characters and not is_by_character(sentences):
-            sentences = [*map(to_characters, sentences)]
+        is_id = isinstance(corpus, str) and corpus in gymnasium.registry
+        options = (options_of(corpus) if is_id else {"corpus": corpus}) | options
+        model, schema, given = self._model, self._model.schema, Options(**options)
+        sentences = read_sentences(given)
+        if given.task:
+            if model.characters:
+                raise InputError("this model parses characters, and a task is played on words")
+            units = zip(schema_of(choose_vocabulary(given, ())).units, schema.units, strict=True)
+            schema = replace(schema, units=[own and (unit or own) for unit, own in units])
+        elif model.characters and not is_by_character(sentences):
+            options["corpus"] = sentences = tuple(map(to_characters, sentences))
+        else:
+            options["corpus"] = sentences
         self._forms |= dict.fromkeys(chain.from_iterable(s.words for s in sentences))
         own = model.space(options.get("actions", self._space.pace))
         defaults: dict[str, Any] = {
-            "corpus": sentences,
-            "vocabulary": Vocabulary((*RESERVED_WORDS, *self._forms), model.schema),
+            "vocabulary": Vocabulary((*RESERVED_WORDS, *self._forms), schema),
             "max_length": max(map(len, sentences)),
             "actions": own.pace,
             "step_limit": own.step_limit,
@@ -88,7 +103,7 @@ class Policy(nn.Module):
             "sequential": own.sequential,
         }
         options = defaults | options
-        if self._rules is not None and "rules" not in options:
+        if self._rules is not None and "rules" not in options and not given.task:
             layers = {*Options(**options).layers, "bracket"}
             options["rules"] = [rule for rule in self._rules if {*BUILT_IN[rule].layers} <= layers]
         env = ParseEnv(**options) if num_envs is None else ParseVectorEnv(num_envs, **options)

@@ -45,7 +45,7 @@ def rollout(
     it has had so many steps, but takes at least one here.
     """
     if rows is None:
-        rows = torch.arange(len(episodes.worth), device=episodes.worth.device)
+        rows = torch.arange(len(episodes.state.lengths), device=episodes.state.lengths.device)
     else:
         episodes = select_rows(episodes, rows)
     while len(rows):

@@ -86,5 +86,12 @@ class Scores(NamedTuple):
         )
 
 
+def likeliest(logits: Tensor) -> Tensor:
+    """[..., options] to [...]: ``argmax``, which NumPy finds five times as fast on a CPU."""
+    if not logits.is_cpu:
+        return logits.argmax(-1)
+    return torch.as_tensor(logits.detach().float().numpy().argmax(-1))
+
+
 def _learning_only(logits: Tensor, learns: Tensor) -> Tensor:
     return torch.where(learns, logits, logits.detach())

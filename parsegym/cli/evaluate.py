@@ -5,12 +5,13 @@ from typing import Annotated
 
 import tyro
 
-from parsegym.agents.model import find_device
+from parsegym.agents.trimming import Precision, trimmed
 from parsegym.cli.report import print_scores
 from parsegym.data.characters import is_by_character, to_characters, to_words
 from parsegym.data.corpus import Corpus
 from parsegym.data.formats import read_corpus, write_corpus
 from parsegym.data.output import check_not_input
+from parsegym.devices import find_device
 from parsegym.envs.game import Pace
 from parsegym.errors import InputError
 from parsegym.storage.folder import (
@@ -30,7 +31,7 @@ class Evaluate:
     """Parse the words of gold files with a model, and score the result against those files."""
 
     model: tyro.conf.Positional[str]
-    """A model folder, such as runs/default/rl, or a name on the Hugging Face Hub."""
+    """en-dm, en-ud, a folder such as runs/default/rl, or a name on the Hugging Face Hub."""
     files: tyro.conf.Positional[list[str]]
     """Gold files. Scores are pooled over them."""
     json: bool = False
@@ -45,6 +46,8 @@ class Evaluate:
     """The rewards in the return. By default the built-in ones that the model was trained with."""
     actions: Pace | None = None
     """A token's actions a step. By default the model's fastest pace."""
+    precision: Precision = "auto"
+    """That of the larger matrix products. auto is the fastest that suits the model and the CPU."""
     device: str = "auto"
     """cpu, cuda, cuda:1 and so on. auto is a CUDA GPU if there is one."""
 
@@ -59,6 +62,7 @@ def main(args: list[str]) -> None:
     check_not_input(options.output, [*options.files, *model_files(folder)])
     description = read_description(folder)
     model = load_model(folder, find_device(options.device), description)
+    model = trimmed(model, None, options.precision)
     sentences = read_corpus(options.files, options.encoding)
     converts = model.characters and not is_by_character(sentences)
     gold = Corpus(

@@ -3,32 +3,45 @@
 import logging
 import os
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, islice
+from pathlib import Path
 from typing import Annotated
 
+import torch
 import tyro
 
-from parsegym.agents.model import find_device
 from parsegym.agents.parser import Parser
-from parsegym.data.formats import Format, format_of, stream_corpus, write_corpus
-from parsegym.data.output import check_not_input
+from parsegym.agents.trimming import Precision
+from parsegym.agents.windows import windows
+from parsegym.cli.workers import in_order
+from parsegym.data.files import checked_path
+from parsegym.data.formats import Format, format_corpus, format_of, stream_corpus, write_corpus
+from parsegym.data.formats.reading import unless_dash
+from parsegym.data.output import check_not_input, write_text
+from parsegym.data.parse import ModelLayer
+from parsegym.data.sentence import Sentence
+from parsegym.devices import find_device
 from parsegym.envs.game import Pace
-from parsegym.storage.folder import find_model, load_model, model_files
+from parsegym.errors import InputError
+from parsegym.storage.folder import DEFAULT_MODEL, SHIPPED, find_model, load_model, model_files
 from parsegym.text import TextFormat
 
 _log = logging.getLogger(__name__)
+_WITH_CONFIDENCE = ("json", "html")
+# These write each sentence by itself, so the workers can do that too.
+_STATELESS = ("conllu", "json", "ptb")
 
 
 @dataclass(frozen=True)
 class Parse:
-    """Parse raw text, or the words of a corpus file. Annotation in the input is not looked at."""
+    """Parse raw text, or the words of a corpus file, whose annotation only --keep looks at."""
 
-    model: tyro.conf.Positional[str]
-    """A model folder, such as runs/default/rl, or a name on the Hugging Face Hub."""
-    file: tyro.conf.Positional[str] = "-"
-    """Raw text, or any corpus format. By default standard input."""
+    model: tyro.conf.Positional[str] = DEFAULT_MODEL
+    """en-dm, en-ud, a folder such as runs/default/rl, or a name on the Hugging Face Hub."""
+    file: tyro.conf.Positional[str] = ""
+    """Raw text, or any corpus format. By default standard input. It may come without a model."""
     output: Annotated[str | None, tyro.conf.arg(aliases=["-o"])] = None
     """The file to write, instead of standard output."""
     format: Format | None = None
@@ -40,29 +53,77 @@ class Parse:
     """That of the input, such as cp1252, if it is not UTF-8."""
     actions: Pace | None = None
     """A token's actions a step. By default the model's fastest pace, but one for a page."""
+    confidence: bool = False
+    """Write the probability of each tag, arc and edge in MISC. JSON and the page always do."""
+    keep: bool = False
+    """Take the input's annotation as given, and fill in only what is _."""
+    layers: tuple[ModelLayer, ...] | None = None
+    """Give only these, which is faster. Lemmas and features go with tag, and frames with sem."""
+    precision: Precision = "auto"
+    """That of the larger matrix products. auto is the fastest that suits the model and the CPU."""
+    jobs: int | None = None
+    """Processes, on a CPU. By default one for each core. The output is the same."""
     device: str = "auto"
     """cpu, cuda, cuda:1 and so on. auto is a CUDA GPU if there is one."""
 
 
 def main(args: list[str]) -> None:
-    options = tyro.cli(Parse, prog="parsegym parse", args=args)
-    folder = find_model(options.model)
+    options = tyro.cli(
+        Parse, prog="parsegym parse", args=args, config=(tyro.conf.FlagCreatePairsOff,)
+    )
+    options, folder = _with_file(options)
     check_not_input(options.output, [options.file, *model_files(folder)])
-    # torch's CPU kernels keep a plan for each shape of batch, up to a thousand of them. Shapes
-    # seldom recur here, so that would only make memory grow with the input.
-    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "32")
+    if options.jobs is not None and options.jobs < 1:
+        raise InputError(f"--jobs must be 1 or more, not {options.jobs}")
+    # torch's CPU kernels keep a plan for each shape of batch, up to a thousand of them. Those of
+    # an LSTM seldom recur, so that would only make memory grow with the input.
+    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "128")
+    cores = torch.get_num_threads()
+    # With one thread to a process, sums are made in the same order however many there are.
+    torch.set_num_threads(1)
+    try:
+        _parse(options, folder, options.jobs or cores)
+    finally:
+        torch.set_num_threads(cores)
+
+
+def _with_file(options: Parse) -> tuple[Parse, Path]:
+    """The options once a lone argument is known to be a file or a model, and the model's folder."""
+    if options.file:
+        return options, find_model(options.model)
+    path = Path(checked_path(options.model)).expanduser()
+    is_file = path.exists() and not path.is_dir()  # a pipe too
+    if options.model == "-" or (options.model not in SHIPPED and is_file):
+        return replace(options, file=options.model), find_model(DEFAULT_MODEL)
+    if not (folder := find_model(options.model)).exists():
+        raise InputError(f"is no file, no model folder, and not {' or '.join(SHIPPED)}", path)
+    return replace(options, file="-"), folder
+
+
+def _parse(options: Parse, folder: Path, jobs: int) -> None:
     model = load_model(folder, find_device(options.device))
     is_typed, kind = options.file == "-" and sys.stdin.isatty(), options.input_format
     if is_typed and kind == "auto":
         _log.info("Type one sentence a line, and Ctrl-D to end.")
         kind = "lines"
     read_text, content = model.tokeniser.reader(kind, model.characters)
-    sentences = stream_corpus(options.file, read_text, content, options.encoding)
+    sentences = stream_corpus(options.file, read_text, content, options.encoding, not options.keep)
     format = options.format or format_of(options.output)
-    parse = partial(Parser(model, options.actions).stream, moves=format == "html")
-    # Someone who types should not wait for a batch to fill.
-    parsed = chain.from_iterable(map(parse, zip(sentences))) if is_typed else parse(sentences)
-    first = [*islice(parsed, 1)]
-    if not first:
+    if options.confidence and format not in ("conllu", *_WITH_CONFIDENCE):
+        raise InputError(f"{format} has no place for --confidence: write conllu, json or html")
+    confidence = options.confidence or (format in _WITH_CONFIDENCE and bool(model.calibration))
+    parser = Parser(model, options.actions, layers=options.layers, precision=options.precision)
+    parse = partial(parser, moves=format == "html", confidence=confidence, keep=options.keep)
+    # Someone who types should not wait for a window to fill.
+    parts = ([one] for one in sentences) if is_typed else windows(sentences, model.device)
+    if not (first := [*islice(parts, 1)]):
         _log.warning("The input holds no sentence.")
-    write_corpus(chain(first, parsed), options.output, format)
+    parts, jobs = chain(first, parts), 1 if is_typed or model.device.type != "cpu" else jobs
+    if format not in _STATELESS:
+        write_corpus(chain.from_iterable(in_order(parse, parts, jobs)), options.output, format)
+        return
+
+    def as_text(window: list[Sentence]) -> str:
+        return "".join(format_corpus(parse(window), format))
+
+    write_text(unless_dash(options.output), in_order(as_text, parts, jobs))

@@ -1,21 +1,28 @@
 """Scores on standard output, for a program or for a reader."""
 
 import json
+from collections.abc import Iterable, Mapping, Sequence
 
 from parsegym.scoring.brackets import CONVENTION
+from parsegym.scoring.errors import Breakdown
+from parsegym.scoring.significance import SAMPLES, Comparison
 
-__all__ = ["print_scores"]
+__all__ = ["print_breakdown", "print_comparison", "print_scores"]
 
 _SYNTAX = {name: name.upper() for name in ("uas", "las", "ucm", "lcm")}
 _SEMANTICS = {f"sem_{name}": name.upper() for name in ("lp", "lr", "lf", "lm", "uf", "um")}
 _LAYERS = {
+    "splitting": {f"{name}_f": name for name in ("tokens", "words", "sentences")},
     "tags": {"tag_acc": "acc"},
+    "columns": {"lemma_acc": "lemmas", "feats_acc": "features", "xpos_acc": "XPOS"},
     "syntax": _SYNTAX,
     "  no punctuation": {f"{key}_nopunct": name for key, name in _SYNTAX.items()},
     "semantics": _SEMANTICS,
     "  no tops": {f"{key}_notop": name for key, name in _SEMANTICS.items()},
+    "  verbs": {"sem_pf": "PF", "sem_ff": "FF", "sem_sf": "SF"},
     "brackets": {f"bracket_{name}": name.upper() for name in "prf"},
 }
+_TITLES = {"tag": "tags", "syn": "syntax", "sem": "semantics"}
 _BY_DOMAIN = {"tag_acc": "tags", "las": "LAS", "sem_lf": "LF", "bracket_f": "brackets"}
 _PLAY = {
     "tags as played": {f"tag_played_{name}": name.upper() for name in "pr"},
@@ -47,6 +54,35 @@ def print_scores(
         print(f"{title:<{width}}  {text}")
     if any(key in scores for key in _LAYERS["brackets"]):
         print(f"({CONVENTION})")
+
+
+def print_breakdown(layers: Mapping[str, Breakdown], by: str) -> None:
+    for layer, (rows, confusions) in layers.items():
+        cells = (
+            [name, f"{row.gold:,}", f"{row.system:,}", *(f"{x:.2f}" for x in row[2:])]
+            for name, row in rows.items()
+        )
+        _print_table([f"{_TITLES[layer]} by {by}", "gold", "system", "P", "R", "F"], cells)
+        if confusions:
+            cells = ([f"{gold} -> {system}", f"{count:,}"] for gold, system, count in confusions)
+            _print_table([f"{_TITLES[layer]}: gold -> system", "times"], cells)
+
+
+def print_comparison(comparisons: Mapping[str, Comparison]) -> None:
+    cells = (
+        [key, f"{a:.2f}", f"{b:.2f}", f"{a - b:+.2f}", f"{low:+.2f} to {high:+.2f}", f"{p:.4f}"]
+        for key, (a, b, low, high, p) in comparisons.items()
+    )
+    _print_table(["", "system", "other", "difference", "95% interval", "p"], cells)
+    print(f"(a paired bootstrap of {SAMPLES:,} samples; it does not see the spread of seeds)")
+
+
+def _print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    table = [header, *rows]
+    first, *widths = (max(map(len, column)) for column in zip(*table, strict=True))
+    print()
+    for name, *cells in table:
+        print(name.ljust(first), *map(str.rjust, cells, widths), sep="  ")
 
 
 def _layout(scores: dict[str, float]) -> list[tuple[str, dict[str, str]]]:

@@ -32,12 +32,7 @@ def main(args: list[str]) -> None:
     request = resolve({name: getattr(flags, name) for name in names})
     metrics, options = run(request), request.options
     if is_main_process():
-        which = (
-            "last"
-            if options.adapt and metrics["update"] == metrics["history"][-1]["update"]
-            else "best"
-        )
-        print(f"The {which} model is in {options.folder}. Its dev scores:")
+        print(f"The model that was kept is in {options.folder}. Its dev scores:")
         print_scores(metrics["dev"], as_json=False, domains=metrics.get("domains"))
         if not (options.train or options.adapt) and options.data in (None, "sample"):
             print(_REAL_DATA)

@@ -36,6 +36,19 @@ def spelt_out(sentence: Sentence) -> Sentence:
     return Sentence(characters, id=sentence.id, comments=sentence.comments, origin=sentence.origin)
 
 
+def offsets_of(words: Column, given: Sentence) -> tuple[tuple[int, int], ...] | None:
+    """Those of ``words``, which are the characters of ``given`` grouped otherwise."""
+    if given.offsets is None:
+        return None
+    spans = [
+        (start + n, start + n + 1) if end - start == len(word) else (start, end)
+        for word, (start, end) in zip(given.words, given.offsets, strict=True)
+        for n in range(len(word))
+    ]
+    bounds = pairwise(accumulate(map(len, words), initial=0))
+    return tuple((spans[first][0], spans[last - 1][1]) for first, last in bounds)
+
+
 def to_characters(sentence: Sentence) -> Sentence:
     """A token for each character. A word is a constituent, and its last character heads it."""
     _check_invertible(sentence)
@@ -186,5 +199,8 @@ def _renumber_graph(sentence: Sentence, new: Callable[[int], int]) -> Sentence:
         sentence,
         edges=sentence.edges and tuple(sorted(edges, key=lambda edge: (edge.dependent, edge.head))),
         idle_predicates=tuple(dict.fromkeys(map(new, sentence.idle_predicates))),
-        moves=(),  # the episode was played by other tokens
+        # These are of other tokens.
+        moves=(),
+        offsets=None,
+        confidence=None,
     )

@@ -1,6 +1,7 @@
 """A corpus turned into tensors once, from which batches are cut without visiting a sentence."""
 
 import hashlib
+from array import array
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from itertools import chain, repeat
@@ -12,7 +13,10 @@ import torch
 from torch import Tensor
 
 from parsegym.data.brackets import chains_by_span
+from parsegym.data.collector import without_collection
+from parsegym.data.columns import LEMMAS, ColumnTable
 from parsegym.data.parse import NO_HEAD, SEM, SYN, TAG, UNSEEN, Parse, token_mask
+from parsegym.data.rows import at_places
 from parsegym.data.schema import Schema, core_labels, core_mask
 from parsegym.data.sentence import BLANK, Sentence
 from parsegym.errors import InputError
@@ -53,18 +57,22 @@ class _Cells(NamedTuple):
 
     def grids(self, rows: Tensor, width: int) -> Tensor:
         """[B, N, N + 1], int16: those of the sentences ``rows`` [B]."""
-        counts = self.counts[rows]
+        counts = at_places(self.counts, rows)
         owners = torch.repeat_interleave(counts)
-        shifts = self.starts[rows] - (counts.cumsum(0) - counts)
-        cells = self.cells[torch.arange(len(owners), device=rows.device) + shifts[owners]]
+        shifts = at_places(self.starts, rows) - (counts.cumsum(0) - counts)
+        places = torch.arange(len(owners), device=rows.device) + at_places(shifts, owners)
+        tokens, columns, labels = self.cells.index_select(0, places).unbind(1)
         grids = torch.zeros(len(rows), width, width + 1, dtype=torch.int16, device=rows.device)
-        grids[owners, cells[:, 0], cells[:, 1]] = cells[:, 2].to(grids.dtype)
+        grids.view(-1).scatter_(
+            0, (owners * width + tokens) * (width + 1) + columns, labels.short()
+        )
         return grids
 
 
 class Corpus:
     """Sentences with their ``gold`` annotation under ``schema``, held as flat tensors."""
 
+    @without_collection()
     def __init__(
         self,
         sentences: Sequence[Sentence],
@@ -89,32 +97,32 @@ class Corpus:
         tags = layer(TAG, lambda sentence: sentence.tags(schema.tag_column))
         heads = layer(SYN, lambda sentence: sentence.heads)
         deprels = layer(SYN, lambda s: (s.deprels or (BLANK,) * len(s)) if s.heads else None)
-        graphs = layer(SEM, lambda s: None if s.edges is None else s.labels_by_pair())
+        graphs = layer(SEM, lambda sentence: None if sentence.edges is None else sentence)
         present = torch.stack(
             [tensor(item is not None for item in items) for items in (tags, heads, graphs)], 1
         ).bool()
         self.bracketed = tensor(sentence.brackets is not None for sentence in sentences).bool()
         has_tag, has_head, _ = present.repeat_interleave(self.lengths, 0).unbind(1)
         zeros = torch.zeros_like(self.words)
-        self._tags = zeros.masked_scatter(has_tag, numbered(_joined(tags), schema.tags))
+        self.tags = zeros.masked_scatter(has_tag, numbered(_joined(tags), schema.tags))
         self._heads = (zeros + NO_HEAD).masked_scatter(has_head, tensor(_joined(heads)))
         self._labels = zeros.masked_scatter(has_head, numbered(_joined(deprels), schema.syn_labels))
-        self._edges = self._graphs(graphs)
+        self._edges = self._graphs(map(_pairs_of, graphs))
 
         # Stored runs have fingerprints of the columns as they are before their gaps are cleared.
-        self._as_read = self._tags, self._heads, self._labels, *self._edges
+        self._as_read = self.tags, self._heads, self._labels, *self._edges
         blanks = (tensor(map(BLANK.__eq__, _joined(column))).bool() for column in (tags, deprels))
         no_tag, no_label = map(zeros.bool().masked_scatter, (has_tag, has_head), blanks)
-        self._tags = self._tags * ~no_tag
+        self.tags = self.tags * ~no_tag
         self._labels = self._labels * ~(no_label | (self._heads == NO_HEAD))
-        gaps = layer(SEM, Sentence.graph_gaps)
+        gaps = layer(SEM, lambda sentence: sentence.graph_gaps() or None)
         if any(gaps):
-            self._edges = self._graphs([*map(_with_gaps, graphs, gaps)])
+            self._edges = self._graphs(map(_with_gaps, map(_pairs_of, graphs), gaps))
         filled = self.lengths - tensor(len(words or ()) for words in gaps)
-        given = self._by_sentence(self._tags != 0), self._by_sentence(self._heads != NO_HEAD)
+        given = self._by_sentence(self.tags != 0), self._by_sentence(self._heads != NO_HEAD)
         self.known = torch.stack([*given, present[:, SEM] * filled], 1).bool()
 
-    def _graphs(self, graphs: Sequence[_Pairs | None]) -> _Cells:
+    def _graphs(self, graphs: Iterable[_Pairs | None]) -> _Cells:
         counts, parent, child, label = self._pairs(graphs, self.schema.sem_labels)
         # A top has no label, and no action makes a word its own parent.
         label = label.masked_fill(parent == 0, 1)
@@ -134,19 +142,36 @@ class Corpus:
         return self._tensor(map(numbers.get, labels, repeat(UNSEEN)))
 
     def _pairs(
-        self, tables: Sequence[_Pairs | None], inventory: Sequence[str]
+        self, tables: Iterable[_Pairs | None], inventory: Sequence[str]
     ) -> tuple[Tensor, ...]:
         """How many labelled pairs each sentence has, and all their firsts, seconds and labels."""
-        return (
-            self._tensor(len(table or ()) for table in tables),
-            *self._tensor(chain.from_iterable(_joined(tables))).view(-1, 2).unbind(1),
-            self._numbered(_joined(map(dict.values, filter(None, tables))), inventory),
-        )
+        # One table at a time: all of a large corpus's would take more memory than the corpus.
+        counts, ends, labels = [], array("q"), list[str]()
+        for table in tables:
+            counts.append(len(table := table or {}))
+            ends.extend(chain.from_iterable(table))
+            labels += table.values()
+        pairs = torch.from_numpy(np.asarray(ends, np.int64)).to(self.device).view(-1, 2)
+        return self._tensor(counts), *pairs.unbind(1), self._numbered(labels, inventory)
 
     @cached_property
+    @without_collection()
     def _spans(self) -> _Cells:
-        chains = [chains_by_span(sentence.brackets or ()) for sentence in self.sentences]
+        chains = (chains_by_span(sentence.brackets or ()) for sentence in self.sentences)
         return _Cells.of(*self._pairs(chains, self.schema.span_labels))
+
+    @cached_property
+    def columns(self) -> ColumnTable:
+        return ColumnTable(self.schema.columns, self.forms, self.device)
+
+    @cached_property
+    def gold_columns(self) -> Tensor:
+        """[words, C]"""
+        return self.columns.gold(self.sentences)
+
+    def scripts(self, words: Tensor) -> Tensor | None:
+        """[T, K]: the edit scripts that fit a batch's ``words`` [T], if lemmas are learned."""
+        return self.columns.scripts[words] if LEMMAS in self.schema.columns else None
 
     @cached_property
     def is_core(self) -> Tensor:
@@ -173,26 +198,30 @@ class Corpus:
 
     def unreachable(self) -> Tensor:
         """[sentences]: how many gold annotations of each no action can produce."""
-        counts = self._by_sentence((self._tags == UNSEEN).long() + (self._labels == UNSEEN))
+        counts = self._by_sentence((self.tags == UNSEEN).long() + (self._labels == UNSEEN))
         _, parents, labels = self._edges.cells.unbind(1)
         edges = ((labels == UNSEEN) & (parents > 0)).long()
         return counts.index_add_(0, torch.repeat_interleave(self._edges.counts), edges)
 
     def batch(self, rows: Tensor, width: int | None = None) -> Batch:
         """The sentences ``rows`` [B], padded to ``width`` or else to the longest."""
-        rows = rows.to(self.lengths.device)
-        lengths = self.lengths[rows]
+        rows = rows.to(self.lengths)
+        lengths = self.lengths.index_select(0, rows)
         width = width or int(lengths.max())
-        padding = ~token_mask(lengths, width)
-        tokens = self.places(rows, width)
-        gold = Parse(
-            self._tags[tokens].masked_fill(padding, 0),
-            self._heads[tokens].masked_fill(padding, NO_HEAD),
-            self._labels[tokens].masked_fill(padding, 0),
-            self._edges.grids(rows, width),
+        tokens = self._starts.index_select(0, rows)[:, None] + torch.arange(
+            1, width + 1, device=rows.device
         )
-        words = self.words[tokens].masked_fill(padding, 0)
-        return Batch(rows, words, lengths, gold, self.known[rows])
+        tokens = (tokens * token_mask(lengths, width)).flatten()
+        columns = self._by_word.index_select(0, tokens).view(len(rows), width, 4)
+        words, tags, heads, labels = (x.long() for x in columns.unbind(2))
+        gold = Parse(tags, heads, labels, self._edges.grids(rows, width))
+        return Batch(rows, words, lengths, gold, self.known.index_select(0, rows))
+
+    @cached_property
+    def _by_word(self) -> Tensor:
+        """[1 + words, 4]: padding, and then each word with its tag, head and label."""
+        columns = torch.stack([self.words, self.tags, self._heads, self._labels], 1)
+        return torch.cat([columns.new_tensor([[0, 0, NO_HEAD, 0]]), columns]).int()
 
     def places(self, rows: Tensor, width: int) -> Tensor:
         """[B, N]: where the tokens of the sentences ``rows`` [B] are in ``words``; 0 on padding."""
@@ -220,6 +249,10 @@ class Corpus:
             groups.append(order[start : start + size])
             start += size
         return [groups[i] for i in torch.randperm(len(groups))] if shuffle else groups
+
+
+def _pairs_of(sentence: Sentence | None) -> _Pairs | None:
+    return None if sentence is None else sentence.labels_by_pair()
 
 
 def _with_gaps(graph: _Pairs | None, gaps: set[int] | None) -> _Pairs | None:

@@ -1,15 +1,17 @@
 """From tensors back to sentences."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import fields, replace
+from functools import lru_cache
+from itertools import chain, islice, repeat
+from operator import attrgetter
+from typing import Any, TypeVar
 
 import numpy as np
-import torch
 from torch import Tensor
 
 from parsegym.data.brackets import CHAIN_JOINER
-from parsegym.data.parse import Parse
+from parsegym.data.parse import UNSEEN, Parse, token_mask
 from parsegym.data.schema import Schema
 from parsegym.data.sentence import (
     BLANK,
@@ -17,11 +19,14 @@ from parsegym.data.sentence import (
     NO_HEAD,
     TOP_LABEL,
     Bracket,
+    Column,
     Edge,
     Origin,
     Sentence,
 )
 
+T = TypeVar("T")
+_FIELDS = [field.name for field in fields(Sentence)]
 _PREDICTED = ("upos", "xpos", "heads", "deprels", "edges", "brackets")
 # These belong to the annotation that is replaced.
 _CLEARED: dict[str, Any] = {
@@ -29,38 +34,56 @@ _CLEARED: dict[str, Any] = {
     "idle_predicates": (),
     "empty_edges": (),
     "moves": (),
+    "confidence": None,
     "origin": Origin(),
 }
 
 
 def annotate(
-    sentences: Sequence[Sentence], parse: Parse, schema: Schema, chart: Tensor | None = None
+    sentences: Sequence[Sentence],
+    parse: Parse,
+    schema: Schema,
+    chart: Tensor | None = None,
+    cells: Mapping[str, Iterable[str]] | None = None,
 ) -> list[Sentence]:
     """``sentences`` with ``parse`` and ``chart`` [B, N, N + 1] in place of all their annotation.
 
     Layers that the schema lacks are cleared, so that no gold passes for a prediction. In an
-    unfinished parse a missing tag or label is ``_``, and a missing head is -1.
+    unfinished parse a missing tag or label is ``_``, and a missing head is -1. ``cells`` has
+    further columns by name, word after word.
     """
-    has_tags, has_tree, has_graph = schema.layers
-    tags, labels = (
-        np.array([BLANK, *names, BLANK], object)[numbers.cpu().numpy()].tolist()
-        for names, numbers in ((schema.tags, parse.tags), (schema.syn_labels, parse.labels))
-    )
-    trees = [None] * len(sentences) if chart is None else map(tuple, _brackets(chart, schema))
-    layers = tags, parse.heads.tolist(), labels, _edges(parse, schema), trees
-    annotated = []
-    for sentence, tag_row, head_row, label_row, edges, brackets in zip(
-        sentences, *layers, strict=True
-    ):
-        length = len(sentence)
-        columns: dict[str, Any] = dict.fromkeys(_PREDICTED)
-        if has_tags:
-            columns[schema.tag_column] = tuple(tag_row[:length])
-        if has_tree:
-            columns |= {"heads": tuple(head_row[:length]), "deprels": tuple(label_row[:length])}
-        columns |= {"edges": tuple(edges) if has_graph else None, "brackets": brackets}
-        annotated.append(replace(sentence, **columns, **_CLEARED))
-    return annotated
+    (has_tags, has_tree, has_graph), lengths = schema.layers, [*map(len, sentences)]
+    words = token_mask(parse.tags.new_tensor(lengths), parse.tags.shape[1])
+
+    def named(numbers: Tensor, names: Sequence[str]) -> Iterator[Column]:
+        found = np.array([BLANK, *names, BLANK], object)[numbers[words].cpu().numpy()]
+        return in_groups(found.tolist(), lengths)
+
+    columns: dict[str, Iterable[Any]] = {name: repeat(x) for name, x in _CLEARED.items()}
+    columns |= dict.fromkeys(_PREDICTED, repeat(None))
+    columns |= {name: in_groups(own, lengths) for name, own in (cells or {}).items()}
+    if has_tags:
+        columns[schema.tag_column] = named(parse.tags, schema.tags)
+    if has_tree:
+        columns["heads"] = in_groups(parse.heads[words].tolist(), lengths)
+        columns["deprels"] = named(parse.labels, schema.syn_labels)
+    if has_graph:
+        columns["edges"] = _edges(parse.graph, schema)
+    if chart is not None:
+        columns["brackets"] = _brackets(chart, schema)
+    return with_fields(sentences, columns)
+
+
+def with_fields(
+    sentences: Sequence[Sentence], columns: Mapping[str, Iterable[Any]]
+) -> list[Sentence]:
+    """``replace`` for all at once, with a value for each sentence under each field's name."""
+    values = (columns.get(name) or map(attrgetter(name), sentences) for name in _FIELDS)
+    return [*map(Sentence, *values)]
+
+
+def in_groups(items: Iterable[T], sizes: Iterable[int]) -> Iterator[tuple[T, ...]]:
+    return map(tuple, map(islice, repeat(iter(items)), sizes))
 
 
 def unparsed(sentence: Sentence, schema: Schema, reason: str) -> Sentence:
@@ -75,33 +98,62 @@ def unparsed(sentence: Sentence, schema: Schema, reason: str) -> Sentence:
     }
     mark = f"# unparsed = {reason}"
     comments = sentence.comments + (mark,) * (mark not in sentence.comments)
-    columns |= _CLEARED | {"origin": sentence.origin, "comments": comments}
+    columns |= (
+        dict.fromkeys(schema.columns) | _CLEARED | {"origin": sentence.origin, "comments": comments}
+    )
     return replace(sentence, **columns)
 
 
-def with_layers_of(sentence: Sentence, parsed: Sentence) -> Sentence:
+def with_layers_of(sentence: Sentence, parsed: Sentence, schema: Schema) -> Sentence:
     """``sentence`` with the annotation of ``parsed``, which has the same words, for its own."""
-    return replace(sentence, **{name: getattr(parsed, name) for name in _PREDICTED}, **_CLEARED)
+    names = *_PREDICTED, *schema.columns, "confidence"
+    return replace(sentence, **_CLEARED | {name: getattr(parsed, name) for name in names})
 
 
-def _edges(parse: Parse, schema: Schema) -> list[list[Edge]]:
-    names = [label.split(LABEL_JOINER) for label in (BLANK, *schema.sem_labels, BLANK)]
-    edges: list[list[Edge]] = [[] for _ in range(len(parse.graph))]
-    for row, token, head, label in _filled(parse.graph):
-        edges[row] += (Edge(head, token + 1, n) for n in (names[label] if head else [TOP_LABEL]))
-    return edges
+def copied_columns(schema: Schema) -> list[str]:
+    """Those of its input that a parse keeps, as the model has none of its own."""
+    return [name for name in ("lemmas", "feats") if name not in schema.columns]
 
 
-def _brackets(chart: Tensor, schema: Schema) -> list[list[Bracket]]:
-    names = [label.split(CHAIN_JOINER) for label in (BLANK, *schema.span_labels, BLANK)]
-    brackets: list[list[Bracket]] = [[] for _ in range(len(chart))]
+def _edges(graph: Tensor, schema: Schema) -> Iterator[tuple[Edge, ...]]:
+    counts, tokens, heads, labels = _labelled(graph, schema.sem_labels, LABEL_JOINER, tops=True)
+    return _as_tuples(Edge, counts, heads, tokens + 1, labels)
+
+
+def _brackets(chart: Tensor, schema: Schema) -> Iterator[tuple[Bracket, ...]]:
     # Read from its far end, a row of the chart has parents before their children.
-    for row, start, back, label in _filled(chart.flip(2)):
-        brackets[row] += (Bracket(start, chart.shape[1] - back, name) for name in names[label])
-    return brackets
+    counts, starts, backs, labels = _labelled(chart.flip(2), schema.span_labels, CHAIN_JOINER)
+    return _as_tuples(Bracket, counts, starts, chart.shape[1] - backs, labels)
 
 
-def _filled(grids: Tensor) -> list[list[int]]:
-    """The three indices and the value of each cell that is not 0."""
-    cells = grids.nonzero()
-    return torch.cat([cells, grids[cells.unbind(1)][:, None]], 1).tolist()
+def _as_tuples(kind: type[T], counts: np.ndarray, *columns: np.ndarray) -> Iterator[tuple[T, ...]]:
+    rows = zip(*(column.tolist() for column in columns), strict=True)
+    # A named tuple's own constructor is a Python function.
+    new: Any = tuple.__new__
+    return in_groups(map(new, repeat(kind), rows), counts.tolist())
+
+
+def _labelled(
+    grids: Tensor, names: Sequence[str], joiner: str, tops: bool = False
+) -> tuple[np.ndarray, ...]:
+    """How many labels each of ``grids`` [B, N, N + 1] holds, and their rows, columns and names.
+
+    A joined label counts as its parts. With ``tops``, column 0 holds top flags.
+    """
+    filled = grids.nonzero()
+    labels = grids[filled.unbind(1)].cpu().numpy().astype(np.int64)
+    cells, (sizes, firsts, parts) = filled.cpu().numpy(), _parts((*names,), joiner)
+    labels[labels == UNSEEN] = 0
+    labels[(cells[:, 2] == 0) & tops] = len(names) + 1
+    owners = np.repeat(np.arange(len(labels)), sizes[labels])
+    places = firsts[labels[owners]] + np.arange(len(owners)) - np.searchsorted(owners, owners)
+    sentences, rows, columns = cells[owners].T
+    return np.bincount(sentences, minlength=len(grids)), rows, columns, parts[places]
+
+
+@lru_cache(maxsize=8)
+def _parts(names: tuple[str, ...], joiner: str) -> tuple[np.ndarray, ...]:
+    """Each label's number of parts, the place of its first, and all parts. A top's is last."""
+    split = [name.split(joiner) for name in (BLANK, *names, TOP_LABEL)]
+    sizes = np.array([*map(len, split)])
+    return sizes, sizes.cumsum() - sizes, np.array([*chain.from_iterable(split)], object)

@@ -8,7 +8,7 @@ from parsegym.data.formats.checks import plain
 from parsegym.data.sentence import Sentence
 from parsegym.errors import InputError
 
-_COLUMNS = ("upos", "xpos", "heads", "deprels")
+_COLUMNS = ("upos", "xpos", "heads", "deprels", "lemmas", "feats", "frames")
 
 
 def as_sentences(given: object, name: str) -> list[Sentence]:

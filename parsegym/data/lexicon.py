@@ -5,8 +5,9 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
-from itertools import repeat
+from itertools import chain, repeat
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -54,16 +55,14 @@ class Lexicon:
 
     def features(self, forms: Sequence[str]) -> Tensor:
         """[1 + forms, features]: a row for padding, and one for each distinct word."""
+        numbers = chain([0] * FEATURES, *map(self._features_of, forms))
+        return torch.from_numpy(np.fromiter(numbers, np.int64)).view(-1, FEATURES)
+
+    def _features_of(self, form: str) -> tuple[int, ...]:
         words, vectors, spellings = self._numbers
-        rows = [
-            [
-                words.get(form.lower(), 0),
-                vectors.get(form) or vectors.get(form.lower(), 0),
-                *map(spellings.get, _spell(form), repeat(0)),
-            ]
-            for form in forms
-        ]
-        return torch.tensor([[0] * FEATURES, *rows])
+        lower = form.lower()
+        vector = vectors.get(form) or vectors.get(lower, 0)
+        return words.get(lower, 0), vector, *map(spellings.get, _spell(form), repeat(0))
 
     @cached_property
     def _numbers(self) -> list[dict[str, int]]:
@@ -71,13 +70,11 @@ class Lexicon:
         return [{key: i for i, key in enumerate(keys, 1)} for keys in inventories]
 
 
-def _spell(form: str) -> list[str]:
+@lru_cache(maxsize=2**14)
+def _spell(form: str) -> tuple[str, ...]:
     lower = form.lower()
     shape = _shortened("".join(map(_character_class, form)))
-    return [
-        *[name + lower[part] for name, part in _AFFIXES],
-        f"shape:{shape}",
-    ]
+    return *[name + lower[part] for name, part in _AFFIXES], f"shape:{shape}"
 
 
 @lru_cache(maxsize=4096)

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, get_args
 import torch
 from torch import Tensor
 
-from parsegym.data.rows import put_rows, select_rows
+from parsegym.data.rows import at_places, put_rows, select_rows
 from parsegym.data.sentence import NO_HEAD
 from parsegym.errors import InputError
 
@@ -55,6 +55,26 @@ class Parse(NamedTuple):
         tag, syn, sem = layers[..., None].unbind(1)
         heads = self.heads.masked_fill(~syn, NO_HEAD)
         return Parse(self.tags * tag, heads, self.labels * syn, self.graph * sem[..., None])
+
+
+class Written(NamedTuple):
+    """Where a step may have changed a parse, if no token changes two cells of the graph."""
+
+    tokens: Tensor
+    """[T]: places among all B N tokens."""
+    cells: Tensor
+    """[T]: for each of them, one place in the flattened graph."""
+
+    def of(self, parse: Parse) -> Parse:
+        """What is there, as a parse whose fields are all [T]."""
+        return Parse(*map(at_places, parse, (self.tokens, self.tokens, self.tokens, self.cells)))
+
+    def put(self, parse: Parse, values: Parse) -> Parse:
+        """A copy of ``parse`` that has ``values`` there."""
+        fields = zip(
+            parse, (self.tokens, self.tokens, self.tokens, self.cells), values, strict=True
+        )
+        return Parse(*(x.flatten().scatter(0, places, new).view_as(x) for x, places, new in fields))
 
 
 def check_layers(option: str, layers: Collection[object], choices: Sequence[str]) -> None:

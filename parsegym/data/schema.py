@@ -2,13 +2,14 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from graphlib import CycleError, TopologicalSorter
-from itertools import compress
+from itertools import chain, compress
+from operator import itemgetter
 from typing import Any
 
 from parsegym.data.brackets import chains_by_span
+from parsegym.data.columns import Inventories, learn_columns
 from parsegym.data.parse import MODEL_LAYERS, SEM, TAG, ModelLayer
 from parsegym.data.sentence import BLANK, NO_HEAD, Sentence, TagColumn, default_tag_column
 from parsegym.errors import InputError
@@ -38,6 +39,8 @@ class Schema:
     """Whether every semantic graph led from its tops to each word."""
     core_labels: Sequence[str] | None = None
     """The semantic labels that a predicate almost never had twice; None if that is not known."""
+    columns: Inventories = field(default_factory=dict)
+    """What a model predicts of each word beside the game's layers."""
 
     @staticmethod
     def of(
@@ -47,10 +50,13 @@ class Schema:
     ) -> "Schema":
         column = tag_column or default_tag_column(sentences)
         tagged, trees, graphs, bracketed = (sentences if x in layers else () for x in MODEL_LAYERS)
-        tags = [tag for sentence in tagged for tag in sentence.tags(column) or () if tag != BLANK]
-        arcs = [arc for s in trees for arc in s.arcs() if arc[0] != NO_HEAD]
-        edges = [edge for sentence in graphs for edge in _known_edges(sentence)]
-        spans = [x for s in bracketed for x in chains_by_span(s.brackets or ()).values()]
+        tags = Counter(chain.from_iterable(sentence.tags(column) or () for sentence in tagged))
+        del tags[BLANK]
+        counted = Counter(chain.from_iterable(map(Sentence.arcs, trees)))
+        arcs = Counter({arc: n for arc, n in counted.items() if arc[0] != NO_HEAD})
+        edges = Counter(chain.from_iterable(map(_known_edges, graphs)))
+        chains = (chains_by_span(sentence.brackets or ()).values() for sentence in bracketed)
+        spans = {*chain.from_iterable(chains)}
         if tag_column and tagged and not tags:
             raise InputError(f"the corpus has no {tag_column.upper()} tags")
         if not (tags or arcs or edges or spans):
@@ -60,10 +66,10 @@ class Schema:
             tags=_distinct(tags),
             # Where no arc has a label, an action still needs one to attach a word with.
             syn_labels=_distinct(label for _, label in arcs) or [BLANK] * bool(arcs),
-            sem_labels=_distinct(label for (head, _), label in edges if head),
+            sem_labels=_distinct(label for head, label in edges if head),
             root_labels=_distinct(label for head, label in arcs if not head),
             inner_labels=_distinct(label for head, label in arcs if head),
-            units=[len(sentences) / len(items) if items else 0.0 for items in (tags, arcs, edges)],
+            units=[len(sentences) / x.total() if x else 0.0 for x in (tags, arcs, edges)],
             acyclic=all(map(_is_acyclic, graphs)),
             span_labels=_distinct(spans),
             connected=all(map(_is_connected, graphs)),
@@ -85,6 +91,12 @@ class Schema:
             name: [*dict.fromkeys([*getattr(self, name), *_distinct(getattr(new, name))])]
             for name in lists
         }
+        if grow:
+            further = learn_columns(sentences, self.columns)
+            grown["columns"] = {
+                name: [*dict.fromkeys([*old, *further.get(name, ())])]
+                for name, old in self.columns.items()
+            }
         # A further corpus can show that a label repeats, but may be too small to show the reverse.
         graphs = sentences if self.layers[SEM] else ()
         repeated = {label for label, (n, twice) in _repeats(graphs).items() if twice > _RARELY * n}
@@ -123,14 +135,14 @@ def core_labels(sentences: Iterable[Sentence]) -> list[str]:
 
 def _repeats(sentences: Iterable[Sentence]) -> dict[str, tuple[int, int]]:
     """For each semantic label, how many predicates have it, and how many have it more than once."""
-    edges = Counter(
-        (row, head, label)
-        for row, sentence in enumerate(sentences)
-        for (head, _), label in sentence.labels_by_pair().items()
-        if head and label != BLANK
-    )
-    having = Counter(label for *_, label in edges)
-    twice = Counter(label for (*_, label), count in edges.items() if count > 1)
+    labels, twice = list[str](), Counter[str]()
+    for sentence in sentences:
+        distinct = {*(own := [*_by_head(sentence.labels_by_pair())])}
+        labels += [label for head, label in distinct if head]
+        if len(distinct) < len(own):
+            twice.update([label for (head, label), n in Counter(own).items() if head and n > 1])
+    having = Counter(labels)
+    del having[BLANK]
     return {label: (count, twice[label]) for label, count in having.items()}
 
 
@@ -143,9 +155,16 @@ def _distinct(labels: Iterable[str]) -> list[str]:
     return sorted(set(labels) - {BLANK})
 
 
-def _known_edges(sentence: Sentence) -> list[tuple[tuple[int, int], str]]:
-    gaps = sentence.graph_gaps()
-    return [edge for edge in sentence.labels_by_pair().items() if edge[0][1] not in gaps]
+def _by_head(pairs: dict[tuple[int, int], str]) -> Iterable[tuple[int, str]]:
+    return zip(map(itemgetter(0), pairs), pairs.values(), strict=True)
+
+
+def _known_edges(sentence: Sentence) -> Iterable[tuple[int, str]]:
+    """Their heads and labels."""
+    pairs = sentence.labels_by_pair()
+    if gaps := sentence.graph_gaps():
+        pairs = {pair: label for pair, label in pairs.items() if pair[1] not in gaps}
+    return _by_head(pairs)
 
 
 def _is_connected(sentence: Sentence) -> bool:
@@ -166,11 +185,12 @@ def _is_connected(sentence: Sentence) -> bool:
 
 
 def _is_acyclic(sentence: Sentence) -> bool:
-    sorter: TopologicalSorter[int] = TopologicalSorter()
-    for head, dependent, _ in sentence.edges or ():
-        sorter.add(dependent, head)
-    try:
-        sorter.prepare()
-    except CycleError:
-        return False
+    """An edge on a cycle has one before it and one after it. Peeling off others leaves none."""
+    edges = sentence.edges or ()
+    while edges:
+        inner = {*map(itemgetter(0), edges)} & {*map(itemgetter(1), edges)}
+        left = [edge for edge in edges if edge[0] in inner and edge[1] in inner]
+        if len(left) == len(edges):
+            return False
+        edges = tuple(left)
     return True

@@ -1,10 +1,12 @@
 """A sentence and its annotation, as strings, whatever file it came from."""
 
+import re
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from itertools import repeat
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from typing import Literal, NamedTuple
 
 from parsegym.errors import InputError
@@ -19,6 +21,8 @@ TOP_LABEL = "root"
 ERASED = ""
 # Joins the labels of one pair wherever a pair has room for only one. No DEPS label can hold it.
 LABEL_JOINER = "|"
+_ENDS, _LABEL = itemgetter(0, 1), itemgetter(2)
+_SPAN = re.compile(r"([0-9]{1,9})-([0-9]{1,9})")
 
 
 class Edge(NamedTuple):
@@ -37,6 +41,11 @@ class Bracket(NamedTuple):
     label: str
 
 
+# Most edges and brackets of a corpus recur, and equal ones can be one object.
+shared_edge = lru_cache(maxsize=2**17)(Edge)
+shared_bracket = lru_cache(maxsize=2**17)(Bracket)
+
+
 class Move(NamedTuple):
     """One action that took effect. It replaces the word's tag, its head, or one pair's label."""
 
@@ -50,6 +59,17 @@ class Move(NamedTuple):
     """0 for a tag, the root or a top."""
     label: str
     """Empty if the move erases a semantic edge."""
+
+
+class Confidence(NamedTuple):
+    """The probability that each annotation is right. A layer that was not parsed has none."""
+
+    tags: tuple[float, ...] = ()
+    """By word."""
+    arcs: tuple[float, ...] = ()
+    """By word, for its head and label together."""
+    edges: tuple[float, ...] = ()
+    """In the order of ``Sentence.edges``."""
 
 
 class Origin(NamedTuple):
@@ -75,11 +95,12 @@ class Sentence:
     """Constituents above the preterminals, parents before their children, left to right."""
     id: str | None = None
 
-    # The rest is never predicted. It is carried so that a file survives a round trip.
     lemmas: Column | None = None
     feats: Column | None = None
     misc: Column | None = None
     frames: Column | None = None
+
+    # These four are carried so that a file survives a round trip.
     idle_predicates: tuple[int, ...] = ()
     """Words that an SDP file marks as predicates although they have no argument."""
     comments: Column = ()
@@ -94,6 +115,13 @@ class Sentence:
     """The words of a bracket file that has ``-LCB-`` and the like, so that it gets them back."""
     spelt: Column | None = field(default=None, compare=False, repr=False)
     """Raw text's words as the model's corpus spells them, which is how the parser reads them."""
+    text: str | None = field(default=None, compare=False, repr=False)
+    """Its stretch of the text that was parsed, or what a CoNLL-U comment says that is."""
+    offsets: tuple[tuple[int, int], ...] | None = field(default=None, compare=False, repr=False)
+    """Each word's start and end in the whole text that was parsed."""
+    document: str | int | None = field(default=None, compare=False, repr=False)
+    """The name or number of that text, if several were parsed together."""
+    confidence: Confidence | None = field(default=None, compare=False, repr=False)
 
     def __len__(self) -> int:
         return len(self.words)
@@ -104,6 +132,37 @@ class Sentence:
     def arcs(self) -> Iterable[tuple[int, str]]:
         """Each word's head and label, or nothing if there is no tree."""
         return zip(self.heads or (), self.deprels or repeat(BLANK), strict=False)
+
+    def least_sure(self) -> list[tuple[float, int]]:
+        """Each word's lowest ``confidence``, with its number from 1, in the order to check them."""
+        if self.confidence is None:
+            raise InputError(
+                "this sentence has no confidence: it was not parsed with confidence=True"
+            )
+        tags, arcs, edges = self.confidence
+        into = (edge[1] for edge in self.edges or ())
+        lowest = dict.fromkeys(range(1, len(self) + 1), 1.0)
+        for word, p in (*enumerate(tags, 1), *enumerate(arcs, 1), *zip(into, edges, strict=False)):
+            lowest[word] = min(lowest[word], p)
+        return sorted((p, word) for word, p in lowest.items())
+
+    def multiword_tokens(self) -> Iterator[tuple[int, int, list[str]]]:
+        """For each that lies within the sentence: the slice of its words, and its row's cells."""
+        for _, row in self.extra_rows:
+            cells = row.split("\t")
+            if span := _SPAN.fullmatch(cells[0]):
+                first, last = map(int, span.groups())
+                if 0 < first < last <= len(self):
+                    yield first - 1, last, cells
+
+    def tokens(self) -> Iterator[tuple[int, int, str]]:
+        """What stands in the text: each token's slice of the words, and its form."""
+        several = {first: (last, cells[1]) for first, last, cells in self.multiword_tokens()}
+        first = 0
+        while first < len(self):
+            last, form = several.get(first, (first + 1, self.words[first]))
+            yield first, last, form
+            first = last
 
     def graph_gaps(self) -> set[int]:
         """The words whose semantic parents are not known.
@@ -120,7 +179,11 @@ class Sentence:
 
     def labels_by_pair(self) -> dict[tuple[int, int], str]:
         """The graph as one label for each (head, dependent), with several labels joined."""
-        joined: dict[tuple[int, int], str] = {}
+        edges = self.edges or ()
+        joined = dict(zip(map(_ENDS, edges), map(_LABEL, edges), strict=True))
+        if len(joined) == len(edges):
+            return joined
+        joined.clear()
         for head, dependent, label in self.edges or ():
             earlier = joined.get((head, dependent))
             joined[head, dependent] = label if earlier is None else earlier + LABEL_JOINER + label
@@ -147,6 +210,31 @@ def layers_in(sentences: Sequence[Sentence]) -> set[str]:
     """The layers that any of the sentences has."""
     fields = {"upos": "tag", "xpos": "tag", "heads": "syn", "edges": "sem", "brackets": "bracket"}
     return {layer for name, layer in fields.items() if any(map(attrgetter(name), sentences))}
+
+
+def cells_in(sentences: Sequence[Sentence], name: str) -> list[Sequence[str | None]]:
+    """Each sentence's cells in a column such as ``lemmas``, with None for a gap.
+
+    ``_`` is a gap, unless ``blank_is_value`` and the sentence's file has the column.
+    """
+    columns = [*map(attrgetter(name), sentences)]
+    files = {s.origin.path for s, cells in zip(sentences, columns, strict=True) if cells}
+
+    def known(sentence: Sentence, cells: Column | None) -> Sequence[str | None]:
+        cells = cells or (BLANK,) * len(sentence)
+        if BLANK not in cells or (sentence.origin.path in files and blank_is_value(sentence, name)):
+            return cells
+        return [None if cell == BLANK else cell for cell in cells]
+
+    return [*map(known, sentences, columns)]
+
+
+def blank_is_value(sentence: Sentence, column: str) -> bool:
+    """A word may well have no features or frame, but a half-tagged sentence does not say so."""
+    if column not in ("feats", "frames"):
+        return False
+    tags = sentence.upos or sentence.xpos
+    return BLANK not in tags if tags else getattr(sentence, column) is not None
 
 
 def default_tag_column(sentences: Sequence[Sentence]) -> TagColumn:

@@ -8,6 +8,8 @@ from parsegym.errors import InputError
 
 # A layer, a word and, in the graph alone, a head: a place that holds one annotation at a time.
 _Slot = tuple[str, int, int]
+DOUBTFUL = 0.8
+"""A lower probability is drawn."""
 
 
 class Mark(NamedTuple):
@@ -20,6 +22,13 @@ class Mark(NamedTuple):
     label: str
     first: int
     last: int
+    verdict: str = ""
+    """Beside gold it is ``right``, ``wrong`` or ``missed``."""
+    probability: float | None = None
+
+    @property
+    def is_doubtful(self) -> bool:
+        return self.probability is not None and self.probability < DOUBTFUL
 
 
 class History(NamedTuple):
@@ -58,7 +67,8 @@ def trace(sentence: Sentence, replay: bool = True) -> History:
     changes = [put(repair, slot, finished.get(slot)) for slot in shown | finished]
     last = repair if any(changes) else steps
 
-    marks += (Mark(slot[0], slot[1], *value, last) for slot, value in shown.items())
+    sure = _probabilities(sentence)
+    marks += (Mark(slot[0], slot[1], *x, last, "", sure.get(slot)) for slot, x in shown.items())
     marks += (Mark("word", n, 0, word, 0, last) for n, word in enumerate(sentence.words, 1))
     for start, end, label in sentence.brackets or ():
         marks.append(Mark("bracket", start + 1, end, label, 0, last))
@@ -68,6 +78,15 @@ def trace(sentence: Sentence, replay: bool = True) -> History:
             message = f"cannot draw {mark.label!r}: it lies outside the {len(sentence)} words"
             raise InputError(message, *sentence.origin)
     return History(marks, steps, last)
+
+
+def _probabilities(sentence: Sentence) -> dict[_Slot, float]:
+    tags, arcs, edges = sentence.confidence or ((), (), ())
+    return {
+        **{("tag", word, 0): p for word, p in enumerate(tags, 1)},
+        **{("syn", word, 0): p for word, p in enumerate(arcs, 1)},
+        **{("sem", e[1], e[0]): p for e, p in zip(sentence.edges or (), edges, strict=False)},
+    }
 
 
 def _place(layer: str, word: int, head: int, label: str) -> tuple[_Slot, tuple[int, str]]:

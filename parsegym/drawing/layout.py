@@ -99,10 +99,10 @@ def lay_out(history: History, pitch: float = 0) -> Figure:
 
 
 def _text(mark: Mark) -> str:
-    if mark.layer == "sem" and not mark.head:
-        return "top"
     is_loop = mark.layer in ("syn", "sem") and mark.head == mark.word
-    return "↺ " * is_loop + printable(mark.label)
+    is_top = mark.layer == "sem" and not mark.head
+    text = "top" if is_top else "↺ " * is_loop + printable(mark.label)
+    return f"{text} {mark.probability:.0%}" if mark.is_doubtful else text
 
 
 def _width(mark: Mark) -> float:

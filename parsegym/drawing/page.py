@@ -2,27 +2,38 @@
 
 import base64
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from importlib.resources import files
 
 from parsegym.data.sentence import Sentence
-from parsegym.drawing.history import History, trace
+from parsegym.drawing.history import DOUBTFUL, History, trace
 from parsegym.drawing.layout import lay_out
 from parsegym.drawing.svg import escape, format_figure
 
 _LEGEND = {"syn": "syntax", "tag": "tags", "sem": "semantics", "bracket": "constituents"}
 _BUTTONS = {"previous": "Previous step", "play": "Play", "next": "Next step"}
+_CHECKED_FIRST = 5
 
 
 def format_page(sentences: Iterable[Sentence]) -> Iterator[str]:
     """The page's text, a sentence at a time."""
-    yield _opening()
-    for number, sentence in enumerate(sentences, 1):
-        yield _card(number, sentence)
+    numbered = enumerate(sentences, 1)
+    return format_cards(format_card(n, s, trace(s), _check_first(s)) for n, s in numbered)
+
+
+def format_cards(cards: Iterable[str], summary: str = "") -> Iterator[str]:
+    yield _opening(summary and f'<p class="summary">{escape(summary)}</p>')
+    yield from cards
     yield "</main>\n</body>\n</html>\n"
 
 
-def _opening() -> str:
+def _check_first(sentence: Sentence) -> str:
+    unsure = sentence.least_sure()[:_CHECKED_FIRST] if sentence.confidence else []
+    words = [f"{word} {sentence.words[word - 1]}" for p, word in unsure if p < DOUBTFUL]
+    return f"check first: {', '.join(words)}" if words else ""
+
+
+def _opening(summary: str) -> str:
     style, script = (
         files(__package__).joinpath(name).read_text("utf-8") for name in ("page.css", "page.js")
     )
@@ -43,7 +54,7 @@ def _opening() -> str:
 </head>
 <body>
 <header>
-<h1>parsegym</h1>
+<h1>parsegym</h1>{summary}
 <p class="keys"><kbd>←</kbd><kbd>→</kbd> step <kbd>Space</kbd> play
 <kbd>Home</kbd><kbd>End</kbd> jump <kbd>Shift</kbd><kbd>←</kbd><kbd>→</kbd> scroll</p>
 </header>
@@ -55,23 +66,31 @@ def _digest(text: str) -> str:
     return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
 
 
-def _card(number: int, sentence: Sentence) -> str:
-    history = trace(sentence)
+def format_card(
+    number: int,
+    sentence: Sentence,
+    history: History,
+    note: str,
+    legend: Mapping[str, str] | None = None,
+    footer: str = "",
+) -> str:
+    """One sentence. ``legend`` names classes, by default the layers', and ``footer`` is HTML."""
     figure = lay_out(history)
     direction = "rtl" if figure.right_to_left else "ltr"
     layers = {mark.layer for mark in history.marks}
-    legend = "".join(
-        f'<li class="pg-{k}">{name}</li>' for k, name in _LEGEND.items() if k in layers
-    )
+    legend = legend or {f"pg-{layer}": name for layer, name in _LEGEND.items() if layer in layers}
+    keys = "".join(f'<li class="{kind}">{name}</li>' for kind, name in legend.items())
     name = "" if sentence.id in (None, str(number)) else str(sentence.id)
     comments = "\n".join(map(escape, sentence.comments))
     parts = [
         f'<article id="s{number}" tabindex="0">',
         f'<header><a href="#s{number}">{number}</a><bdi>{escape(name)}</bdi>',
-        f"<ul>{legend}</ul></header>",
+        note and f'<bdi class="note">{escape(note)}</bdi>',
+        f"<ul>{keys}</ul></header>",
         f'<h2 dir="{direction}">{escape(" ".join(sentence.words))}</h2>',
         _controls(history),
         f'<figure dir="{direction}">{format_figure(figure, history.last)}</figure>',
+        footer,
         comments and f"<details><summary>Comments</summary><pre>{comments}</pre></details>",
         "</article>\n",
     ]

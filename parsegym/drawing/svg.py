@@ -57,16 +57,20 @@ def format_figure(figure: Figure, frame: int = 0) -> str:
 
 
 def _group(shape: Shape, frame: int) -> str:
-    layer, word, head, _, first, last = shape.mark
+    layer, word, head, _, first, last, verdict, probability = shape.mark
+    kinds = " ".join(filter(None, [f"pg-{layer}", verdict, "doubtful" * shape.mark.is_doubtful]))
     (x, y), width = shape.centre, shape.width
     hidden = ' display="none"' * (last < frame)
     parts = [
-        f'<g class="pg-{layer}" color="{COLOURS[layer]}" data-word="{word}" data-head="{head}" '
+        f'<g class="{kinds}" color="{COLOURS[layer]}" data-word="{word}" data-head="{head}" '
         f'data-first="{first}" data-last="{last}"{hidden}>'
     ]
+    if probability is not None:
+        parts.append(f"<title>{probability:.1%} sure</title>")
     if shape.line:
         path = "".join(command + _points(points) for command, points in shape.line)
-        parts.append(f'<path d="{path}" pathLength="1" fill="none" stroke="currentColor"/>')
+        style = 'stroke-dasharray="4 3"' if verdict == "missed" else 'pathLength="1"'
+        parts.append(f'<path d="{path}" {style} fill="none" stroke="currentColor"/>')
     if shape.arrow:
         parts.append(f'<polygon points="{_points(shape.arrow)}"/>')
     if layer != "word":

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,8 +23,13 @@ class Episodes(NamedTuple):
     state: State
     terms: tuple[Any, ...]
     """What each reward knows of them."""
-    worth: Tensor
-    """[B, N, P]: that of the present parses, by part."""
+    worths: tuple[Tensor, ...]
+    """For each reward, [B, N, its parts]: that of the present parses."""
+
+    @property
+    def worth(self) -> Tensor:
+        """[B, N, P]"""
+        return _joined(self.worths, self.state)
 
 
 @dataclass(frozen=True)
@@ -74,29 +79,35 @@ class Environment:
     ) -> Episodes:
         """Empty parses, held to ``chart`` [B, N, N + 1]. Only ``layers`` [B, 3] are in play."""
         state = self.space.start(batch.lengths, batch.words.shape[1], layers)
-        return self.at(state, self.terms(batch, chart))
+        terms = self.terms(batch, chart)
+        worths = (
+            torch.zeros(*batch.words.shape, len(reward.names), device=batch.words.device)
+            if reward.starts_at_zero
+            else _worth(reward, state, own)
+            for reward, own in zip(self.rewards, terms, strict=True)
+        )
+        return Episodes(state, terms, tuple(worths))
 
     def terms(self, batch: Batch, chart: Tensor | None) -> tuple[Any, ...]:
         return tuple(reward.terms(batch, chart) for reward in self.rewards)
 
     def step(self, episodes: Episodes, actions: Any) -> tuple[Episodes, Tensor]:
         """The episodes after ``actions``, and each token's rewards [B, N, P]."""
-        after = self.at(self.space.step(episodes.state, actions), episodes.terms)
-        rewards = after.worth - episodes.worth
+        before, worths, changes = episodes.state, [], []
+        after, written = self.space.play(before, actions)
+        for reward, own, old in zip(self.rewards, episodes.terms, episodes.worths, strict=True):
+            change = (
+                None if written is None else reward.change(before.parse, after.parse, own, written)
+            )
+            worths.append(_worth(reward, after, own) if change is None else old + change)
+            changes.append(worths[-1] - old if change is None else change)
         if self.step_cost:
-            costs = self.step_cost * _shares(episodes.state, after.state)
-            rewards = torch.cat([rewards, -costs[..., None]], -1)
-        return after, rewards
+            changes.append(-self.step_cost * _shares(before, after)[..., None])
+        return Episodes(after, episodes.terms, tuple(worths)), _joined(changes, after)
 
     def at(self, state: State, terms: tuple[Any, ...]) -> Episodes:
         """Episodes on these ``terms`` that have reached ``state``."""
-        shape = state.parse.tags.shape
-        parts = [
-            reward.worth(state.parse, own, state.done).reshape(*shape, len(reward.names))
-            for reward, own in zip(self.rewards, terms, strict=True)
-        ]
-        none = torch.zeros(*shape, 0, device=state.lengths.device)
-        return Episodes(state, terms, torch.cat([none, *parts], -1))
+        return Episodes(state, terms, tuple(map(_worth, self.rewards, repeat(state), terms)))
 
     def final_worth(self, parse: Parse, lengths: Tensor, terms: tuple[Any, ...]) -> Tensor:
         """[B, N, P]: that of episodes which have ended with ``parse``."""
@@ -107,8 +118,23 @@ class Environment:
         """From [..., P], the sum [...] of each name's parts."""
         sums: dict[str, Tensor] = {}
         for name, part in zip(self.names, parts.unbind(-1), strict=False):
-            sums[name] = part + sums.get(name, 0)
+            sums[name] = sums[name] + part if name in sums else part
         return sums
+
+
+def _worth(reward: Reward, state: State, terms: Any) -> Tensor:
+    """[B, N, its parts]"""
+    worth = reward.worth(state.parse, terms, state.done)
+    return worth.reshape(*state.parse.tags.shape, len(reward.names)).float()
+
+
+def _joined(parts: Sequence[Tensor], state: State) -> Tensor:
+    """[B, N, P]"""
+    if len(parts) == 1:
+        return parts[0]
+    return torch.cat(
+        [torch.zeros(*state.parse.tags.shape, 0, device=state.lengths.device), *parts], -1
+    )
 
 
 def _shares(before: State, after: State) -> Tensor:

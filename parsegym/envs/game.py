@@ -8,7 +8,7 @@ from typing import ClassVar, Generic, Literal, NamedTuple, TypeVar
 import torch
 from torch import Tensor
 
-from parsegym.data.parse import Parse, head_mask, token_mask
+from parsegym.data.parse import Parse, Written, head_mask, token_mask
 from parsegym.data.schema import Schema
 
 Pace = Literal["several", "one"]
@@ -88,12 +88,16 @@ class ActionSpace(ABC, Generic[A]):
     @abstractmethod
     def default_step_limit(sequential: bool) -> int: ...
 
-    @abstractmethod
     def step(self, state: State, actions: A) -> State:
         """Apply all actions at once. An illegal one is NOTHING, and a finished episode stays."""
+        return self.play(state, actions)[0]
 
     @abstractmethod
-    def oracle(self, state: State, gold: Parse) -> A:
+    def play(self, state: State, actions: A) -> tuple[State, Written | None]:
+        """``step``, and where it wrote, if that can be said."""
+
+    @abstractmethod
+    def oracle(self, state: State, gold: Parse, generator: torch.Generator | None = None) -> A:
         """Legal actions that lead towards ``gold``, from any state."""
 
     # The views give each token's actions as K integers, which are all 0 for NOTHING.
@@ -146,15 +150,25 @@ class ActionSpace(ABC, Generic[A]):
 
     def legal_layers(self, state: State) -> Tensor:
         """[B, N, 3]: the layers that each token can work on at this step."""
+        return self._open_layers(state)[:, None] & token_mask(state.lengths, state.width)[..., None]
+
+    def legal_kinds(self, state: State) -> Tensor:
+        """[B, N, 6]: the kinds open to each token. NOTHING always is, on padding too."""
+        kinds = self._open_kinds(state)[:, None] & token_mask(state.lengths, state.width)[..., None]
+        kinds[..., Kind.NOTHING] = True
+        return kinds
+
+    def _open_layers(self, state: State) -> Tensor:
+        """[B, 3]"""
         layers = state.layers & ~state.done[:, None]
         if self.sequential:
             turn = torch.minimum(state.steps + 1, layers.sum(1))
             layers = layers & (layers.cumsum(1) == turn[:, None])
-        return layers[:, None] & token_mask(state.lengths, state.width)[..., None]
+        return layers
 
-    def legal_kinds(self, state: State) -> Tensor:
-        """[B, N, 6]: the kinds open to each token. NOTHING always is, on padding too."""
-        tag, syn, sem = self.legal_layers(state).unbind(-1)
+    def _open_kinds(self, state: State) -> Tensor:
+        """[B, 6]"""
+        tag, syn, sem = self._open_layers(state).unbind(-1)
         return torch.stack([sem | True, sem, sem, tag, syn, sem], -1) & self._offered
 
     def legal_targets(self, state: State) -> Tensor:

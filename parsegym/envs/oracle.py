@@ -34,9 +34,10 @@ def lacking_slots(parse: Parse, gold: Parse) -> Tensor:
     return differing_slots(parse, gold) & filled_slots(gold)
 
 
-def draw_slots(slots: Tensor) -> Tensor:
+def draw_slots(slots: Tensor, generator: torch.Generator | None = None) -> Tensor:
     """[B, N]: for each token, one of its ``slots`` [B, N, N + 3], all equally likely."""
-    return torch.rand(slots.shape, device=slots.device).masked_fill(~slots, -1).argmax(-1)
+    keys = torch.rand(slots.shape, generator=generator, device=slots.device)
+    return keys.masked_fill(~slots, -1).argmax(-1)
 
 
 def spread_layers(by_layer: Tensor, width: int) -> Tensor:

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 from torch import Tensor
 
 from parsegym.data.corpus import Batch
-from parsegym.data.parse import LAYERS, Parse
+from parsegym.data.parse import LAYERS, Parse, Written
 
 
 class Reward(Protocol):
@@ -23,6 +23,8 @@ class Reward(Protocol):
     """The layers that it judges even where a sentence has no gold for them."""
     is_dear: bool = False
     """Whether evaluation should ask it about final parses only, and take the start as worth 0."""
+    starts_at_zero: bool = False
+    """Whether an empty parse is known to be worth nothing, so that a start need not ask."""
 
     def terms(self, batch: Batch, chart: Tensor | None) -> Any:
         """What ``worth`` needs to know of B episodes: tensors [B, ...], in any nested tuples.
@@ -34,3 +36,7 @@ class Reward(Protocol):
     def worth(self, parse: Parse, terms: Any, finished: Tensor) -> Tensor:
         """[B, N], or [B, N, P] by part, and 0 on padding. ``finished`` [B] marks final parses."""
         ...
+
+    def change(self, before: Parse, after: Parse, terms: Any, written: Written) -> Tensor | None:
+        """The change in worth, if there is a quicker way to it than ``worth``."""
+        return None

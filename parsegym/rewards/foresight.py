@@ -7,12 +7,17 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from parsegym.rewards.structure import commanding, exits, reachable
+from parsegym.data.parse import NO_HEAD
+from parsegym.rewards.structure import commanding, reachable
 
 
 def second_exits(heads: Tensor, constituents: Tensor) -> Tensor:
     """Heads outside a constituent that another of its words already leaves."""
-    rows, starts, ends, inside, leaving = exits(heads, constituents)
+    rows, starts, ends = constituents.nonzero().unbind(1)
+    starts, ends, own = starts[:, None], ends[:, None], heads[rows]
+    words = torch.arange(1, heads.shape[1] + 1, device=heads.device)
+    inside = (starts < words) & (words <= ends)
+    leaving = inside & (own != NO_HEAD) & ((own <= starts) | (own > ends))
     is_taken = inside & (leaving.sum(1, keepdim=True) > leaving)
     width, rows = heads.shape[1], rows[:, None].expand_as(inside)
     # A token has to stay within the smallest such constituent.

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import torch
@@ -34,35 +35,48 @@ class Subject(NamedTuple):
     @staticmethod
     def of(batch: Batch, chart: Tensor | None) -> "Subject":
         chart = torch.zeros_like(batch.gold.graph) if chart is None else chart
-        return Subject(batch.rows, batch.lengths, chart, chart != 0)
+        return Subject(batch.rows, batch.lengths, chart, chart.bool())
+
+
+@dataclass
+class _Case:
+    """The parses that the rules are to judge."""
+
+    parse: Parse
+    subject: Subject
+    corpus: Corpus
+
+    @cached_property
+    def edges(self) -> structure.Edges:
+        return structure.Edges.of(self.parse.graph)
 
 
 class Rule(NamedTuple):
     name: str
     layers: tuple[ModelLayer, ...]
     """Those that it reads. Of a user's rule they are not known."""
-    faults: Callable[[Parse, Subject, Corpus], Tensor]
+    faults: Callable[[_Case], Tensor]
     """[B, N]: the tokens at fault."""
 
 
-def _heads(parse: Parse, subject: Subject, _: Corpus) -> Tensor:
-    return structure.head_faults(parse.heads, subject.lengths, subject.checked)
+def _heads(case: _Case) -> Tensor:
+    return structure.head_faults(case.parse.heads, case.subject.lengths, case.subject.checked)
 
 
-def _tree(parse: Parse, subject: Subject, _: Corpus) -> Tensor:
-    return structure.tree_faults(parse.heads, subject.lengths)
+def _tree(case: _Case) -> Tensor:
+    return structure.tree_faults(case.parse.heads, case.subject.lengths)
 
 
-def _acyclic(parse: Parse, *_: object) -> Tensor:
-    return structure.cycle_faults(parse.graph)
+def _acyclic(case: _Case) -> Tensor:
+    return structure.cycle_faults(case.edges)
 
 
-def _command(parse: Parse, *_: object) -> Tensor:
-    return structure.command_faults(parse.heads, parse.graph)
+def _command(case: _Case) -> Tensor:
+    return structure.command_faults(case.parse.heads, case.edges)
 
 
-def _unique(parse: Parse, _: Subject, corpus: Corpus) -> Tensor:
-    return structure.unique_faults(parse.graph, corpus.is_core)
+def _unique(case: _Case) -> Tensor:
+    return structure.unique_faults(case.edges, case.corpus.is_core)
 
 
 BUILT_IN = {
@@ -89,6 +103,7 @@ class RuleSet:
             names = [names]
         self.rules = [*map(_find, dict.fromkeys(names))]
         self.names = [rule.name for rule in self.rules]
+        self.are_built_in = all(rule in BUILT_IN.values() for rule in self.rules)
         for rule in self.rules:
             if missing := [layer for layer in rule.layers if layer not in layers]:
                 raise InputError(
@@ -101,8 +116,9 @@ class RuleSet:
     def faults(self, parse: Parse, subject: Subject, corpus: Corpus) -> Tensor:
         """[B, N, R]: the tokens at fault under each rule."""
         faults = parse.tags.new_zeros(*parse.tags.shape, len(self), dtype=torch.bool)
+        case = _Case(parse, subject, corpus)
         for index, rule in enumerate(self.rules):
-            faults[..., index] = rule.faults(parse, subject, corpus)
+            faults[..., index] = rule.faults(case)
         return faults
 
     def holds(self, parse: Parse, subject: Subject, corpus: Corpus) -> Tensor:
@@ -136,7 +152,8 @@ class _UserFaults:
     name: str
     function: UserRule
 
-    def __call__(self, parse: Parse, subject: Subject, corpus: Corpus) -> Tensor:
+    def __call__(self, case: _Case) -> Tensor:
+        parse, subject, corpus = case.parse, case.subject, case.corpus
         sources = [corpus.sentences[row] for row in subject.rows.tolist()]
         bare = [Sentence(source.words, id=source.id) for source in sources]
         parses = annotate(bare, parse, corpus.schema, subject.chart)

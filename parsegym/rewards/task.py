@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from parsegym.data.corpus import Batch
-from parsegym.data.parse import LAYERS, Parse, annotated, has_right_arc
+from parsegym.data.parse import LAYERS, Parse, Written, annotated, has_right_arc
 from parsegym.data.schema import Schema
 from parsegym.errors import InputError
 from parsegym.rewards.base import Reward
@@ -21,7 +21,7 @@ class TaskReward(Reward):
     worth of its final parse, whatever the route, and no cycle of actions gains anything.
     """
 
-    names, is_local, reads_without_gold = LAYERS, True, ()
+    names, is_local, reads_without_gold, starts_at_zero = LAYERS, True, (), True
 
     def __init__(
         self,
@@ -33,12 +33,23 @@ class TaskReward(Reward):
         self.units = (torch.tensor(schema.units) * torch.tensor(weights)).to(device)
 
     def terms(self, batch: Batch, chart: Tensor | None) -> tuple[Parse, Tensor]:
-        """Gold, and the unit of each layer that a sentence has [B, 1, 3]."""
-        return batch.gold, (self.units * batch.known)[:, None]
+        """Gold, and each token's unit for each layer in which it has gold [B, N, 3]."""
+        return batch.gold, (self.units * batch.known)[:, None] * annotated(batch.gold)
 
     def worth(self, parse: Parse, terms: tuple[Parse, Tensor], finished: Tensor) -> Tensor:
         gold, units = terms
-        return balance(parse, gold) * units
+        return _balance(parse, gold) * units
+
+    def change(
+        self, before: Parse, after: Parse, terms: tuple[Parse, Tensor], written: Written
+    ) -> Tensor:
+        gold, units = written.of(terms[0]), terms[1]
+        old, new = (_signs(written.of(parse), gold) for parse in (before, after))
+        changes = units.new_zeros(len(LAYERS), units[..., 0].numel(), dtype=old[0].dtype)
+        changes.scatter_(
+            1, written.tokens.expand(len(LAYERS), -1), torch.stack(new) - torch.stack(old)
+        )
+        return units * changes.T.view_as(units)
 
     def __call__(self, before: Parse, after: Parse, gold: Parse, known: Tensor) -> Tensor:
         """[B, N, 3]: each token's reward by layer. Layers not ``known`` [B, 3] give none."""
@@ -59,9 +70,22 @@ def is_weight(value: object) -> bool:
 
 def balance(parse: Parse, gold: Parse) -> Tensor:
     """[B, N, 3]: each token's right annotations less its wrong ones. Gaps count as neither."""
+    return _balance(parse, gold).int() * annotated(gold)
+
+
+def _balance(parse: Parse, gold: Parse) -> Tensor:
+    """[B, N, 3]: ``balance``, as if gold had no gaps."""
+    tags, arcs, edges = _signs(parse, gold)
+    return torch.stack([tags, arcs, edges.sum(-1, dtype=edges.dtype)], -1)
+
+
+def _signs(parse: Parse, gold: Parse) -> tuple[Tensor, Tensor, Tensor]:
+    """For each tag, arc and cell of the graph: 1 if it is right, -1 if wrong, and 0 if absent."""
+    is_right = parse.tags == gold.tags, has_right_arc(parse, gold)
+    tags, arcs = (
+        x.short().sign_() * (2 * right.short() - 1)
+        for x, right in zip((parse.tags, parse.labels), is_right, strict=True)
+    )
     # On whole graphs, arithmetic in their own type is several times as fast as comparisons.
     made, differs = parse.graph.sign(), (parse.graph - gold.graph).sign_().abs_()
-    edges = made.addcmul_(made, differs, value=-2).sum(-1, dtype=made.dtype)
-    tags = parse.tags.sign() * (2 * (parse.tags == gold.tags) - 1)
-    arcs = parse.labels.sign() * (2 * has_right_arc(parse, gold) - 1)
-    return torch.stack([tags, arcs, edges], -1).int() * annotated(gold)
+    return tags, arcs, made.addcmul_(made, differs, value=-2)

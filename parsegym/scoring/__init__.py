@@ -6,74 +6,86 @@ from typing import get_args
 from parsegym.data.characters import is_by_character, marks_words, to_words
 from parsegym.data.files import PathLike
 from parsegym.data.given import as_sentences
-from parsegym.data.sentence import Sentence, TagColumn, check_same_words, default_tag_column
+from parsegym.data.sentence import Sentence, TagColumn, default_tag_column
 from parsegym.errors import InputError
-from parsegym.scoring.attachment import attachment_scores, tag_scores
+from parsegym.scoring.alignment import Alignment, Pair, align
+from parsegym.scoring.attachment import attachment_scores
 from parsegym.scoring.brackets import bracket_scores
-from parsegym.scoring.counts import percent
-from parsegym.scoring.semantic import edges_of, semantic_scores, without_gaps
+from parsegym.scoring.counts import Counts, Score
+from parsegym.scoring.semantic import edges_of, predicate_scores, semantic_scores, without_gaps
+from parsegym.scoring.words import word_score
 
-__all__ = ["edge_counts", "score"]
+__all__ = ["COLUMN_KEYS", "Scoring", "edge_counts", "score"]
 
+COLUMN_KEYS = {"xpos": "xpos_acc", "lemmas": "lemma_acc", "feats": "feats_acc"}
 Scored = Iterable[Sentence] | PathLike | Iterable[PathLike]
 
 
 def score(gold: Scored, system: Scored, tags: TagColumn | None = None) -> dict[str, float]:
     """Percentages for each layer that both sides have, over the gold sentences that have it.
 
-    Each side is sentences, or one file or several.
+    Each side is sentences, or one file or several. If their words differ, they are aligned.
     ``tags`` is the column to score: by default UPOS where both sides have it, and else XPOS.
     Gold by character adds ``segmented`` and, on the sentences that it counts, ``word_`` scores.
     """
-    if tags not in (None, *get_args(TagColumn)):
-        raise InputError(f"tags must be 'upos' or 'xpos', not {tags!r}")
-    gold, system = as_sentences(gold, "gold"), as_sentences(system, "system")
-    check_same_words(gold, system)
-    both_upos = default_tag_column(gold) == default_tag_column(system) == "upos"
-    column: TagColumn = tags or ("upos" if both_upos else "xpos")
-    scores = _layer_scores(gold, system, column)
-    if is_by_character(gold) and any(map(marks_words, system)):
-        segmented, by_word = _word_scores(gold, system, column)
-        # The keys stay the same even if no sentence is segmented rightly.
-        scores |= {"segmented": segmented} | {f"word_{k}": by_word.get(k, 0.0) for k in scores}
-    return scores
+    return {key: found.value for key, found in Scoring(gold, system, tags).scores().items()}
 
 
-def _word_scores(
-    gold: Sequence[Sentence], system: Sequence[Sentence], column: TagColumn
-) -> tuple[float, dict[str, float]]:
-    """The percentage of sentences whose words are all right, and those sentences' scores."""
-    both = (pair for pair in zip(gold, system, strict=True) if all(map(marks_words, pair)))
-    pairs = ((to_words(wanted), to_words(found)) for wanted, found in both)
-    right = [(wanted, found) for wanted, found in pairs if wanted.words == found.words]
-    scores = _layer_scores([pair[0] for pair in right], [pair[1] for pair in right], column)
-    return percent(len(right), sum(map(marks_words, gold))), scores
+class Scoring:
+    """The two sides of ``score``, read and aligned."""
+
+    def __init__(self, gold: Scored, system: Scored, tags: TagColumn | None = None) -> None:
+        if tags not in (None, *get_args(TagColumn)):
+            raise InputError(f"tags must be 'upos' or 'xpos', not {tags!r}")
+        self.gold, self.system = as_sentences(gold, "gold"), as_sentences(system, "system")
+        self.pairs, self.splitting = align(self.gold, self.system)
+        both_upos = default_tag_column(self.gold) == default_tag_column(self.system) == "upos"
+        self.tags: TagColumn = tags or ("upos" if both_upos else "xpos")
+
+    def scores(self) -> dict[str, Score]:
+        scores = _layer_scores(Alignment(self.pairs, self.splitting), self.tags)
+        if not self.splitting and is_by_character(self.gold) and any(map(marks_words, self.system)):
+            segmented, by_word = _word_scores(self.pairs, self.tags)
+            # The keys stay the same even if no sentence is segmented rightly.
+            by_word = {f"word_{key}": by_word.get(key, Score(Counts())) for key in scores}
+            scores |= {"segmented": segmented} | by_word
+        return scores
 
 
-def _layer_scores(
-    gold: Sequence[Sentence], system: Sequence[Sentence], column: TagColumn
-) -> dict[str, float]:
-    def pairs_with(layer: Callable[[Sentence], object]) -> list[tuple[Sentence, Sentence]]:
-        if all(layer(sentence) is None for sentence in system):
+def _word_scores(pairs: Sequence[Pair], column: TagColumn) -> tuple[Score, dict[str, Score]]:
+    """That of the sentences whose words are all right, and those sentences' scores."""
+    segmented, right = Counts(), []
+    for gold, system, *_ in (pair for pair in pairs if marks_words(pair.gold)):
+        words = Pair(to_words(gold), to_words(system)) if marks_words(system) else None
+        if is_right := bool(words and words.gold.words == words.system.words):
+            right.append(words)
+        segmented.append((1, 1, is_right))
+    return Score(segmented), _layer_scores(Alignment([*filter(None, right)], {}), column)
+
+
+def _layer_scores(alignment: Alignment, column: TagColumn) -> dict[str, Score]:
+    pairs, splitting = alignment
+
+    def having(layer: Callable[[Sentence], object]) -> list[Pair]:
+        if all(layer(pair.system) is None for pair in pairs):
             return []
-        return [pair for pair in zip(gold, system, strict=True) if layer(pair[0]) is not None]
+        return [pair for pair in pairs if layer(pair.gold) is not None]
 
-    scores: dict[str, float] = {}
-    if pairs := pairs_with(lambda sentence: sentence.tags(column)):
-        scores |= tag_scores(pairs, column)
-    if pairs := pairs_with(lambda sentence: sentence.heads):
-        scores |= attachment_scores(pairs)
-    if pairs := pairs_with(lambda sentence: sentence.edges):
-        scores |= semantic_scores(pairs)
-    if pairs := pairs_with(lambda sentence: sentence.brackets):
-        scores |= bracket_scores(pairs)
-    return scores
+    scores = {f"{name}_f": Score(counts) for name, counts in splitting.items()}
+    columns = {"tag_acc": column} | {key: name for name, key in COLUMN_KEYS.items()}
+    scores |= {key: found for key, name in columns.items() if (found := word_score(pairs, name))}
+    scores |= attachment_scores(having(lambda sentence: sentence.heads))
+    scores |= semantic_scores(graphs := without_gaps(having(lambda sentence: sentence.edges)))
+    if splitting:
+        # The rest are only defined on the same words and sentences.
+        return {k: x for k, x in scores.items() if x.measure != "match" and "nopunct" not in k}
+    return scores | predicate_scores(graphs) | bracket_scores(having(lambda s: s.brackets))
 
 
-def edge_counts(gold: Sequence[Sentence], system: Sequence[Sentence]) -> dict[str, int]:
+def edge_counts(pairs: Sequence[Pair]) -> dict[str, int]:
     """How many edges, tops included, the graph scores rest on."""
-    pairs = without_gaps([p for p in zip(gold, system, strict=True) if p[0].edges is not None])
+    pairs = without_gaps([pair for pair in pairs if pair.gold.edges is not None])
     return {
-        "gold edges": sum(len(edges_of(wanted, tops=True)) for wanted, _ in pairs),
-        "system edges": sum(len(edges_of(found, tops=True)) for _, found in pairs),
+        "gold edges": sum(len(edges_of(pair.gold, tops=True)) for pair in pairs),
+        "system edges": sum(len(edges_of(pair.system, tops=True)) for pair in pairs),
     }

@@ -6,8 +6,9 @@ from itertools import accumulate
 
 from parsegym.data.brackets import ROOT_LABELS, plain_label
 from parsegym.data.sentence import Bracket, Sentence
+from parsegym.scoring.alignment import Pair
 from parsegym.scoring.attachment import PENN_PUNCTUATION
-from parsegym.scoring.counts import Counts
+from parsegym.scoring.counts import Counts, Measure, Score
 
 CONVENTION = "brackets as in EVALB with COLLINS.prm; punctuation goes by gold tags; no TOP or ROOT"
 
@@ -15,14 +16,15 @@ _DELETED = PENN_PUNCTUATION | {"TOP", "-NONE-"}
 _SAME_AS = {"PRT": "ADVP"}
 
 
-def bracket_scores(pairs: Iterable[tuple[Sentence, Sentence]]) -> dict[str, float]:
+def bracket_scores(pairs: Iterable[Pair]) -> dict[str, Score]:
     counts = Counts()
-    for gold, system in pairs:
+    for gold, system, *_ in pairs:
         # EVALB goes by each side's own tags, and skips a sentence where that leaves other words.
         tags = gold.xpos or gold.upos or ("",) * len(gold)
         kept_before = [0, *accumulate(tag not in _DELETED for tag in tags)]
         counts.add(_items(gold, kept_before), _items(system, kept_before))
-    return {"bracket_p": counts.precision, "bracket_r": counts.recall, "bracket_f": counts.f1}
+    measures: tuple[Measure, ...] = ("precision", "recall", "f1")
+    return {f"bracket_{measure[0]}": Score(counts, measure) for measure in measures if counts}
 
 
 def _items(sentence: Sentence, kept_before: Sequence[int]) -> set[tuple[Bracket, int]]:

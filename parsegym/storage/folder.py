@@ -3,7 +3,7 @@
 import json
 import logging
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, fields
 from pathlib import Path
@@ -13,16 +13,18 @@ import safetensors
 import torch
 
 from parsegym.agents.budget import weight_budget
-from parsegym.agents.model import Game, Model, find_device
+from parsegym.agents.model import Game, Model
 from parsegym.agents.modules.pretrained import EncoderSpec
 from parsegym.agents.modules.sizes import AttentionSizes, Sizes
 from parsegym.agents.networks.base import Blueprint
 from parsegym.agents.parser import Parser
 from parsegym.agents.policy import Policy
+from parsegym.agents.trimming import Precision
 from parsegym.data.files import PathLike, checked_path
 from parsegym.data.lexicon import Lexicon
 from parsegym.data.output import atomic_path
 from parsegym.data.schema import Schema
+from parsegym.devices import find_device
 from parsegym.envs.game import Pace
 from parsegym.errors import InputError, enough_memory
 from parsegym.rewards.rules import BUILT_IN
@@ -40,15 +42,28 @@ Description = dict[str, Any]
 SMALLER_MODEL = "free some, or train a model with a lower --hidden-size or --encoder-layers"
 # A description waits under the checksum of its weights, until those are in place.
 _PENDING = ".model.{}.json"
+SHIPPED, DEFAULT_MODEL = ("en-dm", "en-ud"), "en-dm"
+"""The models that come with the package."""
+PACKAGED = Path(__file__).parents[1] / "models"
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 
 
-def load(folder: PathLike, device: str = "auto", actions: Pace | None = None) -> Parser:
-    """The parser in a model folder, such as ``runs/default/rl``, or ``owner/name`` on the Hub."""
-    return Parser(load_model(find_model(folder), find_device(device)), actions)
+def load(
+    folder: PathLike = DEFAULT_MODEL,
+    device: str = "auto",
+    actions: Pace | None = None,
+    *,
+    layers: Collection[str] | None = None,
+    precision: Precision = "auto",
+) -> Parser:
+    """The parser ``en-dm`` or ``en-ud``, or that in a folder, or ``owner/name`` on the Hub."""
+    model = load_model(find_model(folder), find_device(device))
+    return Parser(model, actions, layers=layers, precision=precision)
 
 
-def load_policy(folder: PathLike, device: str = "auto", actions: Pace = "one") -> Policy:
+def load_policy(
+    folder: PathLike = DEFAULT_MODEL, device: str = "auto", actions: Pace = "one"
+) -> Policy:
     """The policy in that folder, to act in the environments of its ``make_env``."""
     description = read_description(folder := find_model(folder))
     model = load_model(folder, find_device(device), description)
@@ -77,8 +92,10 @@ def built_in_rewards(names: Sequence[Any]) -> tuple[str, ...]:
 
 
 def find_model(name: PathLike) -> Path:
-    """The folder of that name, or else the local copy of that repository on the Hub."""
+    """The folder of that name, or else our own model's, or the local copy of the Hub's."""
     path = Path(checked_path(name)).expanduser()
+    if str(name) in SHIPPED and not path.is_dir():
+        return PACKAGED / path
     # A slip in the name of a local folder is not sent anywhere.
     if not isinstance(name, str) or not _HUB_NAME.fullmatch(name) or path.parent.exists():
         return path
@@ -141,6 +158,7 @@ def describe(model: Model, options: Mapping[str, Any], recipe: Mapping[str, Any]
         "recipe": {name: value for name, value in recipe.items() if name != "game"},
         "network": blueprint.name,
         "epochs": model.epochs,
+        "calibration": model.calibration,
         "characters": model.characters,
         "sizes": asdict(blueprint.sizes),
         "foresight": blueprint.foresight,
@@ -230,6 +248,7 @@ def build_model(
     # With ample room for weights stored as float16, and for a further corpus's words and labels.
     room = 4 * stored.stat().st_size + 2**29
     sizes = f"its sizes, {description['sizes']}, are far too large for {stored.name}"
+    calibration = description.get("calibration", {})
     with _interpreting(path), weight_budget(room, InputError(f"is damaged: {sizes}", path)):
         return Model(
             blueprint or read_blueprint(description, path),
@@ -238,6 +257,8 @@ def build_model(
             read_tokeniser(description, path),
             bool(description.get("characters")),
             float(description["epochs"]),
+            {k: (float(a), float(b), float(c)) for k, (a, b, c) in calibration.items()},
+            is_lowerable=description["format"] >= 3,
         )
 
 

@@ -49,7 +49,7 @@ class OneActionNetwork(PolicyNetwork):
         self.done = nn.Parameter(-torch.ones(3))
         self.pairs = nn.ModuleDict({k: PairScorer(n, sizes) for k, n in counts.items()})
         self.value = zeroed(nn.Linear(sizes.state, 1))
-        self.add_span_scorer(2 * sizes.hidden, blueprint)
+        self.add_scorers(2 * sizes.hidden, blueprint)
 
     def in_context(self, words: Tensor, lengths: Tensor) -> Tensor:
         return self.encoder(words, lengths)

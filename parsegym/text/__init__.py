@@ -1,10 +1,14 @@
 """Raw text, split into sentences and words the way a training corpus was."""
 
+import io
+import re
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Literal, Self
 
+from parsegym.data.collector import without_collection
 from parsegym.data.files import Line
 from parsegym.data.sentence import Sentence
 from parsegym.text.columns import make_sentence
@@ -32,6 +36,7 @@ class Tokeniser(Conventions):
             raise TypeError("the tokeniser's accents must be NFC or NFD")
 
     @classmethod
+    @without_collection()
     def of(cls, sentences: Sequence[Sentence]) -> Self:
         """Learn from a corpus. Where it gives no evidence, the defaults hold."""
         return cls(**vars(learn(sentences)))
@@ -59,6 +64,21 @@ class Tokeniser(Conventions):
             groups = split_sentences(tokens, self, path, _characters if by_character else _words)
         for number, group in enumerate(groups, 1):
             yield make_sentence(group, str(number), path, rules)
+
+    def split(self, text: str, name: str, by_character: bool) -> Iterator[Sentence]:
+        """``read`` for a string, which the sentences' offsets then index exactly."""
+        lines = (line.rstrip("\n") for line in io.StringIO(text, newline=None))
+        # Where each \r\n is, once all of them are one character.
+        breaks = [found.start() - n for n, found in enumerate(re.finditer("\r\n", text))]
+        for sentence in self.read(enumerate(lines, 1), name, by_character=by_character):
+            spans = sentence.offsets or ()
+            if breaks:
+                spans = tuple(
+                    (a + bisect_left(breaks, a), b + bisect_left(breaks, b)) for a, b in spans
+                )
+            exact = text[spans[0][0] : spans[-1][1]]
+            is_same = not breaks and exact == sentence.text
+            yield sentence if is_same else replace(sentence, text=exact, offsets=spans)
 
     def reader(
         self, kind: TextFormat, by_character: bool

@@ -1,5 +1,7 @@
 """A sentence's tokens as CoNLL-U has them: forms as typed, the spaces in MISC, and comments."""
 
+from itertools import accumulate, pairwise
+
 import regex
 
 from parsegym.data.limits import MAX_WORDS
@@ -20,14 +22,21 @@ def make_sentence(
     tokens: list[Token], name: str, path: str, conventions: Conventions | None
 ) -> Sentence:
     """Without conventions, the tokens are the words."""
-    text = "".join(token.typed + " " * bool(token.space) for token in tokens).rstrip()
+    text = ""
     words: list[str] = []
     spelt: list[str] = []
     misc: list[str] = []
+    offsets: list[tuple[int, int]] = []
     rows = []
     for token in _with_final_stop(tokens, conventions) if conventions else tokens:
-        parts = _typed_words(token, conventions) if conventions else [token.typed]
-        cells = [NO_SPACE] * (len(parts) - 1) + [_space_after(token.space)]
+        parts, spans = _typed_words(token, conventions)
+        offsets += ((token.offset + start, token.offset + end) for start, end in spans)
+        # Something invisible may lie between two words of a token.
+        spaces = [
+            *(token.typed[left[1] : right[0]] for left, right in pairwise(spans)),
+            token.space,
+        ]
+        cells, shown = [*map(_space_after, spaces)], token.typed
         # UD lets no multiword token hold a space, as "10 000's" may.
         if token.is_multiword and len(token.typed.split()) == 1:
             span = f"{len(words) + 1}-{len(words) + len(parts)}"
@@ -36,11 +45,16 @@ def make_sentence(
             cells = [BLANK] * len(parts)
         else:
             cells[0] = _with_space_before(cells[0], token.before)
+            if any(spaces[:-1]):
+                shown = "".join(
+                    x + " " * bool(y) for x, y in zip(parts, spaces, strict=True)
+                ).rstrip()
+        text += shown + " " * bool(token.space)
         words += parts
         misc += cells
         if conventions:
             spelt += [respell(word, token.closes, conventions) for word in token.words]
-    comments = (f"# sent_id = {name}", f"# text = {text}")
+    comments = (f"# sent_id = {name}", f"# text = {text.rstrip()}")
     return Sentence(
         words=tuple(words),
         id=name,
@@ -49,18 +63,28 @@ def make_sentence(
         extra_rows=tuple(rows),
         origin=Origin(path, tokens[0].line),
         spelt=tuple(spelt) if spelt and spelt != words else None,
+        text="".join(token.typed + token.space for token in tokens[:-1]) + tokens[-1].typed,
+        offsets=tuple(offsets),
     )
 
 
-def _typed_words(token: Token, conventions: Conventions) -> list[str]:
-    if len(token.words) == 1:
-        return [token.typed]
+def _typed_words(
+    token: Token, conventions: Conventions | None
+) -> tuple[list[str], list[tuple[int, int]]]:
+    """Its words, and their places in it."""
+    whole = 0, len(token.typed)
+    if len(token.words) == 1 or conventions is None:
+        return [token.typed], [whole]
     # The words of "du" were never typed.
-    if token.typed == token.form or "".join(token.words) != token.form:
-        return token.words
+    if "".join(token.words) != token.form:
+        return token.words, [whole] * len(token.words)
+    if token.typed == token.form:
+        return token.words, [*pairwise(accumulate(map(len, token.words), initial=0))]
     places = Places(token.typed, conventions)
     spans = [places.take(word) for word in token.words]
-    return [token.typed[a:b] or word for (a, b), word in zip(spans, token.words, strict=True)]
+    return [
+        token.typed[a:b] or word for (a, b), word in zip(spans, token.words, strict=True)
+    ], spans
 
 
 def _escaped(space: str) -> str:
@@ -89,4 +113,5 @@ def _with_final_stop(tokens: list[Token], conventions: Conventions) -> list[Toke
     form = token.form if style == "doubled" else token.form[:-1]
     word = Token(form, token.typed[:-1], token.line, token.start, [form], before=token.before)
     stop = Token(".", ".", token.line, token.start + len(word.typed), ["."], space=token.space)
+    word.offset, stop.offset = token.offset, token.offset + len(word.typed)
     return [*tokens[:last], word, stop, *tokens[last + 1 :]]

@@ -60,3 +60,8 @@ class Conventions:
     """What is typed in a word for want of an apostrophe."""
     accents: Literal["NFC", "NFD"] = "NFC"
     """Whether the corpus stores an accent with its letter or apart from it."""
+    endings: dict[str, list[str]] = field(default_factory=dict)
+    beginnings: dict[str, list[str]] = field(default_factory=dict)
+    """How multiword tokens that are not listed are split: see ``multiwords.py``."""
+    unsplit: list[str] = field(default_factory=list)
+    """The words, in lower case, that those two would split wrongly."""

@@ -31,9 +31,11 @@ def line_tokens(
     """
     held: Token | None = None
     space, is_new, depth, items = "", True, 0, _Items()
+    following = 0  # where the next line starts
     for number, typed in lines:
         # Files joined with cat have a byte order mark at each joint.
         text = typed.lstrip("\ufeff")
+        following += len(typed) + 1
         quoted = None if one_per_line else _QUOTED.match(text)
         margin = quoted[0] if quoted else ""
         tokens = scan((number, text), len(margin))
@@ -48,6 +50,7 @@ def line_tokens(
                 held.ends_sentence = is_apart
             end = 0
             for token in chain([first], tokens):
+                token.offset = following - 1 - len(text) + token.start
                 space = (space + text[end : token.start])[:MAX_SPACE]
                 if held:
                     held.space = space

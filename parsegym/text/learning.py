@@ -1,9 +1,10 @@
 """A corpus's conventions, each decided by a vote between the two ways of doing it."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import replace
-from itertools import accumulate, chain
+from functools import cached_property
+from itertools import accumulate, chain, compress, pairwise
 
 import regex
 
@@ -23,6 +24,7 @@ from parsegym.text.marks import (
     may_close,
     straight,
 )
+from parsegym.text.multiwords import is_letters, learn_rules, split_token
 from parsegym.text.spelling import (
     BRACKET_OF,
     learn_accents,
@@ -38,7 +40,6 @@ _DEFAULTS = Conventions()
 _IS_UNSPACED = regex.compile(rf"(?:{UNSPACED}\p{{M}}*+)++", regex.V1).fullmatch
 _ENCLITIC = regex.compile(r"\p{L}?'\p{L}{1,2}|'\p{L}{3}|-(?:\p{L}-)?\p{L}{1,5}")
 _PROCLITIC = regex.compile(r"\p{L}{1,7}'")
-_SPAN = regex.compile(r"([0-9]{1,9})-([0-9]{1,9})")
 _MOST_WHOLE, _MOST_MULTIWORDS, _MOST_STARTERS, _LONGEST_WHOLE = 1500, 2000, 200, 20
 
 
@@ -50,20 +51,28 @@ class _Text:
         self.spelt = Counter(forms)
         plain = {form: BRACKET_OF.get(form, straight(form)) for form in self.spelt}
         self.words = list(map(plain.__getitem__, forms))
-        self.counts = Counter(self.words)
+        self.counts = _pooled((plain[form], count) for form, count in self.spelt.items())
         self.lowered = _pooled((word.lower(), count) for word, count in self.counts.items())
         self.starts = list(accumulate(map(len, sentences), initial=0))
         # Whether no space follows a word; None in a sentence that does not record spaces.
         self.glued = list(chain.from_iterable(map(_glued, sentences)))
         marks = {word for word in self.counts if not any(map(str.isalnum, word))}
-        self.marks = [place for place, word in enumerate(self.words) if word in marks]
+        self.marks = self.places(marks)
         self.multiwords = Counter[tuple[str, tuple[str, ...]]]()
         for offset, sentence in zip(self.starts, sentences, strict=False):
-            for start, end, cells in _multiwords(sentence):
+            for start, end, cells in sentence.multiword_tokens():
                 start, end = offset + start, offset + end
                 self.glued[start:end] = [True] * (end - start - 1) + [NO_SPACE in cells[-1]]
                 words = tuple(word.lower() for word in self.words[start:end])
                 self.multiwords[straight(cells[1]).lower(), words] += 1
+
+    def places(self, words: Container[str]) -> list[int]:
+        return [*compress(range(len(self.words)), map(words.__contains__, self.words))]
+
+    @cached_property
+    def numbers(self) -> list[int]:
+        """The places of the words that start with a digit."""
+        return self.places({word for word in self.counts if word[0].isdigit()})
 
     def rare(self) -> int:
         """So few cases, in a corpus of this size, are slips."""
@@ -83,15 +92,6 @@ def _glued(sentence: Sentence) -> list[bool | None]:
         return [*glued]
     has_text = any(comment.startswith("# text =") for comment in sentence.comments)
     return [False if has_text else None] * len(sentence)
-
-
-def _multiwords(sentence: Sentence) -> Iterable[tuple[int, int, list[str]]]:
-    for _, row in sentence.extra_rows:
-        cells = row.split("\t")
-        if span := _SPAN.fullmatch(cells[0]):
-            first, last = map(int, span.groups())
-            if 0 < first < last <= len(sentence):
-                yield first - 1, last, cells
 
 
 def learn(sentences: Sequence[Sentence]) -> Conventions:
@@ -125,7 +125,7 @@ def learn(sentences: Sequence[Sentence]) -> Conventions:
     scanner = Scanner(rules)
     whole, multiwords = _whole(text, scanner), _other_multiwords(text, scanner)
     return replace(
-        rules,
+        _with_multiword_rules(text, rules, scanner),
         whole=whole + [form for form in multiwords if len([*scanner.split(form)]) > 1],
         ends=_ends(text, whole),
         multiwords=multiwords,
@@ -180,8 +180,8 @@ def _decided(
 
 def _units(text: _Text) -> list[str]:
     votes = Counter[str]()
-    for number, unit, glued in zip(text.words, text.words[1:], text.glued, strict=False):
-        if glued and number[-1].isdigit() and unit.isalpha() and not _IS_UNSPACED(unit):
+    for number, unit in compress(pairwise(text.words), text.glued):
+        if number[-1].isdigit() and unit.isalpha() and not _IS_UNSPACED(unit):
             votes[unit.lower()] += 1
     for word, count in text.lowered.items():
         if measure := MEASURE.fullmatch(word):
@@ -226,6 +226,20 @@ def _other_multiwords(text: _Text, scanner: Scanner) -> dict[str, list[str]]:
     return found
 
 
+def _with_multiword_rules(text: _Text, rules: Conventions, scanner: Scanner) -> Conventions:
+    """From the multiword tokens that no clitic explains."""
+    usual: dict[str, Sequence[str]] = {}
+    inside = _pooled((word, n) for (_, words), n in text.multiwords.items() for word in words)
+    for (form, words), count in text.multiwords.most_common():
+        if count > text.lowered[form] - inside[form] and not scanner.words(form)[1]:
+            usual.setdefault(form, words)
+    alone = [word for word, n in text.lowered.items() if n > inside[word] and word not in usual]
+    usual, alone = {k: x for k, x in usual.items() if is_letters(k)}, [*filter(is_letters, alone)]
+    endings, beginnings = learn_rules(usual, alone)
+    unsplit = sorted(word for word in alone if len(split_token(word, endings, beginnings)) > 1)
+    return replace(rules, endings=endings, beginnings=beginnings, unsplit=unsplit)
+
+
 def _whole(text: _Text, scanner: Scanner) -> list[str]:
     """The words that the other conventions would split, unless the corpus mostly does so too."""
     votes, by_start = Counter[str](), dict[tuple[str, ...], list[list[str]]]()
@@ -237,9 +251,9 @@ def _whole(text: _Text, scanner: Scanner) -> list[str]:
         if len(pieces) > 1 and (not any(map(str.isdigit, word)) or text.counts[word] > 1):
             votes[word] = text.counts[word] + (word in _DEFAULTS.whole)
             by_start.setdefault((pieces[0], pieces[1]), []).append(pieces)
-    for place, pair in enumerate(zip(text.words, text.words[1:], strict=False)):
-        if pair in by_start and text.glued[place] is not False:
-            for pieces in by_start[pair]:
+    for place in compress(range(len(text.words)), map(by_start.__contains__, pairwise(text.words))):
+        if text.glued[place] is not False:
+            for pieces in by_start[text.words[place], text.words[place + 1]]:
                 votes["".join(pieces)] -= text.words[place : place + len(pieces)] == pieces
     return sorted(word for word, _ in (+votes).most_common(_MOST_WHOLE))
 
@@ -247,13 +261,12 @@ def _whole(text: _Text, scanner: Scanner) -> list[str]:
 def _before_numbers(text: _Text) -> tuple[list[str], list[str]]:
     """The abbreviations that numbers follow, and those that are otherwise a word and a stop."""
     numbered, split, starts = Counter[str](), Counter[str](), {*text.starts}
-    for place in range(1, len(text.words)):
-        if text.words[place][0].isdigit():
-            word = text.words[place - 1]
-            if is_abbreviation(word) and place not in starts:
-                numbered[word] += 1
-            elif word == "." and place > 1:
-                split[text.words[place - 2] + "."] += 1
+    for place in filter(None, text.numbers):
+        word = text.words[place - 1]
+        if is_abbreviation(word) and place not in starts:
+            numbered[word] += 1
+        elif word == "." and place > 1:
+            split[text.words[place - 2] + "."] += 1
     usual = {form for form, n in numbered.items() if n > 1 and 10 * n >= 9 * text.counts[form]}
     defaults = {form for form in _DEFAULTS.before_numbers if split[form] <= numbered[form]}
     ambiguous = {form for form in usual if text.lowered[form[:-1].lower()] >= numbered[form]}
@@ -266,10 +279,10 @@ def _before_numbers(text: _Text) -> tuple[list[str], list[str]]:
 def _ordinals(text: _Text, rules: Conventions) -> list[str]:
     """Votes between "3." inside a sentence and "3 .", by the kind of token that follows."""
     votes, words, starts = Counter[str](), text.words, {*text.starts}
-    for place in range(1, len(words) - 2):
+    for place in text.numbers:
         word = words[place]
         # At the start of a sentence or after a colon, it is the number of an item.
-        if not word[0].isdigit() or place in starts or not words[place - 1][-1].isalpha():
+        if place in starts or place + 2 >= len(words) or not words[place - 1][-1].isalpha():
             continue
         if word[-1] == "." and word[:-1].isdecimal() and place + 1 not in starts:
             votes[kind_of(words[place + 1])] += 1
@@ -281,10 +294,8 @@ def _ordinals(text: _Text, rules: Conventions) -> list[str]:
 def _ends(text: _Text, whole: list[str]) -> dict[str, bool]:
     votes, words, starts, listed = Counter[str](), text.words, {*text.starts}, {*whole}
     marks = {word: mark for word in text.counts if not word.isalnum() and (mark := mark_of(word))}
-    for place, word in enumerate(words):
-        if word not in marks:
-            continue
-        mark, after = marks[word], place + 1
+    for place in text.places(marks):
+        mark, after = marks[word := words[place]], place + 1
         while after not in starts and may_close(words[after]) and not is_opening(words[after]):
             after += 1
         if after not in starts and words[after] == "[":

@@ -16,6 +16,7 @@ from parsegym.text.marks import (
     may_close,
     straight,
 )
+from parsegym.text.multiwords import is_letters, split_token
 from parsegym.text.spelling import SPACED_DOTS
 from parsegym.text.typed import Places, is_plain, plain
 from parsegym.text.unspaced import CHARACTER, UNSPACED, Segmenter
@@ -98,6 +99,8 @@ class Token:
     """What stands before it, and is not the ``space`` of another."""
     starts_paragraph: bool = False
     ends_sentence: bool = False
+    offset: int = 0
+    """Its place in the whole text, where a line break is one character."""
 
 
 class Scanner:
@@ -110,6 +113,8 @@ class Scanner:
         # Whether the others keep their full stop depends on the words around them.
         listed = {word for word in conventions.whole if not _ORDINAL.fullmatch(word)}
         self._whole = listed - {*conventions.ambiguous}
+        self._endings, self._beginnings = (*conventions.endings,), (*conventions.beginnings,)
+        self._unsplit = {*conventions.unsplit}
         self._lengths: dict[str, list[int]] = {}
         for start, length in sorted({(word[:2], len(word)) for word in self._whole}, reverse=True):
             self._lengths.setdefault(start, []).append(length)
@@ -120,7 +125,7 @@ class Scanner:
         for match in self._chunk.finditer(text, margin):
             chunk, places, end, opens = match[0], None, 0, True
             is_simple = chunk.isascii() and chunk.isalpha() and match.start() >= cited
-            if is_simple and chunk.lower() not in rules.multiwords and not rules.characters:
+            if is_simple and not rules.characters and not self._may_be_several(chunk.lower()):
                 # Most chunks are one word, and need none of the work below.
                 yield Token(chunk, chunk, number, match.start(), [chunk])
                 continue
@@ -140,6 +145,10 @@ class Scanner:
                 words, is_multiword = self.words(form)
                 typed = text[left:right]
                 yield Token(form, typed, number, left, words, is_multiword, bool(after), closes)
+
+    def _may_be_several(self, key: str) -> bool:
+        is_listed = key in self.conventions.multiwords
+        return is_listed or key.endswith(self._endings) or key.startswith(self._beginnings)
 
     def scan_given(self, line: Line, margin: int) -> Iterator[Token]:
         """The same where white space, and nothing else, separates the words."""
@@ -212,6 +221,10 @@ class Scanner:
             key = "".join(character.lower()[0] for character in straight(form))
         if words := rules.multiwords.get(key):
             return _cased(words, form, key), True
+        if is_letters(key) and key not in self._unsplit and self._may_be_several(key):
+            words = split_token(key, rules.endings, rules.beginnings)
+            if len(words) > 1:
+                return _cased(words, form, key), True
         if key.isalnum() or len(key) == 1 or straight(form) in self._whole or "://" in key:
             return [form], False
         words, host = [key], 0

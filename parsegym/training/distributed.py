@@ -12,7 +12,7 @@ from typing import Any
 import torch
 from torch import Tensor, distributed
 
-from parsegym.agents.model import find_device
+from parsegym.devices import find_device
 
 # The others wait while the main process evaluates.
 _PATIENCE = timedelta(hours=2)

@@ -6,17 +6,20 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from parsegym.agents.confidence import Calibration, Evidence, calibrate, judged
 from parsegym.agents.decoding.batches import Outcome, encode_batches, parse_batch
 from parsegym.agents.model import Model
 from parsegym.data.corpus import Corpus
+from parsegym.data.decode import copied_columns
 from parsegym.data.domains import by_domain
 from parsegym.data.parse import LAYERS, SEM, SYN, TAG, annotated
+from parsegym.data.schema import Schema
 from parsegym.data.sentence import Sentence
 from parsegym.envs.environment import Environment
 from parsegym.envs.game import Pace
 from parsegym.rewards import balance
 from parsegym.rewards.rules import Subject
-from parsegym.scoring import score
+from parsegym.scoring import COLUMN_KEYS, score
 from parsegym.scoring.counts import percent
 from parsegym.training.order import BuildOrder
 from parsegym.training.task import Task
@@ -27,14 +30,22 @@ class Evaluation(NamedTuple):
     """The scorer's percentages, consistency, and what a policy did before any repair."""
     order: BuildOrder
     sentences: list[Sentence]
+    calibration: Calibration
 
 
-def evaluate(model: Model, task: Task, paces: Sequence[Pace | None] = (None,)) -> list[Evaluation]:
-    """Parse the words of the task's corpus at each pace, and score against it as it was read."""
+def evaluate(
+    model: Model, task: Task, paces: Sequence[Pace | None] = (None,), calibrates: bool = False
+) -> list[Evaluation]:
+    """Parse the words of the task's corpus at each pace, and score against it as it was read.
+
+    If it ``calibrates``, that is at the first pace.
+    """
     tallies = {model.space(pace): _Tally(model, task, pace) for pace in paces}
     for batch, encoding in encode_batches(model, task.corpus):
         for tally in tallies.values():
-            tally.add(parse_batch(model, task.corpus, batch, encoding, tally.pace))
+            tally.add(outcome := parse_batch(model, task.corpus, batch, encoding, tally.pace))
+            if calibrates and tally is tallies[model.space(paces[0])]:
+                tally.evidence.append(judged(outcome.evidence(model), outcome.decoded.parse, batch))
     results = {space: tally.result() for space, tally in tallies.items()}
     return [results[model.space(pace)] for pace in paces]
 
@@ -43,13 +54,20 @@ def scores_by_domain(found: Evaluation, gold: Corpus) -> dict[str, dict[str, flo
     """The scorer's percentages for each domain, if there are several."""
     domains = by_domain(gold.sentences)
     return {
-        name: score(
-            [gold.sentences[p] for p in places],
-            [found.sentences[p] for p in places],
-            gold.schema.tag_column,
+        name: _own_scores(
+            [gold.sentences[p] for p in places], [found.sentences[p] for p in places], gold.schema
         )
         for name, places in (domains.items() if len(domains) > 1 else ())
     }
+
+
+def _own_scores(
+    gold: Sequence[Sentence], parses: Sequence[Sentence], schema: Schema
+) -> dict[str, float]:
+    """Without those of the columns that the parses have only copied from gold."""
+    copied = {COLUMN_KEYS[name] for name in copied_columns(schema)}
+    scores = score(gold, parses, schema.tag_column)
+    return {key: value for key, value in scores.items() if key.removeprefix("word_") not in copied}
 
 
 class _Tally:
@@ -58,13 +76,14 @@ class _Tally:
         self.env, self.order = task.environment(model.space(pace)), BuildOrder(model.space(pace))
         self.parsed: dict[int, Sentence] = {}
         self.verdicts: list[Tensor] = []
+        self.evidence: list[Evidence] = []
         self.steps, self.terminated, self.earned = 0, 0, 0.0
         counts = torch.zeros(4, len(LAYERS), dtype=torch.long, device=model.device)
         self.balance, self.repaired = counts[:2]
         self.made, self.wanted = counts[2:, :SEM]
 
     def add(self, outcome: Outcome) -> None:
-        batch, encoding, (episodes, raw, repaired, *_), sentences = outcome
+        batch, encoding, (episodes, raw, repaired, *_), sentences, _ = outcome
         self.parsed |= sentences
         subject = Subject.of(batch, encoding.chart)
         self.verdicts.append(self.task.rules.holds(raw, subject, self.task.corpus))
@@ -88,14 +107,13 @@ class _Tally:
     def result(self) -> Evaluation:
         gold, rules, holds = self.task.corpus, self.task.rules, torch.cat(self.verdicts)
         sentences = [*map(self.parsed.__getitem__, range(len(gold)))]
-        scores = score(gold.sentences, sentences, self.schema.tag_column)
+        scores = _own_scores(gold.sentences, sentences, self.schema)
         if rules:
             scores["consistent"] = percent(int(holds.all(1).sum()), len(gold))
         for name, count in zip(rules.names, holds.sum(0).tolist(), strict=True):
             scores[f"consistent_{name}"] = percent(count, len(gold))
-        return Evaluation(
-            scores | (self._play(len(gold)) if self.steps else {}), self.order, sentences
-        )
+        scores |= self._play(len(gold)) if self.steps else {}
+        return Evaluation(scores, self.order, sentences, calibrate(self.evidence))
 
     def _play(self, sentences: int) -> dict[str, float]:
         figures = {

@@ -31,7 +31,7 @@ _NAMES = {field.name for field in fields(Options)}
 _KINDS = get_type_hints(Options)
 _PLACE = {"phase", "out", "overwrite", "resume", "config"}
 # A model may move to another machine, so its hardware does not pass on to a new run.
-_NEVER_INHERITED = _PLACE | {"init_from", "device", "threads", "mixed_precision"}
+_NEVER_INHERITED = _PLACE | {"init_from", "device", "threads", "mixed_precision", "precision"}
 _BUDGET = {"epochs", "minutes", "judgements"}
 _CORPUS = {"data", "data_dir", "train", "dev", "encoding"}
 # A new choice of any of these replaces an older one of the others.
@@ -176,6 +176,7 @@ def _check_built_in(given: Mapping[str, Any], description: Mapping[str, Any], fo
         "encoder": stored.get("encoder"),
         "characters": bool(description.get("characters")),
         "tags": schema.get("tag_column"),
+        "columns": bool(schema.get("columns")),
         "layers": tuple(compress(LAYERS, schema.get("units", ()))),
     }
     # Naming the layers that are played is enough: a model's brackets come along.

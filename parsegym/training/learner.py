@@ -1,10 +1,14 @@
 """One update after another: which batch comes next, and the step that it causes."""
 
+from contextlib import nullcontext
+
 import numpy as np
 import torch
 from torch import Tensor
 
 from parsegym.agents.model import Model
+from parsegym.agents.modules.lowered import cpu_has, lowered
+from parsegym.agents.trimming import fastest
 from parsegym.data.corpus import Corpus
 from parsegym.errors import InputError
 from parsegym.storage.checkpoint import Progress
@@ -49,7 +53,13 @@ class Learner:
             self._seed(_FOR_REHEARSAL)
             self.rehearsal = Rehearsal(recipe, model, rehearsed, options.batch_tokens)
             self._tokens -= self.rehearsal.tokens
-        self.optimiser = Optimiser(self.objective.parts, recipe.learning_rate, recipe.encoder_rate)
+        self._is_lowered = _is_lowered(options, model)
+        self.optimiser = Optimiser(
+            self.objective.parts,
+            recipe.learning_rate,
+            recipe.encoder_rate,
+            torch.bfloat16 if self._is_lowered else torch.float32,
+        )
         self._plan: list[Tensor] = []
 
     def get_ready(self) -> None:
@@ -91,7 +101,10 @@ class Learner:
         batch = corpus.batch(own)
         device, is_mixed = self.model.device.type, self.options.mixed_precision
         # In older torch, a cached cast made without a gradient would stay without one.
-        with torch.autocast(device, torch.bfloat16, is_mixed, cache_enabled=False):
+        with (
+            torch.autocast(device, torch.bfloat16, is_mixed, cache_enabled=False),
+            lowered(self.model.network) if self._is_lowered else nullcontext(),
+        ):
             value, figures, _ = objective(batch)
         # 0 times a loss that is not finite is NaN, which reaches the whole group's gradient.
         share = batch.lengths.sum() / int(corpus.lengths[rows].sum())
@@ -126,3 +139,11 @@ class Learner:
         if self.model.device.type != "cpu":
             torch.get_device_module(self.model.device).manual_seed(seed)
         torch.default_generator.manual_seed(seed)
+
+
+def _is_lowered(options: Options, model: Model) -> bool:
+    if options.precision != "auto":
+        return options.precision == "bfloat16"
+    # It is known to save time, at no cost, only in pretraining the networks that parse in int8.
+    suits = options.phase == "pretrain" and not options.mixed_precision and fastest(model) == "int8"
+    return suits and cpu_has("avx512_bf16") and not cpu_has("amx_tile")

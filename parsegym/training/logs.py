@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import torch
@@ -58,6 +59,8 @@ class Logs:
             miniters=0,
         )
         self._pending: dict[str, list[Tensor]] = defaultdict(list)
+        self._worths: dict[str, list[float]] = defaultdict(list)
+        """Under a user's functions, which dev may not be shown to, since the last evaluation."""
         self._tokens, self._seconds, self._mark = 0, 0.0, time.monotonic()
 
     def update(self, number: int, progress: float, tokens: int, logs: Mapping[str, Tensor]) -> None:
@@ -77,15 +80,26 @@ class Logs:
         speed = self._tokens / max(self._seconds, 1e-9)
         self._writer.add_scalar("speed/tokens_per_second", speed, number)
         for name, values in self._pending.items():
-            self._writer.add_scalar(name, torch.stack(values).mean(), number)
+            self._writer.add_scalar(name, mean := torch.stack(values).mean(), number)
+            if name.startswith("reward/") and ":" in name:
+                self._worths[name.removeprefix("reward/")] += [float(mean)] * len(values)
         self._bar.set_postfix_str(f"{speed:,.0f} words/s", refresh=False)
         self._pending.clear()
         self._tokens, self._seconds = 0, 0.0
 
     def evaluation(
-        self, number: int, epoch: float, parsed: Evaluation, played: Evaluation, is_best: bool
+        self,
+        number: int,
+        epoch: float,
+        parsed: Evaluation,
+        played: Evaluation,
+        is_best: bool,
+        is_picked: bool,
     ) -> None:
-        """Record the dev results after update ``number``, at parsing's pace and the run's."""
+        """Record the dev results after update ``number``, at parsing's pace and the run's.
+
+        Unless the model ``is_picked`` by them, the latest counts as the best.
+        """
         self._flush(number)
         for name, value in parsed.scores.items():
             self._writer.add_scalar(
@@ -106,7 +120,10 @@ class Logs:
         self._writer.flush()
         names = _HEADLINES | ({} if "las" in parsed.scores else {"uas": "UAS"})
         shown = (f"{names[k]} {v:.2f}" for k, v in parsed.scores.items() if k in names)
-        self.say(f"epoch {epoch:5.1f}  dev: {'  '.join(shown)}{'  (best)' if is_best else ''}")
+        parts = [*shown, *["(best)"] * (is_best and is_picked)]
+        parts += (f"sampled: {name} {fmean(own):.2f}" for name, own in self._worths.items())
+        self.say(f"epoch {epoch:5.1f}  dev: {'  '.join(parts)}")
+        self._worths.clear()
         self._mark = time.monotonic()
 
     def domains(self, number: int, domains: Mapping[str, Mapping[str, float]]) -> None:

@@ -11,6 +11,7 @@ from typing import Any
 import torch
 
 from parsegym.agents.model import Model
+from parsegym.agents.trimming import trimmed
 from parsegym.data.corpus import Corpus
 from parsegym.data.output import write_text
 from parsegym.errors import InputError
@@ -145,7 +146,11 @@ class Loop:
             allowance = math.inf if self.epochs else _EVALUATION_SHARE * progress.seconds
             has_time = progress.evaluation_seconds < allowance
             if self.spent >= 1 or (int(self.spent * options.evaluations) > evaluated and has_time):
+                most = _EVALUATION_SHARE * 60 * (options.minutes or math.inf)
+                most = max(most, progress.evaluation_seconds)
                 self._evaluate()
+                # Nobody knows how long the first takes, and it must not use up a short run.
+                started += max(progress.evaluation_seconds - most, 0)
             elif must_stop or time.monotonic() - self._saved_at > _SECONDS_A_CHECKPOINT:
                 self._save()
             if must_stop:
@@ -161,7 +166,10 @@ class Loop:
         point: dict[str, Any] = {"update": self.optimiser.steps, "epoch": self.epoch}
         found: dict[str, Any] | None = None
         if self.group.is_main:
-            parsed, played = evaluate(self.model, self.dev, paces)
+            # At the precision of ``parse``, so that these are the scores that users will see.
+            model = trimmed(self.model, None, "auto")
+            parsed, played = evaluate(model, self.dev, paces, not model.characters)
+            self.model.calibration = {**self.model.calibration, **parsed.calibration}
             found = {"dev": parsed.scores, "played": played.scores}
             found["mean_step"] = played.order.mean_steps()
             found |= (
@@ -181,7 +189,10 @@ class Loop:
             progress.metrics.update(point)
         self._save()
         if self.logs:
-            self.logs.evaluation(self.optimiser.steps, self.epoch, parsed, played, score >= best)
+            is_kept, is_picked = score >= best, self.recipe.criterion != "last"
+            self.logs.evaluation(
+                self.optimiser.steps, self.epoch, parsed, played, is_kept, is_picked
+            )
             self.logs.domains(self.optimiser.steps, domains)
         progress.evaluation_seconds += self.group.broadcast_json(time.monotonic() - started)
 

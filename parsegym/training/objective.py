@@ -1,4 +1,4 @@
-"""A run's loss on one batch: its algorithm's, the span scorer's, and consistency learning's."""
+"""A run's loss on one batch: its algorithm's, the other scorers', and consistency learning's."""
 
 import torch
 from torch import Tensor, nn
@@ -12,6 +12,7 @@ from parsegym.errors import InputError
 from parsegym.rewards.rules import Subject
 from parsegym.training.algorithms import ALGORITHMS
 from parsegym.training.algorithms.base import Loss
+from parsegym.training.algorithms.columns import column_loss
 from parsegym.training.algorithms.spans import span_loss
 from parsegym.training.consistency_learning import ConsistencyLearning
 from parsegym.training.encoder_cache import EncoderCache
@@ -28,6 +29,8 @@ class Objective:
         self.features = model.features(corpus.forms)
         task = Task(corpus, recipe.rewards, recipe.rules, recipe.constituents, sources)
         self.rules, self.algorithm = task.rules, ALGORITHMS[recipe.algorithm](recipe, model, task)
+        if model.network.columns:
+            model.network.columns.observe(corpus.tags, corpus.gold_columns)
         self.cache: EncoderCache | None = None
         self.learning: ConsistencyLearning | None = None
         if recipe.alpha and not self.rules:
@@ -54,7 +57,11 @@ class Objective:
         value, logs, parse = self.algorithm.loss(batch, encoding)
         gold_chart = self.corpus.chart(batch) if network.spans else None
         spans = span_loss(encoding, gold_chart, self.corpus.bracketed[batch.rows])
-        value, logs = value + scale * spans.value, logs | spans.logs
+        columns = column_loss(encoding, batch, self.corpus)
+        value, logs = (
+            value + scale * (spans.value + columns.value),
+            logs | spans.logs | columns.logs,
+        )
         if self.learning:
             verdicts = self._judge(batch, encoding, parse, gold_chart)
             losses = self.learning(encoding.shared, lengths, *verdicts)

@@ -29,7 +29,13 @@ class Optimiser:
     and its step is rotated back. A pretrained encoder gets plain Adam, at its own rate.
     """
 
-    def __init__(self, parts: Mapping[str, nn.Module], rate: float, encoder_rate: float) -> None:
+    def __init__(
+        self,
+        parts: Mapping[str, nn.Module],
+        rate: float,
+        encoder_rate: float,
+        rotations: torch.dtype = torch.float32,
+    ) -> None:
         """``parts`` and the logit offsets are each clipped apart, so that none slows another."""
         self.rate, self.steps = rate, 0
         whole = nn.ModuleDict(parts)
@@ -58,7 +64,7 @@ class Optimiser:
                 group = "pretrained" if p in pretrained else "tables" if p in tables else "others"
                 group = "offsets" if p in offsets else group
                 if group == "others" and p.dim() == 2 and p.shape[1] <= _WIDEST_PRECONDITIONED:
-                    self._matrices[name] = _Preconditioner(p)
+                    self._matrices[name] = _Preconditioner(p, rotations)
                 self._moved[name] = self._matrices[name].step if name in self._matrices else p
                 groups[group].append(self._moved[name])
         settings = [
@@ -102,11 +108,10 @@ class Optimiser:
                     matrix.observe()
                 if refresh:
                     matrix.refresh(self.adam.state[matrix.step])
-                matrix.step.grad = matrix.gradient @ matrix.basis
+                matrix.rotate_gradient()
             self.adam.step()
             for matrix in self._matrices.values():
-                matrix.weight.addmm_(matrix.step, matrix.basis.T, beta=1 - rate * _DECAY)
-                matrix.step.zero_()
+                matrix.take_step(1 - rate * _DECAY)
         self.steps += 1
         return norms[0]
 
@@ -129,23 +134,34 @@ class Optimiser:
                     kind: tensors[f"{name}/{kind}"].to(moved.device, copy=True) for kind in kinds
                 }
                 if name in self._matrices:
-                    self._matrices[name].basis.copy_(tensors[f"{name}/basis"])
+                    self._matrices[name].set_basis(tensors[f"{name}/basis"])
                     self._matrices[name].covariance.copy_(tensors[f"{name}/covariance"])
 
 
 class _Preconditioner:
     """The eigenbasis of a weight [outputs, inputs], and the ``step`` that Adam takes in it."""
 
-    def __init__(self, weight: Tensor) -> None:
+    def __init__(self, weight: Tensor, rotations: torch.dtype) -> None:
         self.weight = weight
         self.step = torch.zeros_like(weight)
         self.basis = torch.eye(weight.shape[1], device=weight.device)
+        self._rotation = self.basis.to(rotations)
         self.covariance = torch.zeros_like(self.basis)
 
     @property
     def gradient(self) -> Tensor:
         assert self.weight.grad is not None
         return self.weight.grad
+
+    def rotate_gradient(self) -> None:
+        self.step.grad = (self.gradient.to(self._rotation) @ self._rotation).float()
+
+    def take_step(self, decay: float) -> None:
+        self.weight.mul_(decay).add_(self.step.to(self._rotation) @ self._rotation.T)
+        self.step.zero_()
+
+    def set_basis(self, basis: Tensor) -> None:
+        self._rotation = self.basis.copy_(basis).to(self._rotation)
 
     def observe(self) -> None:
         self.covariance.addmm_(self.gradient.T, self.gradient, beta=0.95)
@@ -159,4 +175,4 @@ class _Preconditioner:
             change = self.basis.T @ basis
             moments["exp_avg"] = moments["exp_avg"] @ change
             moments["exp_avg_sq"] = moments["exp_avg_sq"] @ change.square()
-        self.basis.copy_(basis)
+        self.set_basis(basis)

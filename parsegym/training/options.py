@@ -20,6 +20,7 @@ from parsegym.training.algorithms.base import Phase
 GoldLoss = Literal["averaged", "sampled"]
 RewardLoss = Literal["expected", "immediate", "sampled"]
 Constituents = Literal["own", "gold"]
+Precision = Literal["auto", "float32", "bfloat16"]
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class Options:
     resume: bool = False
     """Continue the run in that folder from where it stopped."""
     init_from: str | None = None
-    """Start from the model in this folder, or of this name on the Hugging Face Hub."""
+    """Start from this model: en-dm, en-ud, a folder, or a name on the Hugging Face Hub."""
     config: str | None = None
     """A TOML file of these options. Flags override it."""
 
@@ -89,6 +90,8 @@ class Options:
     """The layers to learn, where the corpus has them."""
     tags: TagColumn | None = None
     """The tags to learn. By default UPOS, or XPOS where the corpus has no UPOS."""
+    columns: bool = True
+    """Also learn lemmas, features, the other tag column and frames, where the corpus has them."""
 
     sequential: bool = False
     """Build tags, then syntax, then semantics, instead of in any order."""
@@ -161,6 +164,9 @@ class Options:
     """CPU threads. By default, one for each core."""
     mixed_precision: bool = False
     """Compute in bfloat16 while training. It pays on a recent GPU."""
+    precision: Precision = "auto"
+    """That of the larger matrix products alone, outside LSTMs. auto is bfloat16 in pretraining
+    the preset fast, with no --encoder, on a CPU with AVX-512 BF16 and no AMX."""
 
     def __post_init__(self) -> None:
         for name, choices in _choices().items():
@@ -171,6 +177,8 @@ class Options:
         for name in ("step_limit", "hidden_size", "batch_tokens"):
             self._require(name, (getattr(self, name) or 1) < 2**31, "below 2^31")
         self._require("samples", self.samples is None or 2 <= self.samples <= 256, "from 2 to 256")
+        is_clear = self.precision == "auto" or not self.mixed_precision
+        self._require("precision", is_clear, "auto with --mixed-precision")
         self._require("threads", (self.threads or 1) <= 1024, "at most 1,024")
         check_weights(flag("reward_weights"), self.reward_weights)
         for name in ("consistency", "alpha", "gold_weight", "step_cost"):
@@ -205,6 +213,7 @@ def _choices() -> dict[str, tuple[str | None, ...]]:
         "reward_loss": (*get_args(RewardLoss), None),
         "actions": (*get_args(Pace), None),
         "data": (*get_args(CorpusName), None),
+        "precision": get_args(Precision),
         "tags": (*get_args(TagColumn), None),
     }
 

@@ -66,6 +66,7 @@ def run(request: Request, table: VectorTable | None = None) -> dict[str, Any]:
         options, device = request.options, group.device
         corpora = as_read.by_character() if options.characters else as_read
         recipe, model = start(request, corpora, table, device)
+        model.is_lowerable = True  # it will be saved in today's format
         recipe = replace(recipe, conversion=corpora.conversion, encodings=corpora.encodings)
         warn_of_unused(request.given, options, recipe, model.blueprint)
         # A model keeps splitting text as its first, and usually largest, corpus did.

@@ -14,6 +14,8 @@ from parsegym.agents.model import Model
 from parsegym.agents.modules.pretrained import fetch_encoder
 from parsegym.agents.networks import JOINT, NETWORKS
 from parsegym.agents.networks.base import Blueprint
+from parsegym.data.collector import without_collection
+from parsegym.data.columns import LEMMAS, column_names, learn_columns
 from parsegym.data.lexicon import VECTOR, Lexicon
 from parsegym.data.schema import Schema
 from parsegym.data.sentence import Sentence, layers_in
@@ -35,6 +37,7 @@ from parsegym.training.recipe import Recipe, make_recipe, resumed_recipe
 _log = logging.getLogger(__name__)
 
 
+@without_collection()
 def start(
     request: Request, corpora: Corpora, table: VectorTable | None, device: torch.device
 ) -> tuple[Recipe, Model]:
@@ -57,6 +60,10 @@ def start(
     lexicon = old.lexicon.extended(tokens) if grows or options.adapt else old.lexicon
     schema = old.schema.carried_to(sentences, grows) if sentences else old.schema
     blueprint = replace(old, schema=schema, lexicon=lexicon)
+    for layer in ("tags", "syn_labels", "sem_labels"):
+        if added := getattr(schema, layer)[len(getattr(old.schema, layer)) :]:
+            message = "The model gains %d %s, such as %s: is this corpus annotated as its own was?"
+            _log.warning(message, len(added), layer.replace("_", " "), " ".join(added[:5]))
     is_new = bool(request.given & {"train", "data"})
     is_tuning = grows and is_new and blueprint.schema.label_count == old.schema.label_count
     recipe = make_recipe(options, blueprint, len(tokens), game, is_tuning)
@@ -128,4 +135,7 @@ def _new_schema(options: Options, sentences: Sequence[Sentence]) -> Schema:
     schema = Schema.of(sentences, options.tags, layers)
     if not is_joint and not any(schema.layers):
         raise InputError("no action builds brackets: to learn them alone, use --phase joint")
-    return schema
+    names = column_names(schema.tag_column, schema.layer_names) if options.columns else []
+    # A script edits a word, and not its last character.
+    names = [name for name in names if not (options.characters and name == LEMMAS)]
+    return replace(schema, columns=learn_columns(sentences, names))

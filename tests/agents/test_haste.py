@@ -22,8 +22,9 @@ def test_only_the_busiest_words_tag_costs():
     assert ((simple - hurried.simple) / haste.cost).tolist() == [[[0, 0, 1, 1], [0] * 4, [0] * 4]]
 
 
-def test_a_step_cost_is_in_the_return_and_haste_shortens_episodes(trained, tmp_path):
-    start = {"phase": "rl", "init_from": trained / "pretrain", "epochs": 0.01, "evaluations": 1}
+def test_a_step_cost_is_in_the_return_and_haste_shortens_episodes(small_files, tmp_path):
+    # A weak model's episodes are long for another reason: it keeps changing its mind.
+    start = {"phase": "rl", "init_from": "en-dm", "epochs": 0.01, "evaluations": 1, **small_files}
     start |= {"step_cost": 0.5, "reward_weights": (0, 0, 0), "consistency": 0}
     blind, shown = (
         parsegym.train(**start, out=tmp_path / str(is_shown), foresight=is_shown)["played"]

@@ -27,7 +27,7 @@ def test_a_sentence_parses_alike_alone_and_in_a_padded_batch(parser):
 def test_gold_in_the_input_is_neither_used_nor_passed_on(parser):
     gold = sample_corpus("test")[:20]
     for given, bare in zip(parser(gold), parser(s.words for s in gold), strict=True):
-        assert replace(given, id=None, lemmas=None) == bare
+        assert replace(given, id=None) == bare
 
 
 @pytest.mark.parametrize(("name", "pace"), PACES)

@@ -62,7 +62,9 @@ def test_only_the_table_names_the_convention(capsys):
     assert capsys.readouterr().out.count("COLLINS.prm") == 1
     run("score words.ptb words.ptb --json")
     scores = json.loads(capsys.readouterr().out)
-    assert scores == dict.fromkeys(["tag_acc", "bracket_p", "bracket_r", "bracket_f"], 100)
+    assert scores == dict.fromkeys(
+        ["tag_acc", "xpos_acc", "bracket_p", "bracket_r", "bracket_f"], 100
+    )
 
 
 def test_rows_for_words_and_rules(capsys):

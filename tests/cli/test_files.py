@@ -45,7 +45,11 @@ def test_score_across_formats(sentences, capsys):
     assert run("score gold.conllu system.sdp --json") == 0
     scores = json.loads(capsys.readouterr().out)
     assert scores["sem_lr"] == pytest.approx(100 * (edges - 5) / edges)
-    assert {key for key in scores if not key.startswith("sem_")} == {"tag_acc"}
+    assert {key for key in scores if not key.startswith("sem_")} == {
+        "tag_acc",
+        "xpos_acc",
+        "lemma_acc",
+    }
     assert run("score gold.conllu system.sdp") == 0
     assert capsys.readouterr().out.endswith(f"gold edges    {edges}\nsystem edges  {edges - 5}\n")
 

@@ -5,11 +5,14 @@ from itertools import combinations
 
 import pytest
 
+from parsegym import write_corpus
+from parsegym.cli import main
 from parsegym.data.corpora.sample import sample_corpus
-from parsegym.data.sentence import Sentence
+from parsegym.data.sentence import Confidence, Sentence
 from parsegym.drawing import format_page
 from tests.drawing.browser import Browser, find_browser
 from tests.drawing.pictures import FRAMES, HOSTILE, MARKUP, PLAYED
+from tests.scoring.test_analysis import GOLD, SYSTEM
 
 LONG = Sentence(("Donaudampfschiff", "變化", "WWW", "широкий", ",") * 9, heads=tuple(range(45)))
 
@@ -29,8 +32,9 @@ def visit(browser, tmp_path):
     """Opens a page, and afterwards checks that it raised no complaint and fetched nothing."""
     path = tmp_path / "page.html"
 
-    def visit(*sentences, **options):
-        path.write_text("".join(format_page(sentences)), "utf-8")
+    def visit(*sentences, written=False, **options):
+        if not written:
+            path.write_text("".join(format_page(sentences)), "utf-8")
         browser.open(path, **options)
         return browser
 
@@ -170,3 +174,44 @@ def test_colours_follow_the_readers_scheme(visit, scheme):
     light = "Math.max(...getComputedStyle(e).fill.match(/\\d+/g)) > 128"
     assert each(page, "svg > rect", light) == [scheme == "light"]
     assert each(page, ".pg-word text", light) == [scheme == "dark"] * 3
+
+
+def test_doubts_are_shown(visit):
+    confidence = Confidence((0.9, 0.4, 1, 1), (1, 1, 0.615, 1), (1, 1, 0.99))
+    page = visit(replace(GOLD, confidence=confidence))
+    assert each(page, ".doubtful text", "e.textContent") == ["VERB 40%", "advmod 62%"]
+    assert each(page, "g.pg-tag", "e.querySelector('title').textContent")[0] == "90.0% sure"
+    assert each(page, ".note", "e.textContent") == ["check first: 2 bark, 3 loudly"]
+
+
+def test_a_system_is_drawn_against_gold_with_the_worst_first(visit, tmp_path):
+    hostile = "<img src=x onerror=alert(1)>"
+    odd = Sentence((hostile, "</td>"), upos=("X", "X"), lemmas=(hostile, "a"), id=hostile)
+    gold, system = [GOLD, odd, GOLD], [GOLD, replace(odd, lemmas=("<b>", "a")), SYSTEM]
+    for name, sentences in {"gold": gold, "system": system}.items():
+        write_corpus(sentences, tmp_path / name)
+    command = [
+        "score",
+        str(tmp_path / "gold"),
+        str(tmp_path / "system"),
+        "-o",
+        str(tmp_path / "page.html"),
+    ]
+    assert main(command) == 0
+    page = visit(written=True)
+    assert each(page, "article", "e.id") == ["s3", "s2"]
+    assert "2 of 3 sentences differ" in each(page, ".summary", "e.textContent")[0]
+    assert drawn(page, "#s3 g.wrong") == {
+        *("tag 0>2 NOUN → VERB", "syn 2>3 nsubj → advmod", "syn 3>4 punct"),
+        *("sem 2>1 ARG2 → ARG1", "sem 1>4 ARG2"),
+    }
+    assert drawn(page, "#s3 g.missed") == {"syn 2>4 punct", "sem 3>2 ARG1"}
+    colours = (
+        each(page, f"g.{kind}", "getComputedStyle(e).color")
+        for kind in ("right", "wrong", "missed")
+    )
+    assert len({colour for own in colours for colour in own}) == 3
+    assert each(page, "#s2 td", "e.textContent") == [f"1 {hostile}", "lemma", "<b>", hostile]
+    assert page.run("document.querySelectorAll('img, b').length") == 0
+    assert main([*command, "--worst", "1"]) == 0
+    assert each(visit(written=True), "article", "e.id") == ["s3"]

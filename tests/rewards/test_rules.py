@@ -14,7 +14,7 @@ from parsegym.data.parse import MODEL_LAYERS, Parse
 from parsegym.data.schema import Schema
 from parsegym.rewards import RuleSet, foresight
 from parsegym.rewards.rules import Subject
-from parsegym.rewards.structure import dominated, headed_spans
+from parsegym.rewards.structure import dominated, headed_constituents, headed_spans
 from tests.rewards import naive
 
 WIDTH = 7
@@ -55,6 +55,9 @@ def test_each_rule_equals_its_naive_version(cases):
             naive.command_faults(heads, edges),
         ]
         headed = headed_spans(parse.heads)[row]
+        assert torch.equal(
+            headed_constituents(parse.heads, chart != 0)[row], headed & (chart[row] != 0)
+        )
         for start, end in combinations(range(len(heads) + 1), 2):
             outside = sum(not start < head <= end for head in heads[start:end])
             assert headed[start, end] == (outside == 1)
@@ -93,6 +96,24 @@ def test_foresight_marks_what_each_attachment_would_break(case):
             word in naive.tree_faults(moved),
             (word, target) in naive.paths(edges),
             bool(related and naive.command_faults(heads, [(target, word)])),
+        ]
+
+
+@pytest.mark.parametrize("width", [63, 64, 65, 131])
+def test_the_rules_equal_their_naive_versions_past_one_integer_of_bits(width):
+    torch.manual_seed(width)
+    parse, lengths = Parse.empty(3, width), torch.tensor([width, 20, 6])
+    for row, n in enumerate(lengths.tolist()):
+        parse.heads[row, :n] = (torch.arange(1, n + 1) + torch.randint(1, 6, (n,))) % (n + 1)
+        parse.graph[row, :n, 1 : n + 1] = (torch.rand(n, n) < 1.8 / n) & ~torch.eye(n).bool()
+    rules = RuleSet(["acyclic", "command"], MODEL_LAYERS)
+    faults = rules.faults(parse, Subject(None, lengths, None, None), None)
+    assert faults[0].any(0).all() and not faults[0].all(0).any()
+    for row, n in enumerate(lengths.tolist()):
+        edges = {(head, token + 1) for token, head in parse.graph[row].nonzero().tolist()}
+        assert [{*(column.nonzero()[:, 0] + 1).tolist()} for column in faults[row].T] == [
+            naive.acyclic_faults(edges),
+            naive.command_faults(parse.heads[row, :n].tolist(), edges),
         ]
 
 

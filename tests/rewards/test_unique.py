@@ -14,7 +14,7 @@ from parsegym.data.parse import MODEL_LAYERS, SEM
 from parsegym.data.schema import Schema
 from parsegym.envs.action_spaces import SeveralActions
 from parsegym.rewards import RuleSet
-from parsegym.rewards.structure import outranked, unique_faults
+from parsegym.rewards.structure import Edges, outranked, unique_faults
 from tests.agents.models import random_parse
 
 WORDS = ("a", "b", "c", "d")
@@ -44,7 +44,7 @@ def test_faults_equal_a_count_and_the_strongest_edge_stays():
     torch.manual_seed(0)
     graph, is_core = random_parse(40, 6, labels=3).graph, torch.tensor([False, True, True, False])
     strengths = torch.randint(3, graph.shape).float()
-    faults, dropped = unique_faults(graph, is_core), outranked(graph, strengths, is_core)
+    faults, dropped = unique_faults(Edges.of(graph), is_core), outranked(graph, strengths, is_core)
     assert faults.any()
     for row in range(len(graph)):
         edges = [(t, h, int(graph[row, t, h])) for t, h in graph[row].nonzero().tolist()]

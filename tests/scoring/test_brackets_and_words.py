@@ -75,4 +75,7 @@ def test_the_keys_stay_when_nothing_is_segmented_rightly():
 
 def test_word_scores_need_characters_and_a_segmentation():
     assert "segmented" not in score([WORDS], [WORDS])
-    assert score([GOLD], [Sentence(GOLD.words, xpos=GOLD.xpos)]) == {"tag_acc": 100}
+    assert score([GOLD], [Sentence(GOLD.words, xpos=GOLD.xpos)]) == {
+        "tag_acc": 100,
+        "xpos_acc": 100,
+    }

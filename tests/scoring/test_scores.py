@@ -8,6 +8,7 @@ from parsegym.data.formats import read_corpus, write_corpus
 from parsegym.data.sentence import Edge, Sentence
 from parsegym.errors import InputError
 from parsegym.scoring import edge_counts, score
+from parsegym.scoring.alignment import align
 
 GOLD = Sentence(
     ("Dogs", "bark", "loudly", "."),
@@ -30,7 +31,7 @@ def test_official_sdp_figures(data_dir, suffix, official):
     scores = score(gold, system)
     names = ("lp", "lr", "lf", "lm", "uf", "um")
     assert " ".join(f"{scores[f'sem_{name}{suffix}']:.4f}" for name in names) == official
-    assert edge_counts(gold, system) == {"gold edges": 24_813, "system edges": 23_917}
+    assert edge_counts(align(gold, system).pairs) == {"gold edges": 24_813, "system edges": 23_917}
 
 
 def corrupt(sentence, rng):
@@ -118,3 +119,12 @@ def test_missing_layers():
 def test_other_words_are_refused(system, message):
     with pytest.raises(InputError, match=message):
         score([GOLD], system)
+
+
+def test_official_figures_of_predications_frames_and_senses(data_dir):
+    scores = score(data_dir / "sdp/en.id.dm.sdp", data_dir / "sdp/peking.id.dm.sdp")
+    assert [f"{scores[key]:.4f}" for key in ("sem_pf", "sem_ff", "sem_sf")] == [
+        "65.1544",
+        "60.5883",
+        "82.1016",
+    ]

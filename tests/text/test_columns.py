@@ -61,6 +61,14 @@ def test_what_is_no_word_goes_to_misc():
     assert found.misc == ("_", "_", *[f"SpacesAfter={space}" for space in spaces])
 
 
+@pytest.mark.parametrize("tokeniser", ALL)
+@pytest.mark.parametrize("text", ["l'\u200ba", "It\u200b's so", "do\u00adn't go"])
+def test_what_is_invisible_between_the_words_of_a_token_is_kept(tokeniser, text, tmp_path):
+    found = read(tokeniser, text)
+    assert recovered(found) == text + "\n"
+    assert not complaints(found, tmp_path)
+
+
 @settings(max_examples=1000)
 @given(TEXTS, st.sampled_from(ALL), st.sampled_from(MODES))
 def test_the_text_can_be_recovered(text, tokeniser, options):

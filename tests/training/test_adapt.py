@@ -258,3 +258,9 @@ def test_domains_are_scored_apart(adapt, tmp_path, capsys):
 def test_the_example_learns_what_its_reward_says(trained, tmp_path):
     before, after = example.main(trained / "pretrain", tmp_path)
     assert after > before + 0.2
+
+
+def test_the_console_shows_a_users_reward_and_no_best_where_the_last_is_kept(adapt, capfd):
+    adapt(NEW, reward=SHORT_ARCS, evaluations=1)
+    shown = capfd.readouterr().err
+    assert f"sampled: {SHORT_ARCS} " in shown and "(best)" not in shown

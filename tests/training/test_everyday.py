@@ -47,7 +47,8 @@ def test_fine_tuning_learns_new_labels(trained, tmp_path):
     parsegym.train(
         init_from=trained / "pretrain", train=tmp_path / "new.json", out=tmp_path, **budget
     )
-    assert parsegym.load(tmp_path / "pretrain")([NEW.words]) == [replace(NEW, xpos=None)]
+    (parse,) = parsegym.load(tmp_path / "pretrain")([NEW.words])
+    assert replace(parse, lemmas=NEW.lemmas) == NEW
 
 
 def test_rl_warns_of_another_order_of_play(tmp_path, caplog):

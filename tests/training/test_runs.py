@@ -1,6 +1,7 @@
 import json
 import shutil
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -10,6 +11,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import parsegym
 from parsegym import Edge, InputError, Sentence
 from parsegym.data.corpora.sample import sample_corpus
+from parsegym.training import loop
 from tests.data.corpora.archives import build_open_sdp
 
 QUICK = {"hidden_size": 16, "epochs": 1, "evaluations": 1}
@@ -111,6 +113,30 @@ def test_pretraining_stops_when_semantic_f1_saturates(trained, tmp_path):
 def test_minutes_end_a_run(small_files, tmp_path):
     metrics = parsegym.train(**small_files, out=tmp_path, hidden_size=16, minutes=1e-6, epochs=99)
     assert metrics["update"] == 1
+
+
+def test_a_slow_evaluation_does_not_use_up_a_short_run(small_files, tmp_path, monkeypatch):
+    clock = SimpleNamespace(now=0.0, monotonic=lambda: clock.now)
+
+    def taking(seconds, function):
+        def timed(*args):
+            clock.now += seconds
+            return function(*args)
+
+        return timed
+
+    monkeypatch.setattr(loop, "time", clock)
+    monkeypatch.setattr(loop, "evaluate", taking(100, loop.evaluate))
+    monkeypatch.setattr(loop.Learner, "update", taking(5, loop.Learner.update))
+    metrics = parsegym.train(**small_files, out=tmp_path, hidden_size=16, minutes=1)
+    # Of the minute, the first evaluation counts for 4.8 seconds.
+    assert [point["update"] for point in metrics["history"]] == [2, 12]
+
+
+def test_labels_of_another_scheme_are_named(small_files, tmp_path, caplog):
+    own = {"train": small_files["dev"], "dev": small_files["dev"], "minutes": 1e-6}
+    parsegym.train(init_from="en-ud", out=tmp_path, **own)
+    assert "sem labels, such as ARG1" in caplog.text and "tags, such as" not in caplog.text
 
 
 def test_both_phases_run_on_graphs_without_syntax(data_dir, tmp_path):

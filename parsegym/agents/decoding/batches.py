@@ -4,15 +4,19 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import torch
+from torch import Tensor
 
+from parsegym.agents.confidence import Evidence, find_evidence
+from parsegym.agents.decoding.locks import Locks
 from parsegym.agents.model import Model
 from parsegym.agents.networks.base import Decoded, Encoding
 from parsegym.data.corpus import Batch, Corpus
 from parsegym.data.decode import annotate
+from parsegym.data.parse import token_mask
 from parsegym.data.sentence import Sentence
 from parsegym.envs.game import Pace
 
-_BATCH_TOKENS = {"cpu": 1_500, "other": 20_000}
+_BATCH_TOKENS = {"cpu": 2_500, "other": 20_000}
 
 
 class Outcome(NamedTuple):
@@ -23,6 +27,19 @@ class Outcome(NamedTuple):
     decoded: Decoded
     sentences: dict[int, Sentence]
     """The finished parses, by their places in the corpus, in the batch's order."""
+    locks: Locks | None
+
+    @torch.no_grad()
+    def evidence(self, model: Model) -> Evidence:
+        views = model.network.appraise(self.encoding, self.decoded.parse, model.space())
+        own = [self.locks.narrow(x, rates_what_is=True) if self.locks else x for x in views]
+        # A network may score a layer that was not asked for.
+        _, has_tree, has_graph = model.schema.layers
+        own = [
+            x._replace(syn=x.syn if has_tree else None, sem=x.sem if has_graph else None)
+            for x in own
+        ]
+        return find_evidence(own, self.decoded.parse, self.batch.lengths)
 
 
 @torch.no_grad()
@@ -35,9 +52,29 @@ def encode_batches(model: Model, corpus: Corpus) -> Iterator[tuple[Batch, Encodi
 
 @torch.no_grad()
 def parse_batch(
-    model: Model, corpus: Corpus, batch: Batch, encoding: Encoding, pace: Pace | None
+    model: Model,
+    corpus: Corpus,
+    batch: Batch,
+    encoding: Encoding,
+    pace: Pace | None,
+    keep: bool = False,
 ) -> Outcome:
-    decoded, places = model.network.decode(encoding, model.space(pace)), batch.rows.tolist()
+    """With ``keep``, the batch's gold is taken as given."""
+    locks = Locks.of(batch) if keep else None
+    decoded = model.network.decode(encoding, model.space(pace), locks)
+    places, cells = batch.rows.tolist(), _columns(corpus, batch, encoding, decoded.parse.tags)
     given = [*map(corpus.sentences.__getitem__, places)]
-    parsed = annotate(given, decoded.parse, model.schema, decoded.chart)
-    return Outcome(batch, encoding, decoded, dict(zip(places, parsed, strict=True)))
+    parsed = annotate(given, decoded.parse, model.schema, decoded.chart, cells)
+    return Outcome(batch, encoding, decoded, dict(zip(places, parsed, strict=True)), locks)
+
+
+def _columns(
+    corpus: Corpus, batch: Batch, encoding: Encoding, tags: Tensor
+) -> dict[str, list[str]]:
+    """Lemmas and the like, which agree with the finished ``tags`` [B, N]."""
+    if not (scorer := encoding.network.columns):
+        return {}
+    tokens = token_mask(batch.lengths, tags.shape[1])
+    words = batch.words[tokens]
+    chosen = scorer.choose(encoding.words_at(tokens), corpus.scripts(words), tags[tokens])
+    return corpus.columns.spell(words, chosen)

@@ -9,6 +9,7 @@ from parsegym.agents.scores import FIRST_TAG, PairScores, Scores
 from parsegym.data.parse import LAYERS, SEM, SYN, TAG, Parse, head_grid, token_mask
 from parsegym.data.schema import Schema, core_mask
 from parsegym.rewards.structure import (
+    Edges,
     cycle_faults,
     mutually_reachable,
     outranked,
@@ -61,10 +62,11 @@ def find_faults(parse: Parse, lengths: Tensor, schema: Schema) -> Tensor:
         faults[:, TAG] = ((parse.tags == 0) & words).any(1)
     if schema.layers[SYN]:
         faults[:, SYN] = tree_faults(parse.heads, lengths).any(1)
+    edges = Edges.of(parse.graph)
     if schema.layers[SEM] and schema.acyclic:
-        faults[:, SEM] = cycle_faults(parse.graph).any(1)
+        faults[:, SEM] = cycle_faults(edges).any(1)
     if schema.core_labels:
-        faults[:, SEM] |= unique_faults(parse.graph, _is_core(schema, words.device)).any(1)
+        faults[:, SEM] |= unique_faults(edges, _is_core(schema, words.device)).any(1)
     if schema.sem_labels and schema.connected:
         faults[:, SEM] |= unreached(parse.graph, lengths).any(1)
     return faults
@@ -77,14 +79,21 @@ def with_heads(parse: Parse, heads: Tensor, scores: PairScores) -> Parse:
     return parse._replace(heads=heads, labels=parse.labels.index_put(moved, found))
 
 
-def repair(parse: Parse, lengths: Tensor, scores: Scores, schema: Schema) -> Parse:
-    """Fill in tags, complete the tree, and make the graph as well formed as gold's."""
+def repair(
+    parse: Parse, lengths: Tensor, scores: Scores, schema: Schema, fixed: Tensor | None = None
+) -> Parse:
+    """Fill in tags, complete the tree, and make the graph as well formed as gold's.
+
+    The tokens ``fixed`` [B, N] keep their heads, even if that makes a second root.
+    """
     tags, heads, labels, graph = parse
     if schema.tags:
         is_missing = token_mask(lengths, tags.shape[1]) & (tags == 0)
         tags = torch.where(is_missing, scores.simple[..., FIRST_TAG:].argmax(-1) + 1, tags)
-    if scores.syn:
-        heads = best_tree(scores.syn.heads, head_grid(parse), lengths)
+    if scores.syn and schema.layers[SYN]:
+        # Such an arc outweighs the cost of a root, and all other chosen arcs.
+        weights = 1 if fixed is None else 1 + (2 * heads.shape[1] + 4) * fixed[..., None]
+        heads = best_tree(scores.syn.heads, head_grid(parse) * weights, lengths)
         labels = with_heads(parse, heads, scores.syn).labels
     if scores.sem and schema.core_labels:
         graph = graph * ~outranked(graph, scores.sem.heads, _is_core(schema, graph.device))

@@ -4,14 +4,12 @@ Span scores are charts [B, N, N + 1]. A span of the search's binary trees can al
 the result, for 0, so those trees stand for all others. The search is compiled, and runs on the CPU.
 """
 
-from collections.abc import Callable
-
-import numba
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from parsegym.agents.decoding.compiling import compiled
 from parsegym.data.parse import NO_HEAD, head_mask
 from parsegym.rewards.structure import headed_spans
 
@@ -26,7 +24,7 @@ Flags = NDArray[np.bool_]
 def best_tree(scores: Tensor, chosen: Tensor, lengths: Tensor, one_root: bool = True) -> Tensor:
     """[B, N]: the trees with the most ``chosen`` arcs, and then the best score.
 
-    ``scores`` and ``chosen`` are [B, N, N + 1].
+    ``scores`` and ``chosen`` are [B, N, N + 1]. An arc may be chosen several times over.
     """
     width = scores.shape[1]
     device = scores.device
@@ -38,7 +36,7 @@ def best_tree(scores: Tensor, chosen: Tensor, lengths: Tensor, one_root: bool = 
     scores[..., 0] -= (width + 2) * one_root
     heads = np.full((len(scores), width), NO_HEAD, np.int64)
     _search_trees(
-        scores.masked_fill(~legal, -torch.inf).contiguous().numpy(), lengths.numpy(), heads
+        lengths.numpy(), scores.masked_fill(~legal, -torch.inf).contiguous().numpy(), heads
     )
     return torch.from_numpy(heads).to(device)
 
@@ -50,7 +48,7 @@ def best_constituents(scores: Tensor, lengths: Tensor, heads: Tensor | None = No
     """
     gains = _gains(scores if heads is None else scores.masked_fill(~headed_spans(heads), 0))
     chosen = np.zeros(gains.shape, np.bool_)
-    _search_charts(gains, lengths.cpu().numpy(), chosen)
+    _search_charts(lengths.cpu().numpy(), gains, chosen)
     return torch.from_numpy(chosen & (gains > 0)).to(scores.device)
 
 
@@ -66,7 +64,7 @@ def best_headed_tree(
     gains, is_long = _gains(scores), lengths > exact_words
     spans, found = np.zeros(gains.shape, np.bool_), np.full(gains.shape[:2], NO_HEAD, np.int64)
     exact = lengths.masked_fill(is_long, 0).cpu().numpy()
-    _search_headed(gains, _floats(arcs), exact, spans, found)
+    _search_headed(exact, gains, _floats(arcs), spans, found)
     chosen, heads = (torch.from_numpy(x).to(scores.device) for x in (spans & (gains > 0), found))
     if is_long.any():
         arcs, lengths = arcs[is_long], lengths[is_long]
@@ -79,19 +77,12 @@ def _gains(scores: Tensor) -> Floats:
     return _floats(scores.clamp(min=0))
 
 
-def _compiled(function: Callable[..., None]) -> Callable[..., None]:
-    try:
-        return numba.njit(cache=True)(function)
-    except RuntimeError:  # no folder can be written to, so each process compiles for itself
-        return numba.njit(function)
-
-
 def _floats(scores: Tensor) -> Floats:
     return scores.detach().float().cpu().contiguous().numpy()
 
 
-@_compiled
-def _search_trees(arcs: NDArray[np.float64], lengths: Ints, heads: Ints) -> None:
+@compiled(power=2)
+def _search_trees(lengths: Ints, arcs: NDArray[np.float64], heads: Ints) -> None:
     """Chu, Liu and Edmonds, in O(n^2). A node is a word, or from n + 1 on a contracted cycle."""
     for row, n in enumerate(lengths):
         # The best arc into each node from each word: its score, and the word that it reaches.
@@ -131,8 +122,8 @@ def _search_trees(arcs: NDArray[np.float64], lengths: Ints, heads: Ints) -> None
                     is_replaced[member], member = True, cycle_of[member]
 
 
-@_compiled
-def _search_charts(gains: Floats, lengths: Ints, chosen: Flags) -> None:
+@compiled(power=3)
+def _search_charts(lengths: Ints, gains: Floats, chosen: Flags) -> None:
     """best(i, j) = gain(i, j) + the maximum over k of best(i, k) + best(k, j)."""
     for row, n in enumerate(lengths):
         # Both triangles hold it, so that the inner loop reads two rows in order.
@@ -153,8 +144,8 @@ def _search_charts(gains: Floats, lengths: Ints, chosen: Flags) -> None:
                     chosen[row, i, k] = chosen[row, k, i + size] = True
 
 
-@_compiled
-def _search_headed(gains: Floats, arcs: Floats, lengths: Ints, chosen: Flags, heads: Ints) -> None:
+@compiled(power=4)
+def _search_headed(lengths: Ints, gains: Floats, arcs: Floats, chosen: Flags, heads: Ints) -> None:
     """Eisner and Satta's split, with both kinds of item in one table over words h, from 1.
 
     With h inside the span, best(i, j, h) is its best tree under the head h:

@@ -7,7 +7,7 @@ from typing import Generic
 import torch
 from torch import Tensor
 
-from parsegym.agents.scores import Scores
+from parsegym.agents.scores import Scores, likeliest
 from parsegym.data.parse import Parse
 from parsegym.envs.game import A, ActionSpace, State
 
@@ -28,7 +28,7 @@ class Distribution(ABC, Generic[A]):
     @torch.no_grad()
     def mode(self) -> A:
         """The likeliest of each choice, and then its likeliest label."""
-        return self._choose(lambda log_probs: log_probs.argmax(-1))
+        return self._choose(likeliest)
 
     @abstractmethod
     def _choose(self, pick: Pick) -> A: ...
@@ -53,11 +53,10 @@ class Distribution(ABC, Generic[A]):
         """[B, N, 3]: the expected change of ``balance``, which is the task reward in units."""
 
 
-def _gumbel_max(log_probs: Tensor) -> Tensor:
+def _gumbel_max(logits: Tensor) -> Tensor:
     # The clamp keeps the noise finite.
-    return (log_probs - torch.rand_like(log_probs).clamp_(min=1e-20).log_().neg_().log_()).argmax(
-        -1
-    )
+    noise = torch.rand_like(logits, dtype=torch.float32).clamp_(min=1e-20).log_().neg_().log_()
+    return likeliest(logits - noise)
 
 
 def categorical_entropy(log_probs: Tensor) -> Tensor:

@@ -5,7 +5,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from parsegym.agents.distributions.base import Distribution, Pick, categorical_entropy
-from parsegym.agents.scores import FIRST_TAG, NEVER, Scores
+from parsegym.agents.scores import FIRST_TAG, NEVER, Scores, likeliest
 from parsegym.data.parse import SEM, SYN, TAG, Parse, annotated, has_arc, has_parents
 from parsegym.envs.game import ActionSpace, State
 from parsegym.envs.oracle import ARC_SLOT, TAG_SLOT, TOP_SLOT, filled_slots
@@ -21,32 +21,47 @@ class SeveralActionsDistribution(Distribution[Parse]):
     def __init__(self, space: ActionSpace[Parse], state: State, scores: Scores) -> None:
         super().__init__(space, state, scores)
         self._acts, illegal = space.legal_layers(state), ~space.legal_targets(state)
-        self.tags = scores.simple[..., FIRST_TAG:].float().log_softmax(-1)
+        self._tag_logits = scores.simple[..., FIRST_TAG:].float()
         if scores.syn:
-            self.heads = scores.syn.heads.float().masked_fill(illegal, NEVER).log_softmax(-1)
+            self._head_logits = scores.syn.heads.float().masked_fill(illegal, NEVER)
         if scores.sem:
             illegal = illegal | ~self._acts[..., SEM, None]
-            illegal[..., 1:] |= not space.label_counts[SEM]
+            if not space.label_counts[SEM]:
+                illegal[..., 1:] = True
             self.edges = scores.sem.heads.float().masked_fill(illegal, NEVER)
             """[B, N, N + 1]: the log-odds of each edge. Column 0 is the top flag's."""
 
+    # Playing needs neither of these.
+    @property
+    def tags(self) -> Tensor:
+        return self._tag_logits.log_softmax(-1)
+
+    @property
+    def heads(self) -> Tensor:
+        return self._head_logits.log_softmax(-1)
+
     def _choose(self, pick: Pick) -> Parse:
         (tags, heads, labels, graph), syn, sem = self.state.parse, self.scores.syn, self.scores.sem
-        if self.tags.shape[-1]:
-            tags = torch.where(self._acts[..., TAG], pick(self.tags) + 1, tags)
+        if self._tag_logits.shape[-1]:
+            tags = torch.where(self._acts[..., TAG], pick(self._tag_logits) + 1, tags)
         if syn:
-            rows, tokens = where = self._acts[..., SYN].nonzero().unbind(1)
-            heads = heads.index_put(where, pick(self.heads[where]))
-            found = pick(syn.label_log_probs(rows, tokens, heads[where])) + 1
-            labels = labels.index_put(where, found)
+            acts = self._acts[..., SYN]
+            rows, tokens = where = acts.nonzero().unbind(1)
+            heads = torch.where(acts, pick(self._head_logits), heads)
+            labels = labels.index_put(where, pick(syn.labels(rows, tokens, heads[where])) + 1)
         if sem:
-            # Most pairs are hopeless, and float32 could not draw them anyway.
-            cells = (self.edges > -17).nonzero()
-            odds = functional.pad(self.edges[cells.unbind(1)][:, None], (1, 0))
-            where = cells[pick(odds) > 0].unbind(1)
-            found = torch.where(where[2] > 0, pick(sem.label_log_probs(*where)) + 1, 1)
-            graph = (graph * ~self._acts[..., SEM, None]).index_put(where, found.to(graph.dtype))
+            where = self._choose_edges(pick).unbind(1)
+            found = torch.where(where[2] > 0, pick(sem.labels(*where)) + 1, 1)
+            graph = (graph * ~self._acts[..., SEM, None]).index_put_(where, found.to(graph.dtype))
         return Parse(tags, heads, labels, graph)
+
+    def _choose_edges(self, pick: Pick) -> Tensor:
+        """[E, 3]"""
+        if pick is likeliest:
+            return (self.edges > 0).nonzero()
+        # Most pairs are hopeless, and float32 could not draw them anyway.
+        cells = (self.edges > -17).nonzero()
+        return cells[pick(functional.pad(self.edges[cells.unbind(1)][:, None], (1, 0))) > 0]
 
     def log_prob(self, actions: Parse) -> Tensor:
         return self._by_slot(actions).sum(-1)
@@ -73,9 +88,9 @@ class SeveralActionsDistribution(Distribution[Parse]):
     def _by_slot(self, parse: Parse) -> Tensor:
         """[B, N, N + 3]: the log-probability of each slot's content; 0 where none is picked."""
         syn, sem = self.scores.syn, self.scores.sem
-        tags = arcs = self.tags.new_zeros(parse.tags.shape)
-        edges = self.tags.new_zeros(parse.graph.shape)
-        if self.tags.shape[-1]:
+        tags = arcs = self._tag_logits.new_zeros(parse.tags.shape)
+        edges = tags.new_zeros(parse.graph.shape)
+        if self._tag_logits.shape[-1]:
             tags = _of_labels(self.tags, parse.tags) * self._acts[..., TAG]
         if syn:
             rows, tokens = where = (self._acts[..., SYN] & has_arc(parse)).nonzero().unbind(1)

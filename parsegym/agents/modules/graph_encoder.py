@@ -20,18 +20,20 @@ class GraphEncoder(nn.Module):
         self.edge = embedding(sem_labels + 1, 2 * size)
         self.send, self.receive = nn.Linear(size, 2 * size), nn.Linear(2 * size, size)
         self.feed_forward = nn.Sequential(
-            nn.Linear(size, 2 * size), nn.ReLU(), nn.Linear(2 * size, size)
+            nn.Linear(size, 2 * size), nn.ReLU(inplace=True), nn.Linear(2 * size, size)
         )
         self.norm = nn.LayerNorm(size)
 
     def forward(self, x: Tensor, parse: Parse, tree: Tensor, graph: Tensor) -> Tensor:
         """[B, N + 1, size] to the same, given the parse and its ``adjacency``."""
-        x = x + self.own_state(parse) + self.arc(functional.pad(parse.labels, (1, 0)))
+        flat = self.arc(functional.pad(parse.labels, (1, 0)).flatten())
+        flat += self.own_state(parse).flatten(0, 1)
         edges = EdgeList.of_graph(parse)
         down, up = self.edge(edges.labels).chunk(2, -1)
-        flat = x.flatten(0, 1).index_add(0, edges.dependents, down)
-        x = flat.index_add(0, edges.heads, up).view_as(x)
-        sent = functional.leaky_relu(self.send(x), _SLOPE).chunk(4, -1)
-        routes = tree, tree.mT, graph, graph.mT
-        x = x + self.receive(torch.cat([*map(torch.matmul, routes, sent)], -1))
-        return self.norm(x + self.feed_forward(self.norm(x)))
+        flat.index_add_(0, edges.dependents, down).index_add_(0, edges.heads, up)
+        # Rows are kept flat, since work in place on a view makes the backward pass copy it.
+        flat = flat + x.flatten(0, 1)
+        sent = functional.leaky_relu_(self.send(flat), _SLOPE).unflatten(0, x.shape[:2])
+        heard = map(torch.bmm, (tree, tree.mT, graph, graph.mT), sent.chunk(4, -1))
+        flat = flat + self.receive(torch.cat([*heard], -1).flatten(0, 1))
+        return self.norm(flat + self.feed_forward(self.norm(flat))).view(x.shape)

@@ -6,6 +6,7 @@ from torch import Tensor, nn
 from parsegym.agents.modules.layers import SCALAR_GAIN, embedding, zeroed
 from parsegym.agents.modules.sizes import Sizes
 from parsegym.agents.scores import PairScores
+from parsegym.data.rows import at_places
 
 _MAX_DISTANCE = 16
 _DISTANCES = 2 * _MAX_DISTANCE + 2
@@ -34,19 +35,24 @@ class PairScorer(nn.Module):
         dependent, head, label_dependent, label_head = ends.split(self.widths, -1)
         size, width, _ = ends.shape
         places = torch.arange(width, device=ends.device)
-        distances = (places - places[1:, None]).clamp(-_MAX_DISTANCE, _MAX_DISTANCE)
-        distances = (distances + _MAX_DISTANCE + 1).masked_fill(places == 0, 0)
+        distances = (places - places[1:, None]).clamp_(-_MAX_DISTANCE, _MAX_DISTANCE)
+        distances += _MAX_DISTANCE + 1
+        distances[:, 0] = 0
         dependent = dependent[:, 1:].contiguous()
-        heads = self.query(dependent) @ head.transpose(1, 2) * _ARC_SCALE
-        heads = heads + self.distance(dependent).gather(2, distances.expand(size, -1, -1))
+        heads = self.distance(dependent).gather(2, distances.expand(size, -1, -1))
+        heads = heads.baddbmm(self.query(dependent), head.mT, alpha=_ARC_SCALE)
         if delta is not None:
             heads = heads + SCALAR_GAIN * self.delta * delta
 
         def labels(rows: Tensor, tokens: Tensor, targets: Tensor) -> Tensor:
-            a = label_dependent.flatten(0, 1).index_select(0, rows * width + tokens + 1)
-            b = label_head.flatten(0, 1).index_select(0, rows * width + targets)
+            firsts = rows * width
+            a = label_dependent.flatten(0, 1).index_select(0, firsts + tokens + 1)
+            b = label_head.flatten(0, 1).index_select(0, firsts + targets)
             hidden = self.label_hidden(torch.cat([a, b, a * b], -1))
-            logits = self.label((hidden + self.label_distance(distances[tokens, targets])).relu())
-            return logits if label_bias is None else logits + label_bias[targets.clamp(max=1)]
+            hidden += self.label_distance(at_places(distances, tokens * width + targets))
+            logits = self.label(hidden.relu_())
+            if label_bias is None:
+                return logits
+            return logits + label_bias.index_select(0, targets.clamp(max=1))
 
         return PairScores(heads, labels)

@@ -11,6 +11,10 @@ from parsegym.data.parse import Parse
 
 _IN_TREE, _CROSSINGS, _IN_GRAPH = 8, 3, 7
 RELATIONS = _IN_TREE + _CROSSINGS + _IN_GRAPH
+# The relations of a pair are summed in one float, each in a band of 16 bits, which no count fills.
+# The exponent's leading bits then name the first. Comparing each grid apart takes thrice as long.
+_BAND = 2.0**16
+_WEIGHTS = [4 * _BAND**-number for number in range(8)]
 
 
 def adjacency(parse: Parse) -> tuple[Tensor, Tensor]:
@@ -28,31 +32,39 @@ def relations(tree: Tensor, graph: Tensor) -> Tensor:
     """
     # Counts are exact in float32 alone.
     with torch.autocast(tree.device.type, enabled=False):
-        siblings, grandparent = tree @ tree.mT, tree @ tree
-        uncle = tree @ siblings
-        in_tree = _closest(tree, tree.mT, siblings, grandparent, grandparent.mT, uncle, uncle.mT)
-        paths = graph @ graph, graph @ graph.mT, graph.mT @ graph, tree @ graph
-        crossed = crossings(tree).clamp(max=_CROSSINGS - 1).to(torch.uint8)
-    parts = in_tree, crossed + _IN_TREE, _closest(graph, graph.mT, *paths) + _IN_TREE + _CROSSINGS
-    return torch.stack(parts, 2)[:, 1:].long()
+        siblings = tree @ tree.mT
+        # Its head, its head's head and its head's sibling. Each is followed by its reverse.
+        upward = torch.baddbmm(tree, tree, _sum((4, tree), (6, siblings)), beta=_WEIGHTS[1])
+        in_tree = upward.add(upward.mT, alpha=1 / _BAND).add_(siblings, alpha=_WEIGHTS[3])
+        reverse = graph.mT.contiguous()
+        in_graph = _sum((1, graph), (2, reverse)).baddbmm_(graph, reverse, alpha=_WEIGHTS[4])
+        in_graph.baddbmm_(_sum((3, graph), (5, reverse), (6, tree)), graph)
+    crossed = crossings(tree).clamp_(max=_CROSSINGS - 1)
+    parts = _closest(in_tree), crossed + _IN_TREE, _closest(in_graph) + (_IN_TREE + _CROSSINGS)
+    return torch.stack([part[:, 1:] for part in parts], 2).long()
 
 
 def crossings(tree: Tensor) -> Tensor:
     """The grid of how many arcs have one end strictly between two words, and one beyond them."""
     # before[i, j] counts the ends before word i whose other end is before word j.
     # A GPU has no deterministic running sum of floats.
-    before = (tree + tree.mT).int().cumsum(1, dtype=torch.int32).cumsum(2, dtype=torch.int32)
+    before = (tree + tree.mT).int().cumsum(2, dtype=torch.int32).cumsum(1, dtype=torch.int32)
     before = functional.pad(before, (1, 0, 1, 0))
     ends, corners = before[:, :, -1], before.diagonal(1, 1, 2)
-    between = ends[:, None, :-1] - ends[:, 1:, None]
-    staying = corners[:, None] + corners[..., None] - before[:, 1:, 1:] - before[:, :-1, :-1]
-    rightward = (between - staying).triu(2)
+    rightward = (ends[:, :-1] - corners)[:, None] - (ends[:, 1:] + corners)[..., None]
+    rightward = rightward.add_(before[:, 1:, 1:]).add_(before[:, :-1, :-1]).triu_(2)
     return rightward + rightward.mT
 
 
-def _closest(*grids: Tensor) -> Tensor:
-    """The number, from 1, of the first grid that links each pair; 0 if none does."""
-    found = torch.zeros_like(grids[0], dtype=torch.uint8)
-    for number in range(len(grids), 0, -1):
-        found.masked_fill_(grids[number - 1] > 0, number)
-    return found
+def _sum(*numbered: tuple[int, Tensor]) -> Tensor:
+    """Of grids that count how often each pair has the relation of that number."""
+    (number, grid), *others = numbered
+    total = grid * _WEIGHTS[number]
+    for number, grid in others:
+        total.add_(grid, alpha=_WEIGHTS[number])
+    return total
+
+
+def _closest(sums: Tensor) -> Tensor:
+    """The lowest number among each pair's relations; 0 if it has none."""
+    return -(sums.view(torch.int32) >> 27) & 7

@@ -1,8 +1,8 @@
 """Scores for spans and their labels, and their losses (Stern et al. 2017)."""
 
 from collections.abc import Callable
-from functools import partial
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property, partial
 
 import torch
 from torch import Tensor, nn
@@ -10,22 +10,33 @@ from torch.nn import functional
 
 from parsegym.agents.decoding.search import best_constituents
 from parsegym.agents.modules.layers import embedding, zeroed
+from parsegym.agents.scores import likeliest
 from parsegym.data.parse import span_mask, token_mask
+from parsegym.rewards.structure import headed_spans
 
 _MAX_LENGTH = 16
 # So many numbers at a time fit the cache, and keep a very long sentence within memory.
 _CHUNK = {"cpu": 2**18, "other": 2**26}
 
 
-class SpanScores(NamedTuple):
-    scores: Tensor
-    """A chart [B, N, N + 1]: what it is worth to make each span a constituent."""
+@dataclass
+class SpanScores:
+    score: Callable[[Tensor], Tensor]
+    """From a boolean chart [B, N, N + 1], what it is worth to make those spans constituents."""
     label: Callable[[Tensor], Tensor]
     """From a boolean chart, the chart of those spans' likeliest labels."""
+    spans: Tensor
+    """The boolean chart of all spans."""
+
+    @cached_property
+    def scores(self) -> Tensor:
+        return self.score(self.spans)
 
     def chart(self, lengths: Tensor, heads: Tensor | None = None) -> Tensor:
         """The best constituents' labels; with ``heads`` [B, N], of those that agree with them."""
-        return self.label(best_constituents(self.scores, lengths, heads))
+        # A tree rules out most spans, which then need no score.
+        scores = self.scores if heads is None else self.score(self.spans & headed_spans(heads))
+        return self.label(best_constituents(scores, lengths))
 
 
 class SpanScorer(nn.Module):
@@ -43,10 +54,11 @@ class SpanScorer(nn.Module):
         self.worth, self.label = zeroed(nn.Linear(hidden, 1)), nn.Linear(hidden, labels)
 
     def forward(self, shared: Tensor, lengths: Tensor) -> SpanScores:
-        """Score all spans over the words [B, N + 1, D], with no gradient."""
+        """Scores of the spans over the words [B, N + 1, D], with no gradient."""
         with torch.no_grad():
             gaps = self._gaps(shared, lengths)
-        return SpanScores(self._score_all(gaps, lengths), partial(self._label, gaps))
+        spans = span_mask(lengths, shared.shape[1] - 1)
+        return SpanScores(partial(self._score, gaps), partial(self._label, gaps), spans)
 
     def losses(self, shared: Tensor, lengths: Tensor, gold: Tensor) -> tuple[Tensor, Tensor]:
         """The hinge loss of the ``gold`` chart, and its labels' cross-entropy, summed over B.
@@ -54,7 +66,8 @@ class SpanScorer(nn.Module):
         Gold has to beat each other tree by the number of spans that only one of the two has.
         """
         gaps, is_gold = self._gaps(shared, lengths), gold != 0
-        is_rival = best_constituents(self._score_all(gaps, lengths) + 1 - 2 * is_gold, lengths)
+        scores = self._score(gaps, span_mask(lengths, gold.shape[1]))
+        is_rival = best_constituents(scores + 1 - 2 * is_gold, lengths)
         # Only these few spans are scored again, with a gradient.
         spans = (is_gold | is_rival).nonzero()
         where, hidden = spans.unbind(1), self._hidden(gaps, spans)
@@ -79,13 +92,12 @@ class SpanScorer(nn.Module):
         return hidden.relu_()
 
     @torch.no_grad()
-    def _score_all(self, gaps: Tensor, lengths: Tensor) -> Tensor:
-        mask = span_mask(lengths, gaps.shape[1] - 1)
+    def _score(self, gaps: Tensor, mask: Tensor) -> Tensor:
         chunk = _CHUNK.get(mask.device.type, _CHUNK["other"]) // gaps.shape[-1]
         scores = [self.worth(self._hidden(gaps, spans)) for spans in mask.nonzero().split(chunk)]
         return mask.float().masked_scatter(mask, torch.cat(scores).float())
 
     @torch.no_grad()
     def _label(self, gaps: Tensor, chosen: Tensor) -> Tensor:
-        labels = self.label(self._hidden(gaps, chosen.nonzero())).argmax(1) + 1
+        labels = likeliest(self.label(self._hidden(gaps, chosen.nonzero()))) + 1
         return chosen.short().masked_scatter(chosen, labels.short())

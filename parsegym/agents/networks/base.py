@@ -8,11 +8,15 @@ from typing import Any, ClassVar, NamedTuple
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
+from parsegym.agents.decoding.locks import Locks
+from parsegym.agents.modules.columns import ColumnScorer
 from parsegym.agents.modules.layers import BaseEncoder, SentenceDropout
 from parsegym.agents.modules.pretrained import EncoderSpec
 from parsegym.agents.modules.sizes import Sizes
 from parsegym.agents.modules.spans import SpanScorer, SpanScores
+from parsegym.agents.scores import Scores
 from parsegym.data.lexicon import Lexicon
 from parsegym.data.parse import Parse
 from parsegym.data.schema import Schema
@@ -52,6 +56,15 @@ class Encoding:
     """[B, N + 1, D]: what all layers share. Position 0 is the root."""
     lengths: Tensor
     """[B]"""
+    base: Tensor
+    """[B, N + 1, D]: each word by itself."""
+
+    def words_at(self, tokens: Tensor) -> Tensor:
+        """[T, D]: both of those, for the T tokens that ``tokens`` [B, N] marks."""
+        places = functional.pad(tokens, (1, 0)).flatten().nonzero()[:, 0]
+        return torch.cat(
+            [x.flatten(0, 1).index_select(0, places) for x in (self.shared, self.base)], 1
+        )
 
     @cached_property
     def memory(self) -> Tensor:
@@ -85,7 +98,7 @@ class Decoded(NamedTuple):
 
 
 class Network(nn.Module, ABC):
-    """An encoder, a span scorer on it, and a way to parse."""
+    """An encoder, scorers of spans and columns on it, and a way to parse."""
 
     paces: ClassVar[tuple[Pace, ...]] = ()
     """Those that it can play at, the fastest first."""
@@ -94,6 +107,7 @@ class Network(nn.Module, ABC):
 
     syn_label_bias: Tensor
     spans: SpanScorer | None
+    columns: ColumnScorer | None
     shared_size: int
 
     def __init__(self, blueprint: Blueprint) -> None:
@@ -110,17 +124,25 @@ class Network(nn.Module, ABC):
             if isinstance(module, SentenceDropout):
                 module.rate = rate
 
-    def add_span_scorer(self, shared_size: int, blueprint: Blueprint) -> None:
-        """Say how wide the output of ``in_context`` is, and put the span scorer on it."""
-        self.shared_size, labels = shared_size, len(blueprint.schema.span_labels)
+    def add_scorers(self, shared_size: int, blueprint: Blueprint) -> None:
+        """Say how wide the output of ``in_context`` is, and put the other scorers on it."""
+        self.shared_size, schema = shared_size, blueprint.schema
+        labels, inputs = len(schema.span_labels), shared_size + self.base.size
         self.spans = SpanScorer(shared_size, blueprint.sizes.span, labels) if labels else None
+        self.columns = ColumnScorer(inputs, schema) if schema.columns else None
+
+    def keep_only(self, schema: Schema) -> None:
+        """Give up what only the layers that ``schema`` lacks need. No weight is written to."""
+        self.spans = self.spans if schema.span_labels else None
+        self.columns = self.columns if schema.columns else None
 
     def encode(self, features: Tensor, lengths: Tensor, read: Tensor | None = None) -> Encoding:
         """Read sentences, from their features [B, N, F] and lengths [B].
 
         ``read`` [B, N, E] is the pretrained encoder's output, if that is known already.
         """
-        return Encoding(self, self.in_context(self.base(features, read), lengths), lengths)
+        base = self.base(features, read)
+        return Encoding(self, self.in_context(base, lengths), lengths, base)
 
     @abstractmethod
     def in_context(self, words: Tensor, lengths: Tensor) -> Tensor:
@@ -135,5 +157,13 @@ class Network(nn.Module, ABC):
         """``Decoded.raw`` alone."""
 
     @abstractmethod
-    def decode(self, encoding: Encoding, space: ActionSpace[Any]) -> Decoded:
-        """Parse greedily, and make the result well formed."""
+    def decode(
+        self, encoding: Encoding, space: ActionSpace[Any], locks: Locks | None = None
+    ) -> Decoded:
+        """Parse greedily, and make the result well formed, as far as ``locks`` allow."""
+
+    @abstractmethod
+    def appraise(
+        self, encoding: Encoding, parse: Parse, space: ActionSpace[Any]
+    ) -> tuple[Scores, Scores]:
+        """Scores of tags and heads, and log-odds of edges, with ``parse`` in view and without."""

@@ -1,6 +1,6 @@
 """The default network: a BiLSTM once a sentence, and a graph encoder at each later step."""
 
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch import Tensor, nn
@@ -10,11 +10,13 @@ from parsegym.agents.modules.changes import ChangeScorer
 from parsegym.agents.modules.graph_encoder import GraphEncoder
 from parsegym.agents.modules.layers import BiLSTM, SentenceDropout, zeroed
 from parsegym.agents.modules.pairs import EDGE_BIAS, PairScorer
+from parsegym.agents.modules.quantised import Int8BiLSTM, Int8Linear, normalised_bound
 from parsegym.agents.modules.relations import RELATIONS, adjacency, relations
 from parsegym.agents.networks.base import Blueprint
 from parsegym.agents.networks.policy import PolicyNetwork, tags_only
 from parsegym.agents.scores import PairScores, Scores
 from parsegym.data.parse import SEM, TAG
+from parsegym.data.schema import Schema
 from parsegym.envs.game import ActionSpace, Pace, State
 
 _SLOPE = 0.1
@@ -53,7 +55,35 @@ class FastNetwork(PolicyNetwork):
         )
         self.value = zeroed(nn.Linear(self.head_sizes[0], 1))
         self.changes = ChangeScorer()
-        self.add_span_scorer(2 * sizes.hidden, blueprint)
+        self.add_scorers(2 * sizes.hidden, blueprint)
+
+    def keep_only(self, schema: Schema) -> None:
+        super().keep_only(schema)
+        # The graph's vectors come last, and the tree's before them.
+        for layer in [name for name in ("sem", "syn") if name not in schema.layer_names]:
+            if layer in self.pairs:
+                del self.pairs[layer], self.by_relation[layer], self.head_sizes[-1]
+        self.memory_sizes[1] = sum(self.head_sizes)
+        for linear, size in (
+            (self.project, sum(self.memory_sizes)),
+            (self.update, self.memory_sizes[1]),
+        ):
+            linear.weight, linear.bias = (nn.Parameter(x[:size]) for x in linear.parameters())
+
+    @torch.no_grad()
+    def quantise(self) -> None:
+        """Go over to int8 wherever the inputs have a known range. No weight is written to."""
+        base, normalised = self.base.bounds(), normalised_bound(self.graph_encoder.norm)
+        self.add_module("encoder", Int8BiLSTM(self.encoder, base))
+        bounds: dict[str, Tensor | float] = {"project": 1.0, "update": normalised}
+        bounds["graph_encoder.feed_forward.0"] = normalised
+        bounds |= {f"by_relation.{layer}": normalised for layer in self.by_relation}
+        if self.spans:
+            bounds["spans.first"] = 1.0
+        if self.columns:
+            bounds["columns.hidden"] = functional.pad(base, (self.shared_size, 0), value=1.0)
+        for name, own in bounds.items():
+            self.set_submodule(name, Int8Linear(cast(nn.Linear, self.get_submodule(name)), own))
 
     def in_context(self, words: Tensor, lengths: Tensor) -> Tensor:
         return self.encoder(words, lengths)
@@ -66,29 +96,37 @@ class FastNetwork(PolicyNetwork):
         x, static = memory.split(self.memory_sizes, -1)
         reads = (state.steps > 0)[:, None, None]
         if not reads.any():
-            return self._score(static, dict.fromkeys(self.pairs, 0.0))
+            return self._score(functional.leaky_relu(static, _SLOPE), {})
         grids = adjacency(state.parse)
-        x, related = self.graph_encoder(x, state.parse, *grids), relations(*grids)
-        terms: dict[str, Tensor | float] = {}
+        x = self.graph_encoder(x, state.parse, *grids)
+        terms, change = self._by_relation(x, relations(*grids)), self.update(x.flatten(0, 1))
+        if not reads.all():
+            terms = {layer: own * reads for layer, own in terms.items()}
+            change = change * reads.repeat_interleave(x.shape[1])[:, None]
+        vectors = functional.leaky_relu_(change.to(static).add_(static.flatten(0, 1)), _SLOPE)
+        return self._score(vectors.view(static.shape), terms)
+
+    def _by_relation(self, x: Tensor, related: Tensor) -> dict[str, Tensor]:
+        """What each layer's logits [B, N, N + 1] gain from the ``relations`` of the words ``x``."""
+        own = related.flatten(2)
+        others = (related + RELATIONS * torch.arange(x.shape[1], device=x.device)).flatten(1)
+        terms = {}
         for layer, weigh in self.by_relation.items():
             # Both words have their own weight for each way in which they could be related.
-            dependent, head = (weigh(x) * reads).chunk(2, -1)
-            found = dependent[:, 1:].gather(2, related.flatten(2)).view_as(related)
-            found = found + head.mT.gather(1, related.flatten(1, 2)).view_as(related)
-            terms[layer] = found.sum(2)
-        vectors = static + self.update(x)
-        return self._score(vectors if reads.all() else torch.where(reads, vectors, static), terms)
+            dependent, head = weigh(x).chunk(2, -1)
+            found = head.flatten(1).gather(1, others).view_as(own) + dependent[:, 1:].gather(2, own)
+            terms[layer] = found.view_as(related).sum(2)
+        return terms
 
-    def _score(self, vectors: Tensor, terms: dict[str, Tensor | float]) -> Scores:
-        """From [B, N + 1, D], and what to add to each layer's logits [B, N, N + 1]."""
-        vectors = self.dropout(functional.leaky_relu(vectors, _SLOPE))
-        own, *by_layer = vectors.split(self.head_sizes, -1)
+    def _score(self, vectors: Tensor, terms: dict[str, Tensor]) -> Scores:
+        """From [B, N + 1, D], and anything to add to each layer's logits [B, N, N + 1]."""
+        own, *by_layer = self.dropout(vectors).split(self.head_sizes, -1)
         pairs: dict[str, PairScores] = {}
         for (layer, scorer), ends in zip(self.pairs.items(), by_layer, strict=True):
             found = scorer(ends, None, self.syn_label_bias if layer == "syn" else None)
-            bias = EDGE_BIAS if layer == "sem" else 0
-            pairs[layer] = found._replace(heads=found.heads + (terms[layer] + bias))
-        own = own[:, 1:]
+            heads = found.heads + EDGE_BIAS if layer == "sem" else found.heads
+            pairs[layer] = found._replace(heads=heads + terms[layer] if terms else heads)
+        own = own[:, 1:].contiguous()
         return Scores(self.simple(own), pairs.get("syn"), pairs.get("sem"), self.value(own)[..., 0])
 
     def action_scores(self, scores: Scores, state: State, pace: Pace) -> Scores:

@@ -6,13 +6,14 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from parsegym.agents.decoding.locks import Locks
 from parsegym.agents.decoding.search import best_headed_tree, best_tree
 from parsegym.agents.modules.attention import AttentionStack
 from parsegym.agents.modules.layers import BiLSTM, SentenceDropout
 from parsegym.agents.modules.pairs import PairScorer
 from parsegym.agents.modules.spans import SpanScores
 from parsegym.agents.networks.base import Blueprint, Decoded, Encoding, Network
-from parsegym.agents.scores import PairScores
+from parsegym.agents.scores import FIRST_TAG, PairScores, Scores
 from parsegym.data.parse import LAYERS, NO_HEAD, Parse, head_mask, token_mask
 from parsegym.envs.game import ActionSpace
 
@@ -25,6 +26,11 @@ class JointScores(NamedTuple):
     arcs: PairScores | None
     lengths: Tensor
     width: int
+
+    def as_scores(self) -> Scores:
+        zeros = torch.zeros(len(self.lengths), self.width, FIRST_TAG, device=self.lengths.device)
+        simple = zeros if self.tags is None else torch.cat([zeros, self.tags], -1)
+        return Scores(simple, self.arcs, None, zeros[..., 0])
 
     def greedy(self) -> Parse:
         """Each word's likeliest tag and head, whatever the others take."""
@@ -69,7 +75,7 @@ class JointNetwork(Network):
         self.ends = nn.Linear(shared, 2 * (sizes.arc + sizes.label))
         self.arcs = PairScorer(len(schema.syn_labels), sizes) if schema.syn_labels else None
         self.dropout = SentenceDropout()
-        self.add_span_scorer(shared, blueprint)
+        self.add_scorers(shared, blueprint)
 
     def in_context(self, words: Tensor, lengths: Tensor) -> Tensor:
         return self.attention(self.encoder(words, lengths) if self.encoder else words, lengths)
@@ -77,10 +83,25 @@ class JointNetwork(Network):
     def guess(self, encoding: Encoding, space: ActionSpace[Any]) -> Parse:
         return self(encoding).greedy()
 
-    def decode(self, encoding: Encoding, space: ActionSpace[Any]) -> Decoded:
+    def decode(
+        self, encoding: Encoding, space: ActionSpace[Any], locks: Locks | None = None
+    ) -> Decoded:
         scores, lengths = self(encoding), encoding.lengths
         repaired = lengths.new_zeros(len(lengths), len(LAYERS), dtype=torch.bool)
-        return Decoded([], scores.greedy(), repaired, *scores.decode(encoding.spans))
+        parse, chart = scores.decode(encoding.spans)
+        if locks:
+            # The joint search finds only projective trees, and what is given may be none.
+            free, parse = parse, locks.mend(parse, lengths, scores.as_scores(), space.schema)
+            if encoding.spans and chart is not None:
+                moved = (parse.heads != free.heads).any(1)[:, None, None]
+                chart = torch.where(moved, encoding.spans.chart(lengths, parse.heads), chart)
+        return Decoded([], scores.greedy(), repaired, parse, chart)
+
+    def appraise(
+        self, encoding: Encoding, parse: Parse, space: ActionSpace[Any]
+    ) -> tuple[Scores, Scores]:
+        scores = self(encoding).as_scores()
+        return scores, scores
 
     def forward(self, encoding: Encoding) -> JointScores:
         """Score tags and arcs."""

@@ -32,7 +32,7 @@ class PaperNetwork(PolicyNetwork):
         self.syn = _PairMLP(token, sizes.arc, syn_labels) if syn_labels else None
         self.sem = _PairMLP(token, sizes.arc, sem_labels) if sem_labels else None
         zeroed(self.value[-1])
-        self.add_span_scorer(base + token, blueprint)
+        self.add_scorers(base + token, blueprint)
 
     def in_context(self, words: Tensor, lengths: Tensor) -> Tensor:
         return torch.cat([words, self.encoder(words, lengths)], -1)

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 import torch
 from torch import Tensor
 
+from parsegym.agents.decoding.locks import Locks
 from parsegym.agents.decoding.repair import find_faults, repair
 from parsegym.agents.distributions import DISTRIBUTIONS, Distribution
 from parsegym.agents.modules.foresight import Foresight
@@ -57,19 +58,38 @@ class PolicyNetwork(Network):
         state: State,
         rows: Tensor | None = None,
         taught: Tensor | None = None,
+        locks: Locks | None = None,
     ) -> Decision:
         """The policy in ``state``, whose sentences are the encoding's ``rows`` [R], or all.
 
         With ``taught`` [R, 3], the other layers' logits get no gradient.
         """
         memory = encoding.memory if rows is None else encoding.memory.index_select(0, rows)
-        scores = foreseen = self(memory, state)
+        if locks:
+            scores = foreseen = self._under(locks, memory, state, rows, space)
+        else:
+            scores = foreseen = self(memory, state)
         # An empty parse rules nothing out.
         if self.foresight and state.steps.any():
             chart = encoding.chart if "heads" in self.foresight.costs else None
             chart = chart if chart is None or rows is None else chart[rows]
             foreseen = self.foresight(scores, state, chart)
         return Decision(self.distribution(foreseen, space, state, taught), scores)
+
+    def _under(
+        self,
+        locks: Locks,
+        memory: Tensor,
+        state: State,
+        rows: Tensor | None,
+        space: ActionSpace[Any],
+    ) -> Scores:
+        locks = locks if rows is None else select_rows(locks, rows)
+        # A network need not look at the parse at step 0, but here it may hold something already.
+        tags, _, labels, graph = state.parse
+        has_begun = (tags.any(1) | labels.any(1) | graph.flatten(1).any(1)) & (not space.sequential)
+        scores = self(memory, state._replace(steps=state.steps + has_begun))
+        return locks.narrow(scores, rates_what_is="several" in self.paces)
 
     def distribution(
         self, scores: Scores, space: ActionSpace[Any], state: State, taught: Tensor | None = None
@@ -82,14 +102,17 @@ class PolicyNetwork(Network):
         return DISTRIBUTIONS[space.pace](space, state, scores)
 
     @torch.no_grad()
-    def play(self, encoding: Encoding, space: ActionSpace[Any]) -> list[Transition]:
+    def play(
+        self, encoding: Encoding, space: ActionSpace[Any], locks: Locks | None = None
+    ) -> list[Transition]:
         """Greedy episodes."""
         env, width = Environment(space), encoding.shared.shape[1] - 1
-        start = env.at(space.start(encoding.lengths, width), ())
+        state = space.start(encoding.lengths, width)
+        start = env.at(state._replace(parse=locks.start) if locks else state, ())
 
         def decide(state: State, rows: Tensor) -> Decision:
             is_all = len(rows) == len(encoding.lengths)  # which saves a copy of the memory
-            return self.decide(encoding, space, state, None if is_all else rows)
+            return self.decide(encoding, space, state, None if is_all else rows, locks=locks)
 
         steps = rollout(decide, env, start)
         # Distributions are large, and are not kept.
@@ -99,17 +122,32 @@ class PolicyNetwork(Network):
         return final_parse(self.play(encoding, space))
 
     @torch.no_grad()
-    def decode(self, encoding: Encoding, space: ActionSpace[Any]) -> Decoded:
-        episodes, schema = self.play(encoding, space), space.schema
+    def decode(
+        self, encoding: Encoding, space: ActionSpace[Any], locks: Locks | None = None
+    ) -> Decoded:
+        episodes, schema = self.play(encoding, space, locks), space.schema
         raw = parse = final_parse(episodes)
         faults = find_faults(raw, encoding.lengths, schema)
-        if len(rows := faults.any(1).nonzero()[:, 0]):
+        if locks:
+            scores = self.repair_scores(
+                encoding.memory, episodes[0].after._replace(parse=raw), space
+            )
+            parse = locks.mend(raw, encoding.lengths, scores, schema)
+        elif len(rows := faults.any(1).nonzero()[:, 0]):
             state = select_rows(episodes[0].after._replace(parse=raw), rows)
             scores = self.repair_scores(encoding.memory[rows], state, space)
             parse = raw.put(rows, repair(state.parse, state.lengths, scores, schema))
         heads = parse.heads if schema.layers[SYN] else None
         chart = encoding.spans.chart(encoding.lengths, heads) if encoding.spans else None
         return Decoded(episodes, raw, faults, parse, chart)
+
+    def appraise(
+        self, encoding: Encoding, parse: Parse, space: ActionSpace[Any]
+    ) -> tuple[Scores, Scores]:
+        start = space.start(encoding.lengths, parse.tags.shape[1])
+        end = start._replace(parse=parse, steps=start.steps + space.draft_steps)
+        seeing, blind = (self.repair_scores(encoding.memory, x, space) for x in (end, start))
+        return seeing, blind
 
 
 def tags_only(state: State) -> State:

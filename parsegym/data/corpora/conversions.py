@@ -10,6 +10,7 @@ from functools import cache
 from itertools import chain
 from pathlib import Path
 
+from parsegym.data.collector import without_collection
 from parsegym.data.corpora.cache import keep, scratch_folder
 from parsegym.data.files import read_lines
 from parsegym.data.formats.jsonl import from_record, to_record
@@ -29,6 +30,7 @@ def write_conversion(path: Path, conversion: Conversion) -> None:
         keep(scratch / path.name, path)
 
 
+@without_collection()
 def read_conversion(path: Path) -> Conversion | None:
     """What was written, or None if the file is absent or damaged."""
     if not path.is_file():

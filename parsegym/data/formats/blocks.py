@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import repeat
 from operator import itemgetter
 from typing import cast
 
@@ -27,7 +29,20 @@ _DATE = re.compile(r"[0-9]{1,2}[-. ]+[^\W\d]{3}\.?|[A-Z][a-z]{2}-[0-9]+|[0-9]+(?
 CYCLE = "word {} is its own ancestor: the tree has a cycle"
 # In MISC, these may hold a no-break space as it is.
 _SPACES = re.compile(r"Spaces(?:After|Before|InToken)=[^|]*$")
+_PLAIN_ROW = re.compile(r"[0-9][\t!-~]*+(?<!\t)").fullmatch
 _TEXT_COMMENT = re.compile(r"#\s*text\s*=")
+_HEADS = {BLANK: NO_HEAD, NIL: NO_HEAD} | {str(head): head for head in range(MAX_WORDS + 1)}
+_NUMBERS = tuple(map(str, range(1, MAX_WORDS + 1)))
+_UNREAD = 2**31
+# Not sys.intern, whose strings Python 3.12 never frees.
+_SHARED: dict[str, str] = {}
+
+
+def shared(cells: Sequence[str]) -> Column:
+    """Equal cells become one object, which saves most of a large corpus's memory."""
+    if len(_SHARED) > 2**17:
+        _SHARED.clear()
+    return tuple(map(_SHARED.setdefault, cells, cells))
 
 
 @dataclass
@@ -45,6 +60,8 @@ class Block:
         return InputError(message, self.origin.path, self.lines[row])
 
     def check_width(self, width: int, reason: str, form: int = 1) -> None:
+        if {*map(len, self.rows)} == {width} and all(map(all, self.rows)):
+            return
         for row, cells in enumerate(self.rows):
             if len(cells) != width:
                 found = f"found {len(cells)} tab-separated columns"
@@ -60,7 +77,17 @@ class Block:
                     raise self.error(row, f"column {column} is empty; write _ for nothing")
                 self.rows[row] = [cell or BLANK for cell in cells]
 
+    @cached_property
+    def columns(self) -> list[Column]:
+        """Only once ``check_width`` has passed."""
+        return [*zip(*self.rows, strict=True)]
+
+    def is_numbered(self) -> bool:
+        return tuple(map(itemgetter(0), self.rows)) == _NUMBERS[: len(self.rows)]
+
     def check_numbering(self) -> None:
+        if self.is_numbered():
+            return
         for row, cells in enumerate(self.rows):
             if cells[0] != str(row + 1):
                 hint = ""
@@ -74,8 +101,8 @@ class Block:
 
     def column(self, index: int) -> Column | None:
         """A column's cells, or None if all are blank."""
-        cells = tuple(map(itemgetter(index), self.rows))
-        return None if cells.count(BLANK) == len(cells) else cells
+        cells = self.columns[index]
+        return None if cells.count(BLANK) == len(cells) else shared(cells)
 
     def word_number(self, row: int, cell: str) -> int:
         """``cell`` as a word of this sentence, or 0 for the root."""
@@ -87,19 +114,23 @@ class Block:
 
     def tree(self, index: int) -> tuple[tuple[int, ...] | None, Column | None]:
         """Heads from column ``index`` and labels from the next, or two Nones if there are none."""
-        if self.column(index) is self.column(index + 1) is None:
+        cells, names = self.columns[index : index + 2]
+        if cells.count(BLANK) == len(cells) == names.count(BLANK):
             return None, None
         with self.annotation():
-            heads = tuple(
-                NO_HEAD if cells[index] in (BLANK, NIL) else self.word_number(row, cells[index])
-                for row, cells in enumerate(self.rows)
-            )
+            heads = tuple(map(_HEADS.get, cells, repeat(_UNREAD)))
+            if max(heads) > len(heads):
+                heads = tuple(
+                    NO_HEAD if head == NO_HEAD else self.word_number(row, cells[row])
+                    for row, head in enumerate(heads)
+                )
             if word := word_on_cycle(heads):
                 raise self.error(word - 1, CYCLE.format(word))
-            return heads, tuple(
-                BLANK if cells[index + 1] == cells[index] == NIL else cells[index + 1]
-                for cells in self.rows
-            )
+            labels = shared(names)
+            if NIL in labels:
+                pairs = zip(cells, labels, strict=True)
+                labels = tuple(BLANK if head == label == NIL else label for head, label in pairs)
+            return heads, labels
         return None, None
 
     def annotation(self) -> suppress:
@@ -113,12 +144,13 @@ def is_head(cell: str) -> bool:
 
 
 def word_on_cycle(heads: Sequence[int]) -> int | None:
-    reached_from = [-1] + [0] * len(heads)
+    # The root is at the start, and the head -1 at the end.
+    reached_from = [-1, *[0] * len(heads), -1]
     for start in range(1, len(heads) + 1):
         word = start
         while not reached_from[word]:
             reached_from[word] = start
-            word = max(heads[word - 1], 0)
+            word = heads[word - 1]
         if reached_from[word] == start:
             return word
     return None
@@ -149,6 +181,11 @@ def read_blocks(lines: Iterable[Line], path: str, lenient: bool) -> Iterator[Blo
         if raw != saved and not has_warned:
             logger.warning("%s:%d: taking off a spreadsheet's quoting", path, number)
             has_warned = True
+        # Most lines are a further row of the sentence, with nothing odd about them.
+        if block and 0 < len(block.rows) < most_rows and _PLAIN_ROW(raw):
+            block.rows.append(raw.split("\t"))
+            block.lines.append(number)
+            continue
         line = raw.strip()
         is_comment = line.startswith("#") and COMMENT.match(line)
         is_id = is_comment and SENTENCE_START.match(line)

@@ -1,7 +1,8 @@
 """Whether a sentence's fields are sound, be they from a line of JSON or from a caller."""
 
+import math
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set, Sized
 from dataclasses import fields, replace
 from functools import lru_cache
 from numbers import Integral
@@ -19,6 +20,7 @@ NEEDS_WORDS = "expected words, none of them empty or with a tab or line break"
 _COLUMNS = ("upos", "xpos", "deprels", "lemmas", "feats", "misc", "frames")
 # What the tabular formats could not hold.
 _NOT_IN_CELLS = re.compile("[\0\t\n\r\ud800-\udfff]")
+_NOT_IN_TEXT = re.compile("[\0\ud800-\udfff]")
 
 
 def find_problem(record: Mapping[str, Any]) -> str | None:
@@ -61,11 +63,18 @@ def _problems(record: Mapping[str, Any]) -> Iterator[str]:
         if name == "id":
             if not (type(value) is int or (_are_lines([value]) and value.strip())):
                 yield '"id" must be a whole number, or text on one line'
+        elif name in ("text", "document"):
+            is_text = isinstance(value, str) and not _NOT_IN_TEXT.search(value)
+            if not (is_text or (name == "document" and type(value) is int)):
+                yield f'"{name}" must be text'
+        elif name == "confidence":
+            yield from _confidence_problems(value, length, record.get("edges"))
         elif name not in rules:
-            yield f"there is no key {name[:40]!r}; the keys are id, {', '.join(rules)}"
+            keys = ", ".join(["id", *rules, "text", "document", "confidence"])
+            yield f"there is no key {name[:40]!r}; the keys are {keys}"
         elif not isinstance(value, list | tuple):
             yield f'"{name}" must be a list'
-        elif name in (*_COLUMNS, "heads") and len(value) != length:
+        elif name in (*_COLUMNS, "heads", "offsets") and len(value) != length:
             yield f'"{name}" has {len(value)} items, but there are {length} words'
         elif value and not rules[name][1](value):
             wanted, fit = rules[name]
@@ -78,6 +87,16 @@ def _problems(record: Mapping[str, Any]) -> Iterator[str]:
         if end > ends[-1]:
             yield f"the bracket [{start}, {end}, {label!r}] crosses another"
         ends.append(end)
+
+
+def _confidence_problems(layers: Any, length: int, edges: Any) -> Iterator[str]:
+    sizes = {"tags": length, "arcs": length, "edges": len(edges) if isinstance(edges, Sized) else 0}
+    if not isinstance(layers, dict) or layers.keys() - sizes.keys():
+        yield '"confidence" must have lists under "tags", "arcs" or "edges"'
+    for name, own in layers.items():
+        is_list = isinstance(own, list | tuple) and len(own) == sizes[name]
+        if not (is_list and all(isinstance(p, int | float) and 0 <= p <= 1 for p in own)):
+            yield f'the "confidence" of {name} must be {sizes[name]} numbers from 0 to 1, or None'
 
 
 def _are_lines(values: Sequence[Any]) -> bool:
@@ -109,10 +128,10 @@ def _rows(*columns: Test) -> Test:
 def _item_rules(length: int) -> dict[str, tuple[str, Test]]:
     """For each list in a record, what its items must be, in words and as a test."""
 
-    def numbers(lowest: int) -> Test:
+    def numbers(lowest: int, highest: float = length) -> Test:
         return lambda items: (
             all(issubclass(kind, Integral) and kind is not bool for kind in {*map(type, items)})
-            and lowest <= min(items) <= max(items) <= length
+            and lowest <= min(items) <= max(items) <= highest
         )
 
     nodes, words = numbers(0), numbers(1)
@@ -129,6 +148,7 @@ def _item_rules(length: int) -> dict[str, tuple[str, Test]]:
             f"[start, end, label] with 0 <= start < end <= {length}",
             _each(_rows(nodes, words, _are_cells), lambda span: span[0] < span[1]),
         ),
+        "offsets": ("[start, end]", _rows(*[numbers(0, math.inf)] * 2)),
         "idle_predicates": (f"a number from 1 to {length}", words),
         "comments": ("one line that starts with #", _each(_are_lines, lambda line: line[0] == "#")),
         "extra_rows": (

@@ -3,13 +3,19 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import lru_cache
+from itertools import chain, count
+from operator import itemgetter
 
-from parsegym.data.formats.blocks import BLANK, Block, cells_of, format_block, is_head
-from parsegym.data.sentence import Edge, Sentence
+from parsegym.data.formats.blocks import BLANK, Block, cells_of, format_block, is_head, shared
+from parsegym.data.formats.confidence import misc_with_confidence
+from parsegym.data.sentence import Edge, Sentence, shared_edge
 
 EMPTY_NODE = re.compile(r"[0-9]{1,9}\.[1-9][0-9]{0,8}")
 EXTRA_ROW_ID = re.compile(rf"{EMPTY_NODE.pattern}|[0-9]+-[0-9]+")
 _ID_COMMENT = re.compile(r"#\s*sent_id\s*=\s*+(.*\S)\s*|#([0-9]+)\s*")
+_TEXT_COMMENT = re.compile(r"#\s*text\s*=\s*+(.*\S)")
+_PLAIN_DEPS = re.compile(r"[0-9]{1,9}:[^|]++(?:\|[0-9]{1,9}:[^|]++){0,20}")
 # Blank DEPS cells mean "not annotated", so a graph that is known to be empty has to say so.
 _EMPTY_GRAPH = "# graph = empty"
 
@@ -20,7 +26,7 @@ def read_sentence(block: Block) -> Sentence:
     words.check_numbering()
     if all(row[8].isdigit() or row[8] == row[6] == BLANK for row in words.rows) and words.column(8):
         # CoNLL-X: not a graph and MISC, but a projective copy of the tree.
-        words.rows = [[*row[:8], BLANK, BLANK] for row in words.rows]
+        words = replace(words, rows=[[*row[:8], BLANK, BLANK] for row in words.rows])
     heads, deprels = words.tree(6)
     edges: tuple[Edge, ...] = ()
     empty_edges: tuple[tuple[str, int, str], ...] = ()
@@ -29,7 +35,7 @@ def read_sentence(block: Block) -> Sentence:
     comments = tuple(line for line in block.comments if line.rstrip() != _EMPTY_GRAPH)
     has_graph = edges or empty_edges or len(comments) < len(block.comments)
     return Sentence(
-        words=tuple(row[1] for row in words.rows),
+        words=shared(words.columns[1]),
         lemmas=words.column(2),
         upos=words.column(3),
         xpos=words.column(4),
@@ -43,6 +49,7 @@ def read_sentence(block: Block) -> Sentence:
         extra_rows=extra_rows,
         empty_edges=empty_edges,
         origin=block.origin,
+        text=_find_text(comments),
     )
 
 
@@ -78,6 +85,8 @@ def read_malt_sentence(block: Block) -> Sentence:
 
 
 def _split_rows(block: Block) -> tuple[Block, tuple[tuple[int, str], ...]]:
+    if block.is_numbered():
+        return block, ()
     words, extra_rows = Block(block.origin, block.lenient), []
     for cells, line in zip(block.rows, block.lines, strict=True):
         if not cells[0].isdigit() and EXTRA_ROW_ID.fullmatch(cells[0]):
@@ -91,6 +100,11 @@ def _split_rows(block: Block) -> tuple[Block, tuple[tuple[int, str], ...]]:
 
 
 def _read_graph(words: Block) -> tuple[tuple[Edge, ...], tuple[tuple[str, int, str], ...]]:
+    plain = [*map(_plain_edges, words.columns[8], count(1))]
+    if None not in plain:
+        found = tuple(chain.from_iterable(filter(None, plain)))
+        if max(map(itemgetter(0), found), default=0) <= len(plain):
+            return found, ()
     edges, empty_edges = [], []
     for row, cells in enumerate(words.rows):
         for item in dict.fromkeys(cells[8].split("|")) if cells[8] != BLANK else ():
@@ -101,13 +115,26 @@ def _read_graph(words: Block) -> tuple[tuple[Edge, ...], tuple[tuple[str, int, s
                 empty_edges.append((head, row + 1, label))
             else:
                 edges.append(Edge(words.word_number(row, head), row + 1, label))
-    edges.sort(key=lambda edge: (edge.dependent, edge.head))
+    edges.sort(key=itemgetter(1, 0))
     return tuple(edges), tuple(empty_edges)
+
+
+@lru_cache(maxsize=2**17)
+def _plain_edges(cell: str, word: int) -> tuple[Edge, ...] | None:
+    """Those of a DEPS cell, by their heads, unless it has an empty node or a fault."""
+    if not _PLAIN_DEPS.fullmatch(cell):
+        return () if cell == BLANK else None
+    items = (item.partition(":") for item in dict.fromkeys(cell.split("|")))
+    return tuple(sorted((shared_edge(int(h), word, x) for h, _, x in items), key=itemgetter(0)))
 
 
 def _find_id(comments: Iterable[str]) -> str | None:
     matches = filter(None, map(_ID_COMMENT.fullmatch, comments))
     return next((match[1] or match[2] for match in matches), None)
+
+
+def _find_text(comments: Iterable[str]) -> str | None:
+    return next((match[1] for match in map(_TEXT_COMMENT.match, comments) if match), None)
 
 
 def format_sentences(sentences: Iterable[Sentence]) -> Iterator[str]:
@@ -119,6 +146,8 @@ def _format_sentence(sentence: Sentence) -> str:
     comments = list(sentence.comments)
     if sentence.id and not _find_id(comments):
         comments.append(f"# sent_id = {sentence.id}")
+    if (text := " ".join((sentence.text or "").split())) and not _find_text(comments):
+        comments.append(f"# text = {text}")
     if sentence.edges == () and not sentence.empty_edges:
         comments.append(_EMPTY_GRAPH)
     columns = (
@@ -131,7 +160,7 @@ def _format_sentence(sentence: Sentence) -> str:
         sentence.heads,
         sentence.deprels,
         _format_graph(sentence),
-        sentence.misc,
+        misc_with_confidence(sentence),
     )
     rows = ["\t".join(row) for row in zip(*(cells_of(c, length) for c in columns), strict=True)]
     for position, row in reversed(sentence.extra_rows):

@@ -9,20 +9,25 @@ from typing import Any
 from parsegym.data.files import Line
 from parsegym.data.formats.blocks import BLANK, CYCLE, too_long, word_limit, word_on_cycle
 from parsegym.data.formats.checks import NEEDS_WORDS, find_problem
-from parsegym.data.sentence import NO_HEAD, Bracket, Edge, Origin, Sentence
+from parsegym.data.sentence import NO_HEAD, Bracket, Confidence, Edge, Origin, Sentence
 from parsegym.errors import InputError
 
 Record = dict[str, Any]
 
-_FIELDS = sorted((f for f in fields(Sentence) if f.compare), key=lambda f: f.name != "id")
+_BESIDE = ("text", "offsets", "document", "confidence")
+_FIELDS = [field for field in fields(Sentence) if field.compare or field.name in _BESIDE]
+_FIELDS.sort(key=lambda field: field.name != "id")
 _ANNOTATION = {"upos", "xpos", "heads", "deprels", "edges", "brackets"}
-_ANNOTATION |= {"frames", "idle_predicates", "empty_edges"}
+_ANNOTATION |= {"frames", "idle_predicates", "empty_edges", "confidence"}
 _LAYOUT = 'each line must be one sentence: {"words": ["a", "b"], ...} or ["a", "b"]'
 
 
 def to_record(sentence: Sentence) -> Record:
     values = ((field, getattr(sentence, field.name)) for field in _FIELDS)
-    return {field.name: value for field, value in values if value is not field.default}
+    record = {field.name: value for field, value in values if value is not field.default}
+    if isinstance(sentence.confidence, Confidence):
+        record["confidence"] = {k: own for k, own in sentence.confidence._asdict().items() if own}
+    return record
 
 
 def from_record(
@@ -34,6 +39,8 @@ def from_record(
     """The sentence of a record that is known to be sound, with its parts made as given."""
 
     def restore(name: str, value: Any) -> Any:
+        if name == "confidence":
+            return Confidence(**{layer: tuple(own) for layer, own in value.items()})
         if not isinstance(value, list):
             return value
         if name in ("edges", "brackets"):
@@ -71,10 +78,10 @@ def _read_sentence(line: str, origin: Origin, lenient: bool) -> Sentence:
         record["heads"] = [NO_HEAD if head in (BLANK, None) else head for head in heads]
     if isinstance(words := record.get("words"), list) and len(words) > word_limit(lenient):
         raise too_long(origin, lenient)
-    problem = _find_problem(record)
+    problem = record_problem(record)
     if problem and lenient:
         record = {name: value for name, value in record.items() if name not in _ANNOTATION}
-        problem = _find_problem(record)
+        problem = record_problem(record)
     if problem:
         raise InputError(f"{problem}; {_LAYOUT}" if problem == NEEDS_WORDS else problem, *origin)
     if "heads" in record or "deprels" in record:
@@ -83,11 +90,16 @@ def _read_sentence(line: str, origin: Origin, lenient: bool) -> Sentence:
     record.get("brackets", []).sort(key=lambda bracket: (bracket[0], -bracket[1]))
     if "edges" in record:
         edges = dict.fromkeys(map(tuple, record["edges"]))
+        given_edges, sure = record["edges"], record.get("confidence", {})
         record["edges"] = sorted(edges, key=lambda edge: (edge[1], edge[0]))
+        if "edges" in sure:
+            by_edge = dict(zip(map(tuple, given_edges), sure["edges"], strict=True))
+            sure["edges"] = [*map(by_edge.get, record["edges"])]
     return replace(from_record(record), origin=origin)
 
 
-def _find_problem(record: Record) -> str | None:
+def record_problem(record: Record) -> str | None:
+    """What is wrong with its fields, or with its tree."""
     if problem := find_problem(record):
         return problem
     word = word_on_cycle(record.get("heads", ()))

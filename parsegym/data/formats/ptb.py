@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import dropwhile
+from typing import Any
 
 from parsegym.data.brackets import ROOT_LABELS
 from parsegym.data.files import Line
@@ -12,11 +14,12 @@ from parsegym.data.formats.blocks import (
     SENTENCE_START,
     cells_of,
     no_words_after,
+    shared,
     too_long,
     word_limit,
 )
 from parsegym.data.limits import MAX_BRACKETS, MAX_DEPTH, MAX_WORDS
-from parsegym.data.sentence import Bracket, Origin, Sentence, check_same_words
+from parsegym.data.sentence import Bracket, Origin, Sentence, check_same_words, shared_bracket
 from parsegym.errors import InputError
 
 _ROOTS = ("", *ROOT_LABELS)
@@ -32,8 +35,13 @@ NESTING = re.compile(r"\(\s*+[^\s()]*+\s*+\(")
 # No constituent is empty, or has a label and nothing else, so "(-LRB- ()" and "(NN t(est))" can
 # only hold words. Only ASCII white space separates: a no-break space is part of its word.
 _TOKEN = re.compile(
-    r"(?P<text>(?<=\s)\((?=\))|(?:[^\s()]++|\([^\s()]++\))++)|(?P<open>\()|\)", re.ASCII
+    r"(?P<text>(?<=\s)\((?=\))|(?:[^\s()]++|\([^\s()]++\))++)"
+    # To save time, an opening bracket takes a plain label with it, and a word and its end too.
+    r"|(?P<open>\()(?:(?P<label>[^\s()]++) (?:(?P<word>[^\s()]++)\)|(?=\([^)])))?|\)",
+    re.ASCII,
 )
+_LEAF = re.compile(r"\(([^\s()\\]++) ([^\s()\\]++)\)", re.ASCII)
+_BETWEEN_LEAVES = re.compile(r"(\)*+) ?((?:\([^\s()\\]++ )*+)", re.ASCII)
 _ESCAPES = {"(": "-LRB-", ")": "-RRB-", " ": "-SPC-"}
 _UNESCAPES = {code: sign for sign, code in _ESCAPES.items()}
 _UNESCAPES |= {"-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"}
@@ -57,6 +65,19 @@ def _unescape(word: str) -> str:
     return _CODE.sub(lambda code: _UNESCAPES[code[0]], word)
 
 
+def _bare(label: str) -> str:
+    """Indices go with the traces that they point to."""
+    return _COINDEX.sub("", label) if label[-1:].isdigit() else label
+
+
+@lru_cache(maxsize=2**14)
+def _between_leaves(text: str) -> tuple[int, tuple[str, ...]] | None:
+    """How many brackets close, and the labels of those that open, if nothing is odd."""
+    if match := _BETWEEN_LEAVES.fullmatch(text):
+        return len(match[1]), tuple(map(_bare, match[2][1:-1].split(" (") if match[2] else ()))
+    return None
+
+
 def _without_backslashes(line: str, depth: int) -> str:
     r"""NLTK's ``\(`` and ``\)``. The second may also end the word ``\``: the balance tells."""
     line = line.replace("\\(", "-LRB-")
@@ -73,7 +94,7 @@ class _Node:
 
     start: int
     slot: int
-    text: list[str] = field(default_factory=list)
+    text: list[str]
     """The label and then, in a preterminal, the word, in several parts if it has spaces."""
     has_children: bool = False
 
@@ -92,11 +113,35 @@ class _Tree:
         # A slot is taken when a bracket opens, which puts parents before their children.
         self.slots: list[Bracket | None] = []
 
+    def take_line(self, line: str) -> bool:
+        """Read a whole tree in its commonest layout, thrice as fast. If it is odd, do nothing."""
+        if line.count("(") > MAX_WORDS or _TRACE in line:
+            return False
+        parts, slots, stack = _LEAF.split(line), list[Bracket | None](), list[Any]()
+        for place, between in enumerate(map(_between_leaves, parts[::3])):
+            if between is None:
+                return False
+            closings, labels = between
+            # Only the line's end may close the outermost bracket.
+            if place and closings >= len(stack) + (3 * place == len(parts) - 1):
+                return False
+            for _ in range(closings if place else 0):
+                slot, start, label = stack.pop()
+                slots[slot] = shared_bracket(start, place, label)
+            for label in labels:
+                stack.append((len(slots), place, label))
+                slots.append(None)
+        if stack or not slots or not line.startswith("("):
+            return False
+        self.tags, self.words, self.slots = parts[1::3], parts[2::3], slots
+        return True
+
     def unclosed(self, where: str) -> InputError:
         message = f"unbalanced brackets: the tree that starts here is still open {where}"
         return InputError(message, *self.origin)
 
-    def open(self, line: int) -> None:
+    def open(self, line: int, label: str | None, word: str | None) -> None:
+        """With a ``word``, the bracket closes again."""
         if self.open_nodes:
             parent = self.open_nodes[-1]
             if len(parent.text) > 1:
@@ -104,12 +149,17 @@ class _Tree:
             if not parent.text and len(self.open_nodes) > 1:
                 raise self.unclosed(f"at line {line}, where a bracket has no label")
             parent.has_children = True
-        self.open_nodes.append(_Node(len(self.words), len(self.slots)))
         self.slots.append(None)
-        if len(self.open_nodes) > MAX_DEPTH * self.scale:
+        if len(self.open_nodes) >= MAX_DEPTH * self.scale:
             raise self._past_limit(f"is more than {MAX_DEPTH * self.scale:,} brackets deep")
         if len(self.slots) > MAX_BRACKETS * self.scale:
             raise self._past_limit(f"has more than {MAX_BRACKETS * self.scale:,} brackets")
+        if label and word:
+            self._add_word(label, word)
+        else:
+            self.open_nodes.append(
+                _Node(len(self.words), len(self.slots) - 1, [label] if label else [])
+            )
 
     def add_text(self, text: str, line: int) -> None:
         node = self.open_nodes[-1]
@@ -127,25 +177,28 @@ class _Tree:
         label, *parts = node.text or [""]
         if node.has_children:
             if node.start < len(self.words):
-                # Indices go with the traces that they point to.
-                label = _COINDEX.sub("", label)
-                self.slots[node.slot] = Bracket(node.start, len(self.words), label)
+                self.slots[node.slot] = shared_bracket(node.start, len(self.words), _bare(label))
         elif not parts:
             raise InputError("expected (TAG word), found an empty bracket", self.origin.path, line)
-        elif label != _TRACE:
-            self.tags.append(label)
-            self.words.append(" ".join(parts))
+        else:
+            self._add_word(label, " ".join(parts))
+
+    def _add_word(self, tag: str, word: str) -> None:
+        if tag != _TRACE:
+            self.tags.append(tag)
+            self.words.append(word)
             if len(self.words) > MAX_WORDS * self.scale:
                 raise too_long(self.origin, self.lenient, _UNBALANCED)
 
     def sentence(self) -> Sentence:
         if not self.words:
             raise InputError("this tree has no words, only traces", *self.origin)
-        roots = {Bracket(0, len(self.words), label) for label in _ROOTS}
+        roots = {shared_bracket(0, len(self.words), label) for label in _ROOTS}
+        text = " ".join(self.words)
         return Sentence(
-            words=tuple(map(_unescape, self.words)),
-            tree_words=tuple(self.words) if _OPTIONAL_CODE.search(" ".join(self.words)) else None,
-            xpos=None if {*self.tags} == {BLANK} else tuple(self.tags),
+            words=shared([*map(_unescape, self.words)] if _CODE.search(text) else self.words),
+            tree_words=tuple(self.words) if _OPTIONAL_CODE.search(text) else None,
+            xpos=None if {*self.tags} == {BLANK} else shared(self.tags),
             brackets=tuple(dropwhile(roots.__contains__, filter(None, self.slots))),
             origin=self.origin,
         )
@@ -170,24 +223,28 @@ def read_sentences(lines: Iterable[Line], path: str, lenient: bool = False) -> I
         if tree and len(tree.slots) > 1 and line.startswith(_ROOT_STARTS):
             raise tree.unclosed(f"at line {number}, where the next one starts")
         id_line = 0
+        if tree is None and (whole := _Tree(Origin(path, number), lenient)).take_line(line):
+            yield whole.sentence()
+            continue
         if "\\" in line:
             line = _without_backslashes(line, len(tree.open_nodes) if tree else 0)
         for token in _TOKEN.finditer(line, 0 if tree else skip_sgml(line)):
-            if token["open"]:
+            text, opens, label, word = token.groups()
+            if opens:
                 tree = tree or _Tree(Origin(path, number), lenient)
-                tree.open(number)
+                tree.open(number, label, word)
             elif tree is None:
                 if skip_sgml(line, token.start()) == len(line):
                     break
                 message = f"found {token[0][:40]!r} outside any tree{_UNBALANCED}"
                 raise InputError(message, path, number)
-            elif token["text"] or (tree.lacks_word() and line.startswith(" ))", token.start() - 1)):
+            elif text or (tree.lacks_word() and line.startswith(" ))", token.start() - 1)):
                 tree.add_text(token[0], number)
             else:
                 tree.close(number)
-                if not tree.open_nodes:
-                    yield tree.sentence()
-                    tree = None
+            if not tree.open_nodes:
+                yield tree.sentence()
+                tree = None
     if tree:
         raise tree.unclosed("at the end of the file")
     if id_line:

@@ -7,6 +7,7 @@ from functools import partial
 from itertools import chain, islice
 from typing import Literal, get_args
 
+from parsegym.data.collector import without_collection
 from parsegym.data.files import Line, PathLike, checked_path, name_of, read_lines
 from parsegym.data.formats import conllu, conllu_plus, jsonl, ptb, sdp
 from parsegym.data.formats.blocks import Block, no_words_after, read_blocks, too_long, word_limit
@@ -33,11 +34,12 @@ def stream_corpus(
     read_text: TextReader,
     input_format: InputFormat = "auto",
     encoding: str | None = None,
+    lenient: bool = True,
 ) -> Iterator[Sentence]:
     """The sentences of one file, or of standard input, each as soon as its last line has come.
 
-    The lines of raw text go to ``read_text``, with the file's name. This is for parsing, so
-    faulty annotation is left out, and a sentence may have more than ``MAX_WORDS`` words.
+    The lines of raw text go to ``read_text``, with the file's name. This is for parsing, so if
+    ``lenient``, faulty annotation is left out, and a sentence may have over ``MAX_WORDS`` words.
     """
     if input_format not in get_args(InputFormat):
         raise InputError(f"the input format is auto, corpus or text, not {input_format!r}")
@@ -48,7 +50,7 @@ def stream_corpus(
         return
     found = guess(lines, may_be_prose=input_format == "auto")
     if found.is_corpus or input_format == "corpus":
-        yield from _read(found, name, lenient=True)
+        yield from _read(found, name, lenient=lenient)
     elif found.line:
         yield from _within_limit(read_text(watch_prose(found.lines, name), name), lenient=True)
 
@@ -66,6 +68,7 @@ def read_corpus(
     return read_files(paths, lambda *_: iter(()), "corpus", encoding)
 
 
+@without_collection()
 def read_files(
     paths: Iterable[PathLike],
     read_text: TextReader,

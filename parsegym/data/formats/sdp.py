@@ -5,8 +5,16 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from parsegym.data.formats.blocks import BLANK, SDP_HEADER, Block, cells_of, format_block, is_head
-from parsegym.data.sentence import LABEL_JOINER, TOP_LABEL, Edge, Sentence
+from parsegym.data.formats.blocks import (
+    BLANK,
+    SDP_HEADER,
+    Block,
+    cells_of,
+    format_block,
+    is_head,
+    shared,
+)
+from parsegym.data.sentence import LABEL_JOINER, TOP_LABEL, Sentence, shared_edge
 from parsegym.errors import InputError
 
 logger = logging.getLogger(__name__)
@@ -66,7 +74,7 @@ def read_bare_sentence(block: Block) -> Sentence:
 
 def _read_words(block: Block) -> Sentence:
     return Sentence(
-        words=tuple(cells[1] for cells in block.rows),
+        words=shared(block.columns[1]),
         lemmas=block.column(2),
         xpos=block.column(3),
         id=_read_id(block),
@@ -86,13 +94,13 @@ def _read_annotated(block: Block, frames: bool) -> Sentence:
     edges = []
     for word, cells in enumerate(block.rows, 1):
         if cells[_TOP] == "+":
-            edges.append(Edge(0, word, TOP_LABEL))
+            edges.append(shared_edge(0, word, TOP_LABEL))
         for head, cell in zip(predicates, cells[first:], strict=True):
             if cell != BLANK:
                 labels = cell.split(LABEL_JOINER)
                 if "" in labels:
                     raise block.error(word - 1, f"{cell!r} holds an empty label")
-                edges.extend(Edge(head, word, label) for label in labels)
+                edges.extend(shared_edge(head, word, label) for label in labels)
     return replace(
         _read_words(block),
         frames=block.column(_FRAME) if frames else None,
@@ -120,7 +128,9 @@ def add_companion(sentences: Sequence[Sentence], blocks: Iterable[Block]) -> lis
         block = by_id[sentence.id]
         if not block.rows:
             treeless.append(block)
-        elif len(block.rows) != len(sentence):
+            joined.append(sentence)
+            continue
+        if len(block.rows) != len(sentence):
             counts = f"{len(block.rows)} words here, but {len(sentence)} in {sentence.origin.path}"
             raise InputError(f"sentence #{sentence.id} has {counts}", *block.origin)
         heads, deprels = block.tree(1)

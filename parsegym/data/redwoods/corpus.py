@@ -12,6 +12,7 @@ from parsegym.data.files import PathLike
 from parsegym.data.redwoods.derivations import read_derivation
 from parsegym.data.redwoods.eds import read_graph
 from parsegym.data.redwoods.grammar import GRAMMAR_FILES, Grammar, read_grammar
+from parsegym.data.redwoods.lemmas import derive_lemmas
 from parsegym.data.redwoods.profiles import (
     PROFILE_FILES,
     Analysis,
@@ -95,15 +96,16 @@ def convert_analysis(analysis: Analysis, grammar: Grammar, version: int = VERSIO
     """All four layers of one item. Raises ``AnalysisError`` if its parts do not fit together."""
     derivation = read_derivation(analysis.derivation, grammar)
     words = read_words(analysis.tokens, derivation)
-    syntax = derive_syntax(derivation, words)
+    syntax, graph = derive_syntax(derivation, words), read_graph(analysis.mrs)
     return Sentence(
         words=tuple(word.form for word in words),
         xpos=tuple(word.tag for word in words),
         heads=syntax.heads,
         deprels=syntax.deprels,
-        edges=derive_edges(read_graph(analysis.mrs), derivation, words, grammar, version),
+        edges=derive_edges(graph, derivation, words, grammar, version),
         brackets=syntax.brackets,
         id=analysis.id,
+        lemmas=derive_lemmas(graph, derivation, words) if version > 2 else None,
     )
 
 

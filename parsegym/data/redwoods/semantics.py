@@ -11,9 +11,10 @@ from parsegym.data.redwoods.grammar import Grammar, Roles
 from parsegym.data.redwoods.tokens import Token, content_words_at, words_at
 from parsegym.data.sentence import TOP_LABEL, Edge
 
-VERSION = 2
+VERSION = 3
 """Of the whole conversion. Raise it whenever the output changes, and keep the older output for
-the runs that began on it. Version 1 has negation as the trial set of 2014 had it."""
+the runs that began on it. Version 1 has negation as the trial set of 2014 had it, and
+version 2 has no lemmas."""
 
 # dm.cfg predates both SDP's files and this grammar. These tables hold what it lacks.
 _TRANSPARENT = {"unknown", "eventuality"}

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from parsegym.data.parse import Parse, has_parents, may_attach
+from parsegym.data.parse import Parse, Written, has_parents, token_mask
+from parsegym.data.rows import at_places
 from parsegym.envs.game import ActionSpace, Kind, State
 from parsegym.envs.oracle import (
     ARC_SLOT,
@@ -35,38 +36,47 @@ class OneAction(ActionSpace[Actions]):
     def default_step_limit(sequential: bool) -> int:
         return 16
 
-    def step(self, state: State, actions: Actions) -> State:
-        kinds, labels = self._played_kinds(state, actions), self.labels.take(actions.operations)
-        parse, attach = state.parse, kinds == Kind.SYN
-
-        erase = kinds == Kind.ERASE
-        writes = erase | (kinds == Kind.TOP_PRED) | (kinds == Kind.SEM)
-        columns = (actions.targets * (kinds != Kind.TOP_PRED))[..., None]
-        cells = labels.masked_fill(erase, 0).to(parse.graph.dtype)[..., None]
-        cells = torch.where(writes[..., None], cells, parse.graph.gather(2, columns))
-        parse = Parse(
-            tags=torch.where(kinds == Kind.TAG, labels, parse.tags),
-            heads=torch.where(attach, actions.targets, parse.heads),
-            labels=torch.where(attach, labels, parse.labels),
-            graph=parse.graph.scatter(2, columns, cells),
+    def play(self, state: State, actions: Actions) -> tuple[State, Written]:
+        # Only the T words that act are looked at, which leaves out all padding.
+        width, parse = state.width, state.parse
+        tokens = (
+            (actions.operations.bool() & token_mask(state.lengths, width)).flatten().nonzero()[:, 0]
         )
-        return self._after(state, parse, (kinds == Kind.NOTHING).all(1))
-
-    def _played_kinds(self, state: State, actions: Actions) -> Tensor:
-        kinds, targets = self.kinds.take(actions.operations), actions.targets
-        legal = self.legal_kinds(state).gather(2, kinds[..., None])[..., 0]
-        reachable = may_attach(state.lengths, targets[..., None])[..., 0]
+        rows = tokens // width
+        operations, targets = (at_places(x, tokens) for x in actions)
+        kinds, labels = at_places(self.kinds, operations), at_places(self.labels, operations)
+        is_open = at_places(self._open_kinds(state), rows * len(Kind) + kinds)
+        reachable = (targets <= at_places(state.lengths, rows)) & (
+            targets != tokens - rows * width + 1
+        )
+        kinds = kinds.to(torch.int8)  # the comparisons that follow are then quicker
         reachable &= (targets > 0) | (kinds != Kind.SEM)
         has_target = (kinds >= Kind.SYN) | (kinds == Kind.ERASE)
-        return kinds * (legal & (reachable | ~has_target))  # NOTHING is 0
+        kinds *= is_open & (reachable | ~has_target)  # NOTHING is 0
 
-    def oracle(self, state: State, gold: Parse) -> Actions:
+        erases = kinds == Kind.ERASE
+        writes = erases | (kinds == Kind.TOP_PRED) | (kinds == Kind.SEM)
+        written = Written(tokens, tokens * (width + 1) + targets * has_target)
+        old, attaches = written.of(parse), kinds == Kind.SYN
+        new = (
+            torch.where(kinds == Kind.TAG, labels, old.tags),
+            torch.where(attaches, targets, old.heads),
+            torch.where(attaches, labels, old.labels),
+            torch.where(writes, labels.to(old.graph.dtype) * ~erases, old.graph),
+        )
+        parse = written.put(parse, Parse(*new))
+        acting = torch.zeros_like(state.steps).scatter_add_(0, rows, kinds.long())
+        return self._after(state, parse, acting == 0), written
+
+    def oracle(
+        self, state: State, gold: Parse, generator: torch.Generator | None = None
+    ) -> Actions:
         """Each token draws one of the changes that it still needs, all equally likely."""
         is_possible = filled_slots(gold)
         is_possible[..., TOP_SLOT:] |= self.erase & (gold.graph == 0) & has_parents(gold)[..., None]
         due = differing_slots(state.parse, gold) & is_possible
         due &= spread_layers(self.legal_layers(state), state.width)
-        slots = draw_slots(due)
+        slots = draw_slots(due, generator)
         labels = by_slot(gold).gather(-1, slots[..., None])[..., 0]
         kinds = slots.new_tensor([Kind.TAG, Kind.SYN, Kind.TOP_PRED, Kind.SEM])
         kinds = kinds[slots.clamp(max=TOP_SLOT + 1)]

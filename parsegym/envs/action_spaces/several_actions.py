@@ -26,7 +26,7 @@ class SeveralActions(ActionSpace[Parse]):
     def default_step_limit(sequential: bool) -> int:
         return (len(LAYERS) if sequential else 1) + _REVISIONS
 
-    def step(self, state: State, actions: Parse) -> State:
+    def play(self, state: State, actions: Parse) -> tuple[State, None]:
         """Where nothing changes, all have chosen NOTHING.
 
         That ends no episode before every layer has been drafted and looked at again, since an
@@ -43,11 +43,14 @@ class SeveralActions(ActionSpace[Parse]):
             labels=torch.where(syn, actions.labels, old.labels),
             graph=torch.where(writes, actions.graph, old.graph),
         )
-        same = [(a == b).flatten(1).all(1) for a, b in zip(parse, old, strict=True)]
         is_drafted = state.steps >= (state.layers.sum(1) if self.sequential else 1)
-        return self._after(state, parse, torch.stack([*same, is_drafted]).all(0))
+        return self._after(state, parse, self._is_settled(old, parse) & is_drafted), None
 
-    def oracle(self, state: State, gold: Parse) -> Parse:
+    def _is_settled(self, before: Parse, after: Parse) -> Tensor:
+        """[B]"""
+        return torch.stack([x.flatten(1).all(1) for x in map(torch.eq, before, after)]).all(0)
+
+    def oracle(self, state: State, gold: Parse, generator: torch.Generator | None = None) -> Parse:
         # Where gold's label is not known, any is right.
         labels = torch.where(gold.labels == 0, state.parse.labels.clamp(min=1), gold.labels)
         graph = torch.where(has_parents(gold)[..., None], gold.graph, state.parse.graph)

@@ -6,7 +6,7 @@ import numpy as np
 from gymnasium.spaces import Discrete, MultiDiscrete, Space
 from numpy.typing import NDArray
 
-from parsegym.envs.game import Kind, Pace
+from parsegym.envs.game import Kind
 from parsegym.envs.views.arrays import ArrayEpisodes
 
 
@@ -70,4 +70,7 @@ class _Pairs(_Integers):
         return np.unravel_index(int(number), self._offered.shape)
 
 
-AGENT_ACTIONS: dict[Pace, type[_Integers]] = {"several": _Integers, "one": _Pairs}
+def agent_actions(episodes: ArrayEpisodes, factored: bool) -> _Integers:
+    """Several actions a step are always factored: their combinations are too many."""
+    is_pair = episodes.space.pace == "one" and not factored
+    return _Pairs(episodes) if is_pair else _Integers(episodes)

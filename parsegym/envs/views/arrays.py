@@ -1,7 +1,7 @@
-"""The core of all three views: a fixed number of episodes over a corpus, as NumPy arrays."""
+"""What all three views share: a fixed number of the tensor environment's episodes, in NumPy."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import torch
@@ -9,58 +9,35 @@ from gymnasium.error import ResetNeeded
 from numpy.typing import ArrayLike, NDArray
 from torch import Tensor
 
-from parsegym.data.corpus import Batch, Corpus
-from parsegym.data.decode import annotate
 from parsegym.data.parse import LAYERS, UNSEEN
 from parsegym.data.rows import overwrite_rows
 from parsegym.data.sentence import Sentence
-from parsegym.envs.action_spaces import ACTION_SPACES
-from parsegym.envs.environment import Environment, Episodes
-from parsegym.envs.game import State
-from parsegym.envs.views.options import Options, choose_sentences, choose_vocabulary
-from parsegym.envs.views.vocabulary import PADDING, number_words, schema_of
+from parsegym.envs.tensors import TensorEnv, TensorState
 from parsegym.errors import InputError
-from parsegym.rewards import RuleSet
-from parsegym.rewards.table import RewardSettings, make_rewards
 
 Arrays = dict[str, NDArray[Any]]
-
-
-class _Shown(NamedTuple):
-    rows: Tensor
-    """[B]: the sentences' numbers."""
-    words: Tensor
-    """[B, N]: numbered by the vocabulary."""
 
 
 class ArrayEpisodes:
     """``size`` = B episodes of N = ``max_length`` tokens. Every array that it returns is new."""
 
-    def __init__(self, options: Options, size: int) -> None:
-        self.size, self.width = size, int(options.max_length)
-        self.sentences = choose_sentences(options)
-        self.vocabulary = choose_vocabulary(options, self.sentences)
-        schema = schema_of(self.vocabulary)
-        kind = ACTION_SPACES[options.actions]
-        self.space = kind(schema, options.step_limit, options.erase, options.sequential)
-        self._corpus = Corpus(self.sentences, schema)
-        self._words = torch.tensor([PADDING, *number_words(self.vocabulary, self._corpus.forms)])
-        # A layer stays in play where a sentence lacks it, so that masks say nothing about gold.
-        self._layers = torch.tensor([[layer in options.layers for layer in LAYERS]])
-
-        layers = {*schema.layer_names} & {*options.layers, "bracket"}
-        # Constituents can come with each reset, so ``heads`` may be named for any treebank.
-        rules = RuleSet(options.rules, layers if options.rules is None else {*layers, "bracket"})
-        weight, self._has_rules = float(options.consistency), bool(options.consistency and rules)
-        settings = RewardSettings(options.reward_names, options.reward_weights, weight, version=0)
-        rewards = make_rewards(settings, rules, self._corpus)
-        self._env = Environment(self.space, rewards, float(options.step_cost))
-        self._earned = torch.zeros(size, self.width, len(self._env.names), dtype=torch.float64)
-        self._running: tuple[_Shown, Episodes] | None = None
+    def __init__(self, core: TensorEnv, size: int) -> None:
+        self.core, self.size, self.width = core, size, core.max_length
+        self.space, self.vocabulary, self.sentences = core.space, core.vocabulary, core.sentences
+        self._state: TensorState | None = None
+        # The oracle has a seed for each state, so that asking it changes no later draw.
+        self._oracle_seed = 0
 
     @property
-    def state(self) -> State:
-        return self._current()[1].state
+    def state(self) -> TensorState:
+        if self._state is None:
+            raise ResetNeeded("no episode has started: call reset() first")
+        return self._state
+
+    def seed(self, seed: int | None) -> None:
+        """Seed the oracle, if there is a seed."""
+        if seed is not None:
+            self._oracle_seed = int(np.random.SeedSequence(seed).generate_state(1)[0])
 
     def reset(
         self,
@@ -78,77 +55,63 @@ class ArrayEpisodes:
             rows = random.integers(len(self.sentences), size=len(slots))
         else:
             rows = self._sentence_numbers(wanted)[slots]
-        batch = self._corpus.batch(torch.from_numpy(rows), self.width)
-        layers = self._layers.expand_as(batch.known)
-        if not self._layers.all():
-            batch = batch._replace(gold=batch.gold.only(layers), known=batch.known & layers)
-        shown = _Shown(batch.rows, self._words.take(batch.words))
-        started = shown, self._env.reset(batch, self._chart(batch, slots, spans), layers)
-        places = torch.from_numpy(slots)
-        # The caller may have made the tensors in this mode, and only it can change those.
-        with torch.inference_mode():
-            if len(slots) < self.size:
+        is_charted = spans is not None and self.core.has_rules
+        chart = self._chart(spans, slots, rows) if is_charted else None
+        started = self.core.init(torch.from_numpy(rows), chart=chart)
+        if len(slots) == self.size:
+            self._state = started
+        else:
+            # The caller may have made the tensors in this mode, and only it can change those.
+            with torch.inference_mode():
                 # Nothing outside holds them, and a copy of every graph would cost more than a step.
-                overwrite_rows(self._current(), places, started)
-            else:
-                self._running = started
-            self._earned[places] = 0
+                overwrite_rows(self.state, torch.from_numpy(slots), started)
+        self._oracle_seed += 1
 
     def step(self, actions: NDArray[np.int64]) -> NDArray[np.float64]:
         """Play ``actions`` [B, N, K], and return the rewards [B, N]."""
-        shown, before = self._current()
-        played = self.space.unpack(before.state, torch.from_numpy(actions))
-        after, earned = self._env.step(before, played)
-        self._running, self._earned = (shown, after), earned.double()
-        # A product is several times as fast as a sum over so short a last axis.
-        return (self._earned @ self._earned.new_ones(earned.shape[-1])).numpy()
+        self._state = self.core.step(self.state, torch.from_numpy(actions))
+        self._oracle_seed += 1
+        return self._state._replace(earned=self._state.earned.double()).rewards.numpy()
+
+    def oracle_action(self) -> NDArray[np.int64]:
+        """[B, N, K]"""
+        generator = torch.Generator().manual_seed(self._oracle_seed)
+        return self.core.oracle_action(self.state, generator).numpy()
 
     def reward_parts(self) -> Arrays:
         """For ``info``: each [B, N], the last step's rewards other than the task's."""
-        parts = self._env.by_name(self._earned).items()
-        return {f"reward_{name}": x.numpy() for name, x in parts if name not in LAYERS}
+        parts = self.core.reward_parts(self.state).items()
+        return {f"reward_{name}": x.double().numpy() for name, x in parts if name not in LAYERS}
 
     def observe(self) -> Arrays:
         """The words and the state, as ``observation_space`` has them, with a leading B."""
-        fields = {
-            "words": self._current()[0].words,
-            **self.state.parse._asdict(),
-            "step": self.state.steps[:, None],
-        }
-        return {name: field.numpy().copy() for name, field in fields.items()}
+        return {name: x.numpy().copy() for name, x in self.core.observe(self.state).items()}
 
     def endings(self) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
         """Which episodes have terminated [B], and which were truncated [B]."""
         return self.state.terminated.numpy().copy(), self.state.truncated.numpy().copy()
 
+    def steps(self) -> NDArray[np.int64]:
+        """[B]: how many each episode has taken."""
+        return self.state.episodes.state.steps.numpy().copy()
+
     def rows(self) -> NDArray[np.int64]:
         """[B]: each episode's place in ``sentences``."""
-        return self._current()[0].rows.numpy().copy()
+        return self.state.sentence.numpy().copy()
 
     def masks(self) -> NDArray[np.bool_]:
         """[B, N, M]: the legal values of each of a token's integers. 0 always is."""
-        return self.space.masks(self.state).numpy()
+        return self.core.action_masks(self.state).numpy()
 
     def parses(self) -> list[Sentence]:
-        """What has been built, on sentences that keep nothing but their words and id."""
-        sentences = (self.sentences[row] for row in self.rows())
-        bare = [Sentence(sentence.words, id=sentence.id) for sentence in sentences]
-        return annotate(bare, self.state.parse, self.space.schema)
+        return self.core.parses(self.state)
 
-    def _current(self) -> tuple[_Shown, Episodes]:
-        if self._running is None:
-            raise ResetNeeded("no episode has started: call reset() first")
-        return self._running
-
-    def _chart(self, batch: Batch, slots: NDArray[np.int64], given: Any) -> Tensor | None:
-        """[S, N, N + 1]: the constituents of the episodes ``slots`` [S], if a rule reads them."""
-        if not self._has_rules:
-            return None
-        if given is None:
-            return self._corpus.chart(batch)
+    def _chart(self, given: Any, slots: NDArray[np.int64], rows: NDArray[np.int64]) -> Tensor:
+        """[S, N, N + 1]: the ``given`` constituents of the episodes ``slots`` [S]."""
         if len(given) != self.size:
             raise InputError(f"'constituents' must be a list for each of {self.size} environments")
-        return _draw_chart([given[slot] for slot in slots], batch)
+        lengths = self.core.lengths[rows].tolist()
+        return _draw_chart([given[slot] for slot in slots], lengths, self.width)
 
     def _sentence_numbers(self, wanted: ArrayLike) -> NDArray[np.int64]:
         numbers, count = np.asarray(wanted), len(self.sentences)
@@ -178,10 +141,10 @@ def for_one_episode(options: Mapping[str, Any] | None) -> Mapping[str, Any] | No
     return options if spans is None else {**(options or {}), "constituents": [spans]}
 
 
-def _draw_chart(given: Sequence[Iterable[Sequence[int]]], batch: Batch) -> Tensor:
+def _draw_chart(given: Sequence[Iterable[Sequence[int]]], lengths: list[int], width: int) -> Tensor:
     """[S, N, N + 1], from each sentence's (start, end) pairs. They have no labels."""
-    chart = torch.zeros_like(batch.gold.graph)
-    for grid, spans, length in zip(chart, given, batch.lengths.tolist(), strict=True):
+    chart = torch.zeros(len(given), width, width + 1, dtype=torch.int16)
+    for grid, spans, length in zip(chart, given, lengths, strict=True):
         for span in spans:
             ends = np.asarray(span[:2] if isinstance(span, Sequence | np.ndarray) else ())
             if (

@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 
 from parsegym.data.sentence import Sentence
+from parsegym.envs.tensors import TensorEnv
 from parsegym.envs.views.arrays import ArrayEpisodes
-from parsegym.envs.views.options import Options
 from parsegym.envs.views.table import draw
-from parsegym.envs.views.vocabulary import Vocabulary
+from parsegym.envs.vocabulary import Vocabulary
+from parsegym.errors import InputError
 
 
 class View:
@@ -16,9 +17,10 @@ class View:
 
     render_mode: str | None
 
-    def __init__(self, options: Options, size: int = 1) -> None:
-        self._episodes = ArrayEpisodes(options, size)
-        self.render_mode = options.render_mode
+    def __init__(self, options: dict[str, Any], size: int = 1) -> None:
+        core = TensorEnv(None, "cpu", **options)
+        self._episodes, self._has_masks = ArrayEpisodes(core, size), core.options.info_masks
+        self.render_mode = core.options.render_mode
         self._longest = max(map(len, self.sentences))
 
     @property
@@ -55,5 +57,13 @@ class View:
     def _titles(self) -> list[str]:
         episodes = self._episodes
         endings = np.select(episodes.endings(), [", terminated", ", truncated"], "")
-        places = zip(episodes.rows(), episodes.observe()["step"][:, 0], endings, strict=True)
+        places = zip(episodes.rows(), episodes.steps(), endings, strict=True)
         return [f"sentence {row}, step {step}{ending}" for row, step, ending in places]
+
+
+def episodes_of(env: Any) -> ArrayEpisodes:
+    """Those of a view, under any wrappers."""
+    view = getattr(env, "unwrapped", env)
+    if not isinstance(view, View):
+        raise InputError(f"expected one of parsegym's own environments, not {type(view).__name__}")
+    return view._episodes

@@ -1,6 +1,6 @@
 """The game as a PettingZoo parallel environment, in which each token is an agent."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -10,38 +10,61 @@ from numpy.typing import NDArray
 from pettingzoo import ParallelEnv
 
 from parsegym.data.sentence import Sentence
+from parsegym.envs.options import check_flags, options_of
 from parsegym.envs.views import spaces
-from parsegym.envs.views.agent_actions import AGENT_ACTIONS
+from parsegym.envs.views.agent_actions import agent_actions
 from parsegym.envs.views.arrays import for_one_episode
 from parsegym.envs.views.base import View
-from parsegym.envs.views.options import Options
 from parsegym.envs.views.single import ParseEnv
 
 Records = dict[str, dict[str, Any]]
 
 
 class ParseParallelEnv(View, ParallelEnv):
-    """Agents ``word_1`` to ``word_N``, all live to the end. On padding they do NOTHING."""
+    """Agents ``word_1`` to ``word_N``, all live to the end. On padding they do NOTHING.
+
+    Without ``padding_agents``, only the sentence's words are agents. A ``factored`` action is an
+    operation and a target. A ``flat`` observation is one vector, and its mask is in ``info``.
+    """
 
     metadata = ParseEnv.metadata | {"name": "parse_v0", "is_parallelizable": True}
 
-    def __init__(self, **options: Any) -> None:
-        super().__init__(Options(**options))
+    def __init__(
+        self,
+        id: str | None = None,
+        *,
+        padding_agents: bool = True,
+        factored: bool = False,
+        flat: bool = False,
+        **options: Any,
+    ) -> None:
+        check_flags(padding_agents=padding_agents, factored=factored, flat=flat)
+        # A task puts masks in ``info`` for Gymnasium, whose observations have no place for them.
+        super().__init__(options_of(id) | {"info_masks": flat} | options)
+        if id is not None:
+            name = id.removeprefix("parsegym/").replace("-", "_").lower()
+            self.metadata = self.metadata | {"name": name}
         width = self._episodes.width
         self.possible_agents = [f"word_{number}" for number in range(1, width + 1)]
         self.agents: list[str] = []
         self._tokens = {agent: token for token, agent in enumerate(self.possible_agents)}
+        self._has_padding, self._is_flat = padding_agents, flat
         self._random, _ = seeding.np_random()
 
-        self._actions = AGENT_ACTIONS[self._episodes.space.pace](self._episodes)
-        shared = spaces.observation_space(self._episodes).spaces
-        observation = Dict({**shared, "position": Box(0, width, (1,), np.int64)})
-        mask = Box(0, 1, (self._actions.mask_size,), np.int8)
-        space = Dict({"observation": observation, self._actions.mask_key: mask})
+        self._actions = agent_actions(self._episodes, factored)
+        self._shared = spaces.observation_space(self._episodes)
+        position, mask = (
+            Box(0, width, (1,), np.int64),
+            Box(0, 1, (self._actions.mask_size,), np.int8),
+        )
+        own = Dict({**self._shared.spaces, "position": position})
+        space: Space[Any] = Dict({"observation": own, self._actions.mask_key: mask})
+        self.state_space = _joined(*self._shared.values())
+        space = _joined(self.state_space, position) if flat else space
         self.observation_spaces = dict.fromkeys(self.possible_agents, space)
         self.action_spaces = {agent: self._actions.space() for agent in self.possible_agents}
 
-    def observation_space(self, agent: str) -> Dict:
+    def observation_space(self, agent: str) -> Space[Any]:
         return self.observation_spaces[agent]
 
     def action_space(self, agent: str) -> Space[Any]:
@@ -49,17 +72,19 @@ class ParseParallelEnv(View, ParallelEnv):
 
     def reset(
         self, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Records, Records]:
+    ) -> tuple[dict[str, Any], Records]:
         """Start on a random sentence, or on number ``options["sentence"]``."""
         if seed is not None:
             self._random, _ = seeding.np_random(seed)
+        self._episodes.seed(seed)
         self._episodes.reset(self._random, for_one_episode(options))
-        self.agents = self.possible_agents.copy()
+        length = len(self.sentences[self._episodes.rows().item()])
+        self.agents = self.possible_agents[: None if self._has_padding else length]
         return self._report()
 
     def step(
         self, actions: Mapping[str, Any]
-    ) -> tuple[Records, dict[str, float], dict[str, bool], dict[str, bool], Records]:
+    ) -> tuple[dict[str, Any], dict[str, float], dict[str, bool], dict[str, bool], Records]:
         """Play all ``actions`` at once. An agent that is left out does NOTHING."""
         (rewards,) = self._episodes.step(self._split(actions))
         agents = self.agents
@@ -71,11 +96,21 @@ class ParseParallelEnv(View, ParallelEnv):
             self.agents = []
         return (
             observations,
-            dict(zip(agents, rewards.tolist(), strict=True)),
+            dict(zip(agents, rewards.tolist(), strict=False)),
             dict.fromkeys(agents, terminated),
             dict.fromkeys(agents, truncated),
             infos,
         )
+
+    def state(self) -> NDArray[np.float32]:
+        """What all agents see, as one vector, for a centralised critic."""
+        shared = self._episodes.observe()
+        return np.concatenate([shared[key].ravel() for key in self._shared], dtype=np.float32)
+
+    def oracle_action(self) -> dict[str, Any]:
+        """For each agent, an action that leads towards gold, from any state."""
+        actions = map(self._actions.from_integers, self._episodes.oracle_action()[0])
+        return dict(zip(self.agents, actions, strict=False))
 
     def action_from_name(self, name: spaces.Names) -> Any:
         """One agent's action, from a name such as ``TAG-DET`` or ``SYN-3-nsubj``."""
@@ -100,26 +135,43 @@ class ParseParallelEnv(View, ParallelEnv):
             integers[0, self._tokens[agent]] = self._actions.to_integers(agent, action)
         return integers
 
-    def _report(self) -> tuple[Records, Records]:
+    def _report(self) -> tuple[dict[str, Any], Records]:
         self._show()
-        shared, sentence = self._episodes.observe(), self._episodes.rows().item()
+        sentence, parts = self._episodes.rows().item(), self._episodes.reward_parts()
         masks = self._actions.masks(self._episodes.masks()[0]).view(np.int8)
-        observations = {
-            agent: {
+        infos = {
+            agent: {"sentence": sentence}
+            | {key: float(x[0, token]) for key, x in parts.items()}
+            | ({self._actions.mask_key: masks[token].flatten()} if self._has_masks else {})
+            for token, agent in enumerate(self.agents)
+        }
+        return dict(zip(self.agents, self._observations(masks), strict=False)), infos
+
+    def _observations(self, masks: NDArray[np.int8]) -> Iterator[Any]:
+        """Each token's in turn, given their ``masks`` [N, ...]."""
+        if self._is_flat:
+            state = self.state()
+            return (np.append(state, np.float32(token + 1)) for token in range(len(masks)))
+        shared = self._episodes.observe()
+        return (
+            {
                 "observation": {name: array[0].copy() for name, array in shared.items()}
                 | {"position": np.array([token + 1], np.int64)},
-                self._actions.mask_key: masks[token].flatten(),
+                self._actions.mask_key: mask.flatten(),
             }
-            for agent, token in self._tokens.items()
-        }
-        parts = self._episodes.reward_parts()
-        infos = {
-            agent: {"sentence": sentence} | {key: float(x[0, token]) for key, x in parts.items()}
-            for agent, token in self._tokens.items()
-        }
-        return observations, infos
+            for token, mask in enumerate(masks)
+        )
 
 
-def parallel_env(**options: Any) -> ParseParallelEnv:
-    """The PettingZoo environment, with the options of ``gymnasium.make("parsegym/Parse-v0")``."""
-    return ParseParallelEnv(**options)
+def _joined(*boxes: Any) -> Box:
+    """One float32 vector of ``boxes``, end to end."""
+    low, high = (
+        np.concatenate([getattr(box, end).ravel() for box in boxes], dtype=np.float32)
+        for end in ("low", "high")
+    )
+    return Box(low, high)
+
+
+def parallel_env(id: str | None = None, **options: Any) -> ParseParallelEnv:
+    """The PettingZoo environment of a Gymnasium ``id``, by default ``parsegym/Parse-v0``."""
+    return ParseParallelEnv(id, **options)

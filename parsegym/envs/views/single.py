@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from parsegym.data.sentence import Sentence
+from parsegym.envs.options import RENDER_MODES
 from parsegym.envs.views import spaces
 from parsegym.envs.views.arrays import Arrays, for_one_episode
 from parsegym.envs.views.base import View
-from parsegym.envs.views.options import RENDER_MODES, Options
 
 
 class ParseEnv(View, gymnasium.Env[Any, ArrayLike]):
@@ -25,7 +25,7 @@ class ParseEnv(View, gymnasium.Env[Any, ArrayLike]):
     metadata: dict[str, Any] = {"render_modes": list(RENDER_MODES), "render_fps": 1}  # noqa: RUF012
 
     def __init__(self, **options: Any) -> None:
-        super().__init__(Options(**options))
+        super().__init__(options)
         self.observation_space = spaces.observation_space(self._episodes)
         self.action_space = spaces.joint_action_space(self._episodes)
 
@@ -34,6 +34,7 @@ class ParseEnv(View, gymnasium.Env[Any, ArrayLike]):
     ) -> tuple[Arrays, dict[str, Any]]:
         """Start on a random sentence, or on number ``options["sentence"]``."""
         super().reset(seed=seed)
+        self._episodes.seed(seed)
         self._episodes.reset(self.np_random, for_one_episode(options))
         return self._report(np.zeros(self._episodes.width))
 
@@ -48,6 +49,10 @@ class ParseEnv(View, gymnasium.Env[Any, ArrayLike]):
     def action_masks(self) -> NDArray[np.bool_]:
         """[N M]: for each token in turn, the legal values of each of its integers."""
         return spaces.joint_masks(self._episodes)[0]
+
+    def oracle_action(self) -> NDArray[np.int64]:
+        """[N K]: an action that leads towards gold, from any state."""
+        return self._episodes.oracle_action().ravel()
 
     def action_from_names(self, names: Sequence[spaces.Names]) -> NDArray[np.int64]:
         """[N K] from a name a word, as ``["TAG-DET", "SYN-3-nsubj"]``. Later words do NOTHING."""
@@ -65,6 +70,10 @@ class ParseEnv(View, gymnasium.Env[Any, ArrayLike]):
     def _report(self, rewards: NDArray[np.float64]) -> tuple[Arrays, dict[str, Any]]:
         self._show()
         observation = {name: array[0] for name, array in self._episodes.observe().items()}
-        parts = {key: float(x.sum()) for key, x in self._episodes.reward_parts().items()}
-        info = {"sentence": self._episodes.rows().item(), "token_rewards": rewards}
-        return observation, info | parts
+        parts = {key: x.sum() for key, x in self._episodes.reward_parts().items()}
+        numbers = {"sentence": self._episodes.rows()[0], **parts}
+        if self._has_masks:  # TorchRL then reads ``info``, and wants NumPy's types throughout
+            info = numbers | {"action_mask": self.action_masks()}
+        else:
+            info = {key: number.item() for key, number in numbers.items()}
+        return observation, info | {"token_rewards": rewards}

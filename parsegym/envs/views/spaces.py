@@ -7,15 +7,16 @@ from gymnasium.spaces import Box, Dict, MultiDiscrete
 from numpy.typing import ArrayLike, NDArray
 
 from parsegym.data.parse import NO_HEAD
+from parsegym.envs.features import BOUND
 from parsegym.envs.views.arrays import ArrayEpisodes
-from parsegym.envs.views.vocabulary import read_action
+from parsegym.envs.vocabulary import read_action
 
 Names = str | Sequence[str]
 
 
 def observation_space(episodes: ArrayEpisodes) -> Dict:
     """One episode's words and state."""
-    names, width = episodes.vocabulary, episodes.width
+    names, width, features = episodes.vocabulary, episodes.width, episodes.core.features
 
     def top(labels: Sequence[str]) -> int:
         # Gymnasium warns of a Box that holds one value only, as an absent layer's would.
@@ -29,6 +30,7 @@ def observation_space(episodes: ArrayEpisodes) -> Dict:
             "labels": Box(0, top(names.syn_labels), (width,), np.int64),
             "graph": Box(0, top(names.sem_labels), (width, width + 1), np.int16),
             "step": Box(0, episodes.space.step_limit, (1,), np.int64),
+            **{key: Box(-BOUND, BOUND, (width, x.size)) for key, x in features.items()},
         }
     )
 
@@ -63,23 +65,19 @@ def name_joint_action(episodes: ArrayEpisodes, names: Sequence[Names]) -> NDArra
 def split_joint_actions(
     episodes: ArrayEpisodes, actions: ArrayLike, shape: tuple[int, ...] | None
 ) -> NDArray[np.int64]:
-    """[B, N, K] from joint ``actions`` of this ``shape``; a ValueError if outside their space."""
-    array, choices = np.asarray(actions), _choices(episodes)
+    """[B, N, K] from joint ``actions`` of this ``shape``. The step checks their values."""
+    try:
+        array, choices = np.asarray(actions), _choices(episodes)
+    except ValueError as error:
+        raise ValueError(
+            f"an action must be one array of shape {shape}, not {actions!r:.60}"
+        ) from error
     if array.shape != shape or array.dtype.kind not in "iu":
         raise ValueError(
             f"an action must be integers of shape {shape}, {len(choices)} for each "
             f"token in turn, but this one is {array.dtype} of shape {array.shape}"
         )
-    by_token = array.reshape(episodes.size, episodes.width, -1)
-    outside = (by_token < 0) | (by_token >= choices)
-    if outside.any():
-        episode, token, part = np.argwhere(outside)[0]
-        place = f" in environment {episode}" if array.ndim > 1 else ""
-        raise ValueError(
-            f"the {episodes.space.choice_name(part)} of word {token + 1}{place} must be from 0 to "
-            f"{choices[part] - 1}, not {by_token[episode, token, part]}"
-        )
-    return by_token.astype(np.int64)
+    return array.reshape(episodes.size, episodes.width, -1).astype(np.int64)
 
 
 def _choices(episodes: ArrayEpisodes) -> NDArray[np.int64]:

@@ -75,7 +75,7 @@ class Algorithm(ABC):
 
     @property
     def scale(self) -> float:
-        """What the losses beside it are multiplied by: the span scorer's and ``--alpha``'s."""
+        """What the losses beside it are multiplied by: the other scorers' and ``--alpha``'s."""
         return 1.0
 
     def gold_slot_weights(self, known: Tensor, width: int) -> Tensor:

@@ -8,7 +8,8 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from parsegym.agents.decoding.search import best_constituents, best_headed_tree
+from parsegym.agents.decoding import compiling
+from parsegym.agents.decoding.search import best_constituents, best_headed_tree, best_tree
 from tests.agents.decoding.test_repair import naive_is_tree
 from tests.rewards.naive import heads_faults
 
@@ -104,3 +105,15 @@ def test_a_sentence_too_long_for_exact_search_is_still_consistent(exact_words):
 def test_scores_that_are_not_numbers_still_give_a_tree():
     scores = torch.full((1, 5, 6), torch.nan)
     assert naive_is_tree(best_headed_tree(scores, scores, torch.tensor([5]))[1][0].tolist())
+
+
+def test_the_searches_find_the_same_before_they_are_compiled(monkeypatch):
+    (scores, arcs), lengths = random_scores(0), torch.tensor([WIDTH, 4])
+
+    def found(interpreted_steps):
+        monkeypatch.setattr(compiling, "_INTERPRETED_STEPS", interpreted_steps)
+        tree = best_tree(arcs, torch.zeros_like(arcs, dtype=torch.bool), lengths)
+        results = tree, best_constituents(scores, lengths), *best_headed_tree(scores, arcs, lengths)
+        return [result.tolist() for result in results]
+
+    assert found(torch.inf) == found(0)

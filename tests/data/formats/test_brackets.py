@@ -170,3 +170,33 @@ def test_real_treebanks_join(data_dir, corpus, count):
 def test_sinica_keeps_every_byte(data_dir):
     path = data_dir / "sinica/dev.ptb.gz"
     assert rewrite(read_corpus(path)).encode() == gzip.decompress(path.read_bytes())
+
+
+def outcome(text):
+    try:
+        return [(sentence, sentence.tree_words) for sentence in read(text)]
+    except InputError as error:
+        return str(error)
+
+
+@settings(max_examples=500)
+@given(
+    st.recursive(
+        st.sampled_from(["(NN a)", "(-LRB- -LCB-)", "(-NONE- *)", "(_ b)", r"(X \)", "(X é\xa0)"]),
+        lambda inner: st.builds(
+            "({} {})".format,
+            st.sampled_from(["TOP", "S", "NP-SBJ-1", "NP=2", ""]),
+            st.lists(inner, min_size=1, max_size=3).map(" ".join),
+        ),
+        max_leaves=6,
+    ),
+    st.integers(0, 60),
+    st.sampled_from(["", "", "(", ")", " ", "x", "(S ", "(NN c)"]),
+    st.integers(0, 1),
+)
+def test_a_tree_on_one_line_is_read_as_it_is_token_by_token(tree, place, added, removed):
+    text = tree[:place] + added + tree[place + removed :]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(ptb._Tree, "take_line", lambda *_: False)
+        slowly = outcome(text)
+    assert outcome(text) == slowly

@@ -61,16 +61,20 @@ def test_a_phase_says_when_the_corpus_has_nothing_for_it(four_layers, tmp_path):
 
 def test_a_character_model_finds_words_and_is_scored_by_word_too(data_dir, tmp_path, capfd):
     sinica = [data_dir / "sinica/dev.conllu.gz", data_dir / "sinica/dev.ptb.gz"]
-    gold, files = parsegym.read_corpus(sinica)[:40], [tmp_path / "a.conllu", tmp_path / "a.ptb"]
-    for file in files:
+    gold, files = parsegym.read_corpus(sinica)[:60], [tmp_path / "a.conllu", tmp_path / "a.ptb"]
+    # It learns 40 sentences by heart and cannot know the others, on any processor.
+    seen = [tmp_path / "seen.conllu", tmp_path / "seen.ptb"]
+    for file, part in zip(files, seen, strict=True):
         parsegym.write_corpus(gold, file)
-    budget = BUDGET | {"epochs": 15, "dropout": 0}
+        parsegym.write_corpus(gold[:40], part)
+    budget = BUDGET | {"epochs": 25, "dropout": 0}
     dev = parsegym.train(
-        phase="joint", train=files, dev=files, characters=True, out=tmp_path, **budget
+        phase="joint", train=seen, dev=files, characters=True, out=tmp_path, **budget
     )["dev"]
     parses = parsegym.load(tmp_path / "joint")([["".join(s.words)] for s in gold])
     right = [(s, parse) for s, parse in zip(gold, parses, strict=True) if s.words == parse.words]
-    assert 20 < dev["segmented"] == pytest.approx(100 * len(right) / 40)
+    assert 20 < len(right) < 60
+    assert dev["segmented"] == pytest.approx(100 * len(right) / 60)
     assert dev["word_uas"] == pytest.approx(parsegym.score(*zip(*right, strict=True))["uas"])
     assert main(["evaluate", str(tmp_path / "joint"), *map(str, files), "--json"]) == 0
     assert json.loads(capfd.readouterr().out) == dev

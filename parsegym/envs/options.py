@@ -1,24 +1,24 @@
-"""The options that all three views take, and the sentences and vocabulary that they choose."""
+"""The options that the tensor environment and all three views take."""
 
-import warnings
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from numbers import Integral
-from typing import Any, get_args
+from typing import Any, Literal, get_args
 
-from parsegym.data.corpora.sample import sample_corpus
+import gymnasium
+
+from parsegym.data.corpora import CorpusName, Split
 from parsegym.data.files import PathLike
-from parsegym.data.given import as_sentences
 from parsegym.data.parse import LAYERS, Layer, check_layers
-from parsegym.data.schema import Schema
 from parsegym.data.sentence import Sentence, TagColumn
 from parsegym.envs.game import Pace
-from parsegym.envs.views.vocabulary import Vocabulary, collect_vocabulary, schema_of
+from parsegym.envs.vocabulary import Vocabulary
 from parsegym.errors import InputError
 from parsegym.rewards.rules import RuleName
 from parsegym.rewards.table import RewardName, check_rewards
 from parsegym.rewards.task import check_weights, is_weight
 
+Tier = Literal["full", "short"]
 RENDER_MODES = ("ansi", "human", "rgb_array")
 
 
@@ -26,10 +26,22 @@ RENDER_MODES = ("ansi", "human", "rgb_array")
 class Options:
     corpus: PathLike | Iterable[PathLike] | Iterable[Sentence] | None = None
     """A file, several files, or sentences. The default is the sample corpus's training split."""
+    task: CorpusName | None = None
+    """A named corpus, in place of ``corpus``. An id sets it, and ``tier``."""
+    tier: Tier | None = None
+    """All of the task's sentences, or the short ones."""
+    split: Split | None = None
+    """The task's ``train``, which is the default, ``dev`` or ``test``."""
+    data_dir: PathLike | None = None
+    """A local copy of the task's source. With one, nothing is downloaded."""
     vocabulary: Vocabulary | None = None
     """Another environment's words, labels and units. The default is those of the corpus."""
     max_length: int = 64
     """The width of observations and actions. Longer sentences are left out."""
+    vectors: PathLike | None = None
+    """Word vectors to observe: a file, or a name such as ``glove.6B.100d``."""
+    encodings: PathLike | None = None
+    """A model, whose frozen encodings of the words are observed."""
     actions: Pace = "one"
     """How many actions a token takes in a step: ``one`` or ``several``."""
     step_limit: int | None = None
@@ -43,7 +55,7 @@ class Options:
     consistency: float = 0.0
     """The weight of the consistency reward."""
     rules: Sequence[RuleName] | None = None
-    """Its rules. The default is each but ``unique`` that the corpus has the layers for."""
+    """Its rules. The default is each that the layers allow, and ``unique`` only in a task."""
     layers: Collection[Layer] = LAYERS
     """The layers to play, of those that the vocabulary has."""
     tags: TagColumn | None = None
@@ -52,11 +64,15 @@ class Options:
     """Whether ERASE is legal."""
     sequential: bool = False
     """Whether tags come first, then syntax, then semantics."""
+    info_masks: bool = False
+    """Whether the views' ``info`` has the masks too."""
     render_mode: str | None = None
     """``ansi`` gives the parse as text, ``rgb_array`` as a picture; ``human`` prints each step."""
 
     def __post_init__(self) -> None:
+        self._check_task()
         check_count("max_length", self.max_length)
+        check_flags(info_masks=self.info_masks)
         if self.actions not in get_args(Pace):
             raise InputError(f"actions must be 'one' or 'several', not {self.actions!r}")
         if self.step_limit is not None:
@@ -74,6 +90,16 @@ class Options:
         if not isinstance(self.vocabulary, Vocabulary | None):
             raise InputError("vocabulary must be another environment's env.unwrapped.vocabulary")
 
+    def _check_task(self) -> None:
+        for name, kind in (("task", CorpusName), ("tier", Tier), ("split", Split)):
+            if (value := getattr(self, name)) not in (None, *get_args(kind)):
+                raise InputError(f"{name} must be one of {get_args(kind)}, not {value!r}")
+        if self.task is not None and self.corpus is not None:
+            raise InputError("a task has its own sentences: give corpus to parsegym/Parse-v0")
+        given = [name for name in ("tier", "split", "data_dir") if getattr(self, name) is not None]
+        if self.task is None and given:
+            raise InputError(f"{given[0]} is an option of a task, such as parsegym/Redwoods-v0")
+
     @property
     def reward_names(self) -> tuple[RewardName, ...]:
         reward: Any = self.reward
@@ -85,43 +111,15 @@ def check_count(name: str, value: object) -> None:
         raise InputError(f"{name} must be a whole number from 1 up, not {value!r}")
 
 
-def choose_sentences(options: Options) -> tuple[Sentence, ...]:
-    """The corpus's sentences that fit in ``max_length``."""
-    sentences, limit = read_sentences(options.corpus), options.max_length
-    kept = tuple(sentence for sentence in sentences if len(sentence) <= limit)
-    if not kept:
-        shortest = min(map(len, sentences))
-        raise InputError(f"no sentence fits in max_length={limit}: the shortest has {shortest}")
-    if len(kept) < len(sentences):
-        warnings.warn(
-            f"left out {len(sentences) - len(kept)} of {len(sentences)} sentences for being longer "
-            f"than max_length={limit}; the longest has {max(map(len, sentences))} words",
-            stacklevel=2,
-        )
-    return kept
+def options_of(id: str | None) -> dict[str, Any]:
+    """Those that a Gymnasium id, such as ``parsegym/Redwoods-v0``, stands for."""
+    ids = [name for name in gymnasium.registry if name.startswith("parsegym/")]
+    if id is not None and id not in ids:
+        raise InputError(f"there is no environment {id!r:.60}; choose from {', '.join(ids)}")
+    return {} if id is None else dict(gymnasium.registry[id].kwargs)
 
 
-def choose_vocabulary(options: Options, sentences: Sequence[Sentence]) -> Vocabulary:
-    """The vocabulary that was passed, if the other options agree with it, or else a new one."""
-    if options.vocabulary is None:
-        schema = Schema.of(sentences, options.tags, [*options.layers, "bracket"])
-        if not any(schema.layers):
-            raise InputError(
-                f"the corpus has no annotation of these layers: {', '.join(options.layers)}"
-            )
-        return collect_vocabulary(sentences, schema)
-    schema = schema_of(options.vocabulary)
-    if options.tags not in (None, schema.tag_column):
-        raise InputError(f"tags={options.tags!r}, but the vocabulary's are {schema.tag_column!r}")
-    if not any(schema.layers[LAYERS.index(layer)] for layer in options.layers):
-        raise InputError(f"the vocabulary has none of these layers: {', '.join(options.layers)}")
-    return options.vocabulary
-
-
-def read_sentences(corpus: object) -> list[Sentence]:
-    """Those of the option ``corpus``."""
-    if corpus is None:
-        return sample_corpus("train")
-    if not (sentences := as_sentences(corpus, "corpus")):
-        raise InputError("the corpus has no sentences")
-    return sentences
+def check_flags(**flags: object) -> None:
+    for name, value in flags.items():
+        if value not in (True, False):
+            raise InputError(f"{name} must be True or False, not {value!r}")

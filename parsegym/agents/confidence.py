@@ -1,0 +1,107 @@
+"""How likely each annotation of a finished parse is to be right.
+
+A network is too sure of itself, above all of what it has built already. So a logistic regression,
+fitted on dev data, weighs its log-odds with the finished parse in view against those without.
+"""
+
+from collections.abc import Mapping, Sequence
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from parsegym.agents.scores import FIRST_TAG, NEVER, Scores
+from parsegym.data.corpus import Batch
+from parsegym.data.decode import in_groups
+from parsegym.data.parse import LAYERS, SEM, Parse, annotated, has_right_arc, head_mask, token_mask
+from parsegym.data.schema import Schema
+from parsegym.data.sentence import LABEL_JOINER, Confidence
+
+Calibration = Mapping[str, Sequence[float]]
+"""For each layer, the weights of both log-odds, and a bias."""
+Evidence = dict[str, Tensor]
+"""For each layer, [annotations, 3]: both log-odds, and 1. They are in the order of ``nonzero``."""
+
+_UNCALIBRATED = (1.0, 0.0, 0.0)
+_SUREST = 1e-7
+_NEWTON_STEPS = 25
+
+
+def find_evidence(views: Sequence[Scores], parse: Parse, lengths: Tensor) -> Evidence:
+    """``views`` are what ``Network.appraise`` gives."""
+    found = [_log_probs(scores, parse, lengths) for scores in views]
+    evidence = {}
+    for layer in found[0]:
+        log_probs = torch.stack([own[layer] for own in found], 1)
+        log_probs = log_probs.nan_to_num(nan=-1.0).clamp(min=-16, max=-_SUREST)
+        evidence[layer] = functional.pad(log_probs - (-log_probs.expm1()).log(), (0, 1), value=1.0)
+    return evidence
+
+
+def _log_probs(scores: Scores, parse: Parse, lengths: Tensor) -> dict[str, Tensor]:
+    width, found = parse.tags.shape[1], {}
+    words = token_mask(lengths, width).nonzero().unbind(1)
+
+    def of(logits: Tensor, chosen: Tensor) -> Tensor:
+        return logits.float().log_softmax(-1).gather(1, chosen.long()[:, None])[:, 0]
+
+    if scores.simple.shape[-1] > FIRST_TAG:
+        found["tag"] = of(scores.simple[..., FIRST_TAG:][words], parse.tags[words] - 1)
+    if syn := scores.syn:
+        logits, heads = syn.heads.masked_fill(~head_mask(lengths, width), NEVER), parse.heads[words]
+        found["syn"] = of(logits[words], heads) + of(
+            syn.labels(words[0], words[1], heads), parse.labels[words] - 1
+        )
+    if sem := scores.sem:
+        edges = parse.graph.nonzero().unbind(1)
+        labels = torch.where(edges[2] > 0, of(sem.labels(*edges), parse.graph[edges] - 1), 0)
+        found["sem"] = functional.logsigmoid(sem.heads[edges].float()) + labels
+    return found
+
+
+def judged(evidence: Evidence, parse: Parse, batch: Batch) -> Evidence:
+    """The rows that gold has a say on, with a last column that is 1 if they are right."""
+    gold, words = batch.gold, token_mask(batch.lengths, parse.tags.shape[1])
+    known, edges = annotated(gold) & batch.known[:, None], parse.graph.nonzero().unbind(1)
+    verdicts = (parse.tags == gold.tags)[words], has_right_arc(parse, gold)[words]
+    rights: Evidence = dict(
+        zip(LAYERS, (*verdicts, (parse.graph == gold.graph)[edges]), strict=True)
+    )
+    knowns: Evidence = dict(
+        zip(LAYERS, (*known[words].unbind(1)[:SEM], known[..., SEM][edges[:2]]), strict=True)
+    )
+    return {k: torch.cat([x, rights[k][:, None]], 1)[knowns[k]].cpu() for k, x in evidence.items()}
+
+
+def calibrate(batches: Sequence[Evidence]) -> dict[str, list[float]]:
+    """From what ``judged`` gave. A layer without gold is left out."""
+    calibration = {}
+    for layer in batches[0] if batches else ():
+        rows = torch.cat([batch[layer] for batch in batches]).double()
+        (x, right), prior = (rows[:, :-1], rows[:, -1]), rows.new_tensor(_UNCALIBRATED)
+        weights = torch.zeros_like(prior)
+        # Newton's method. The prior keeps a small dev set from making the weights wild.
+        for _ in range(_NEWTON_STEPS):
+            p = (x @ weights).sigmoid()
+            curvature = x.T @ (x * (p * (1 - p))[:, None]) + torch.eye(len(prior))
+            weights = weights - torch.linalg.solve(curvature, x.T @ (p - right) + weights - prior)
+        if len(rows) and weights.isfinite().all():
+            calibration[layer] = weights.round(decimals=6).tolist()
+    return calibration
+
+
+def confidences(
+    evidence: Evidence, calibration: Calibration, parse: Parse, lengths: Tensor, schema: Schema
+) -> list[Confidence]:
+    """One for each sentence."""
+    # A joined label is several edges of a sentence.
+    parts = [0, *(label.count(LABEL_JOINER) + 1 for label in schema.sem_labels or [""])]
+    repeats = lengths.new_tensor(parts)[parse.graph.long()]
+    repeats[..., 0] = parse.graph[..., 0]
+    layers = []
+    for layer, counts in zip(LAYERS, (lengths, lengths, repeats.sum((1, 2))), strict=True):
+        rows = evidence.get(layer, lengths.new_zeros(0, len(_UNCALIBRATED)).float())
+        p = (rows @ rows.new_tensor(calibration.get(layer, _UNCALIBRATED))).sigmoid()
+        p = p.repeat_interleave(repeats[repeats > 0]) if layer == "sem" else p
+        layers.append(in_groups(p.cpu().double().round(decimals=4).tolist(), counts.tolist()))
+    return [*map(Confidence, *layers)]

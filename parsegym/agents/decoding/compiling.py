@@ -1,0 +1,38 @@
+"""Loops over arrays that Numba compiles, once they have enough work to be worth the wait."""
+
+from collections.abc import Callable
+from functools import cache, wraps
+
+import numpy as np
+
+Kernel = Callable[..., None]
+# Python takes about a tenth of a second for so many steps. The first compilation takes seconds.
+_INTERPRETED_STEPS = 100_000
+
+
+def compiled(power: int) -> Callable[[Kernel], Kernel]:
+    """For a function of lengths [B] and further arrays, whose steps are a length to ``power``."""
+
+    def decorate(function: Kernel) -> Kernel:
+        steps = 0.0
+
+        @wraps(function)
+        def run(lengths: np.ndarray, *arrays: np.ndarray) -> None:
+            nonlocal steps
+            steps += np.sum((lengths + 4.0) ** power)
+            with np.errstate(all="ignore"):
+                (function if steps < _INTERPRETED_STEPS else _compile(function))(lengths, *arrays)
+
+        return run
+
+    return decorate
+
+
+@cache
+def _compile(function: Kernel) -> Kernel:
+    import numba
+
+    try:
+        return numba.njit(cache=True)(function)
+    except RuntimeError:  # no folder can be written to, so each process compiles for itself
+        return numba.njit(function)

@@ -1,0 +1,93 @@
+"""Matrix products in bfloat16. All that lies between them stays in float32."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+# The CPU builds a kernel for each new shape, so rows come in multiples of this.
+_ROWS = 128
+# A smaller matrix gains less than the conversions cost.
+_LEAST_WEIGHTS = 96 * 96
+
+
+def cpu_has(instructions: str) -> bool:
+    # No public function of torch 2.9 tells.
+    return getattr(torch.cpu, f"_is_{instructions}_supported", bool)()
+
+
+def lower(module: nn.Module) -> None:
+    """Lower the larger layers inside ``module`` for good, to parse. No weight is written to."""
+    for layer in filter(_is_larger, module.modules()):
+        weights = [x.detach().bfloat16() for x in layer.parameters()]
+        layer.forward = partial(_lstm if isinstance(layer, nn.LSTM) else _linear, weights)
+
+
+@contextmanager
+def lowered(module: nn.Module) -> Iterator[None]:
+    """The same for a forward pass that learns, but for LSTMs, which would learn less well."""
+    layers = [x for x in module.modules() if isinstance(x, nn.Linear) and _is_larger(x)]
+    for layer in layers:
+        vars(layer)["forward"] = partial(_linear, [*layer.parameters()])
+    try:
+        yield
+    finally:
+        for layer in layers:
+            del vars(layer)["forward"]
+
+
+def _is_larger(layer: nn.Module) -> bool:
+    if isinstance(layer, nn.LSTM):
+        # cuDNN wants an LSTM's weights in one block, which their casts are not.
+        return next(layer.parameters()).is_cpu and 4 * layer.hidden_size**2 >= _LEAST_WEIGHTS
+    return type(layer) is nn.Linear and layer.weight.numel() >= _LEAST_WEIGHTS
+
+
+def _lstm(weights: list[Tensor], x: Tensor) -> tuple[Tensor, None]:
+    """One layer in one direction, over [N, B, D]."""
+    start = weights[1].new_zeros(1, x.shape[1], weights[1].shape[1])
+    y = torch.lstm(x.bfloat16(), (start, start), weights, True, 1, 0.0, False, False, False)
+    return y[0], None
+
+
+def _linear(weights: list[Tensor], x: Tensor) -> Tensor:
+    return _Linear.apply(x, *(each.bfloat16() for each in weights))
+
+
+class _Linear(torch.autograd.Function):
+    """Autograd's own padding and slicing would copy each side twice."""
+
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+        ctx.shape, rows = x.shape[:-1], _padded(x)
+        ctx.save_for_backward(rows, weight)
+        return _unpadded(functional.linear(rows, weight, bias), ctx.shape)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+        (rows, weight), gradient = ctx.saved_tensors, _padded(gradient)
+        gradients = (
+            lambda: _unpadded(gradient @ weight, ctx.shape),
+            lambda: gradient.T @ rows,
+            lambda: gradient.sum(0),
+        )
+        wanted = zip(gradients, ctx.needs_input_grad, strict=False)
+        return tuple(find() if is_needed else None for find, is_needed in wanted)
+
+
+def _padded(x: Tensor) -> Tensor:
+    """[..., D] to [R, D] in bfloat16, with rows of 0 at the end."""
+    count = x.shape[:-1].numel()
+    rows = x.new_empty(count + -count % _ROWS, x.shape[-1], dtype=torch.bfloat16)
+    rows[:count].view_as(x).copy_(x)
+    rows[count:] = 0
+    return rows
+
+
+def _unpadded(rows: Tensor, shape: torch.Size) -> Tensor:
+    """[R, D] to [*shape, D] in float32."""
+    return rows[: shape.numel()].view(*shape, rows.shape[1]).float()

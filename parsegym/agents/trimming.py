@@ -1,0 +1,103 @@
+"""A model made faster for parsing: with only the layers asked for, and with fewer bits."""
+
+import copy
+from collections.abc import Collection
+from dataclasses import replace
+from itertools import chain
+from typing import Any, Literal, cast, get_args
+
+from torch import Tensor
+
+from parsegym.agents.model import Model
+from parsegym.agents.modules.lowered import cpu_has, lower
+from parsegym.agents.networks.fast import FastNetwork
+from parsegym.data.columns import column_names
+from parsegym.data.parse import LAYERS, MODEL_LAYERS, SYN, Parse, check_layers
+from parsegym.data.schema import Schema
+from parsegym.envs.action_spaces import ACTION_SPACES
+from parsegym.envs.action_spaces.several_actions import SeveralActions
+from parsegym.errors import InputError
+
+Precision = Literal["auto", "float32", "bfloat16", "int8"]
+# A narrower network gains too little from int8.
+_LEAST_HIDDEN = 64
+
+
+class _SoonSettled(SeveralActions):
+    """A revision that moves no head is the last, since a further one would change little."""
+
+    def _is_settled(self, before: Parse, after: Parse) -> Tensor:
+        return (before.heads == after.heads).all(1)
+
+
+def trimmed(model: Model, layers: Collection[str] | None, precision: Precision) -> Model:
+    """A copy that shares its weights. Layers that ``layers`` rest on are still worked out."""
+    if precision not in get_args(Precision):
+        raise InputError(f"precision must be one of {get_args(Precision)}, not {precision!r}")
+    precision = fastest(model) if precision == "auto" else precision
+    if precision == "int8" and not _takes_int8(model):
+        raise InputError("int8 needs a CPU, and a policy of the preset fast with no --encoder")
+    if layers is None and precision == "float32":
+        return model
+    shared = {id(x): x for x in chain(model.network.parameters(), model.network.buffers())}
+    network, schema, spaces = copy.deepcopy(model.network, shared), model.schema, {**ACTION_SPACES}
+    if layers is not None:
+        schema = _schema_for(model, layers)
+        network.keep_only(schema)
+    if precision == "bfloat16":
+        lower(network)
+    elif precision == "int8":
+        cast(FastNetwork, network).quantise()
+        if cpu_has("avx512_bf16"):
+            # For the layers whose inputs have no known range.
+            lower(network)
+        if schema.layers[SYN] and not model.game.sequential:
+            spaces["several"] = _SoonSettled
+    return model.with_network(network, schema, spaces)
+
+
+def unasked_fields(schema: Schema, layers: Collection[str] | None) -> dict[str, Any]:
+    """None, for each field of a sentence that ``trimmed``'s model fills only on the way."""
+    if layers is None:
+        return {}
+    fields: dict[str, list[str]] = {
+        "tag": [schema.tag_column],
+        "syn": ["heads", "deprels"],
+        "bracket": ["brackets"],
+    }
+    names = [name for layer in {*schema.layer_names} - {*layers} for name in fields[layer]]
+    return dict.fromkeys([*names, *{*schema.columns} - {*column_names(schema.tag_column, layers)}])
+
+
+def fastest(model: Model) -> Precision:
+    """What ``auto`` stands for in parsing."""
+    if not model.is_lowerable or model.device.type != "cpu":
+        return "float32"
+    if _takes_int8(model):
+        return "int8" if model.blueprint.sizes.hidden >= _LEAST_HIDDEN else "float32"
+    return "bfloat16" if cpu_has("avx512_bf16") else "float32"
+
+
+def _takes_int8(model: Model) -> bool:
+    """A pretrained encoder's features have outliers, which leave too few bits for the rest."""
+    is_fast = isinstance(model.network, FastNetwork)
+    return is_fast and model.device.type == "cpu" and not model.blueprint.encoder
+
+
+def _schema_for(model: Model, layers: Collection[str]) -> Schema:
+    check_layers("layers", layers, MODEL_LAYERS)
+    schema, needed = model.schema, {"tag", *layers}
+    if lacking := [layer for layer in layers if layer not in schema.layer_names]:
+        has = ", ".join(schema.layer_names)
+        raise InputError(f"this model has no layer {lacking[0]!r}: it has {has}")
+    # The graph and the brackets are better for the tree, and characters need it to make words.
+    if needed != {"tag"} or model.characters:
+        needed.add("bracket" if model.characters and not schema.layers[SYN] else "syn")
+    has_columns = {*schema.columns} & {*column_names(schema.tag_column, layers)}
+    return replace(
+        schema,
+        units=[unit * (layer in needed) for layer, unit in zip(LAYERS, schema.units, strict=True)],
+        span_labels=schema.span_labels if "bracket" in needed else (),
+        columns=schema.columns if has_columns else {},
+        connected=schema.connected and "sem" in needed,
+    )

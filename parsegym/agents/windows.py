@@ -1,0 +1,29 @@
+"""A long input, a window of sentences at a time."""
+
+from collections.abc import Iterable, Iterator
+
+import torch
+
+from parsegym.data.sentence import Sentence
+
+# In words.
+_FIRST_WINDOW, _SMALL_WINDOW, _WINDOW = 1_000, 6_000, {"cpu": 30_000, "other": 300_000}
+
+
+def windows(
+    sentences: Iterable[Sentence], device: torch.device, starts_small: bool = True
+) -> Iterator[list[Sentence]]:
+    """Sentences are sorted by length within a window, so that batches hold little padding.
+
+    If the first windows are small, the first results come soon, and several cores can share them.
+    """
+    most, window, size, done = _WINDOW.get(device.type, _WINDOW["other"]), [], 0, 0
+    for sentence in sentences:
+        window.append(sentence)
+        size += len(sentence)
+        wanted = min(most, max(done // 5, _SMALL_WINDOW)) if done else _FIRST_WINDOW
+        if size >= (wanted if starts_small else most):
+            yield window
+            window, size, done = [], 0, done + size
+    if window:
+        yield window

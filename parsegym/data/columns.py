@@ -1,0 +1,96 @@
+"""What a word has beside the game's layers: its lemma, features, other tag and DM frame."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import cached_property, lru_cache
+from itertools import chain, repeat
+from operator import attrgetter
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from parsegym.data.lemmas import Scripts, learn_scripts
+from parsegym.data.sentence import BLANK, Sentence, TagColumn, cells_in
+
+LEMMAS = "lemmas"
+Inventories = Mapping[str, Sequence[str]]
+"""By the field of ``Sentence``, its values; for lemmas, edit scripts. They count from 1."""
+
+
+def column_names(tags: TagColumn, layers: Collection[str]) -> list[str]:
+    """Those that go with ``layers``, if the game's tags are from that column."""
+    with_tags = [LEMMAS, "feats", "xpos" if tags == "upos" else "upos"]
+    return with_tags * ("tag" in layers) + ["frames"] * ("sem" in layers)
+
+
+def learn_columns(sentences: Sequence[Sentence], names: Collection[str]) -> dict[str, list[str]]:
+    """The inventories of those of ``names`` that the sentences have."""
+    found = {}
+    for name in names:
+        words = chain.from_iterable(sentence.words for sentence in sentences)
+        if not any(map(attrgetter(name), sentences)):
+            continue
+        cells = dict.fromkeys(zip(words, chain(*cells_in(sentences, name)), strict=True))
+        pairs = [(form, cell) for form, cell in cells if cell is not None]
+        if any(cell != BLANK for _, cell in pairs):
+            is_lemma = name == LEMMAS
+            found[name] = learn_scripts(pairs) if is_lemma else sorted({x for _, x in pairs})
+    return found
+
+
+@lru_cache(maxsize=4)
+def _chooser(scripts: tuple[str, ...]) -> Callable[[str], dict[str, int]]:
+    """The next window of a long input has mostly the same forms."""
+    return lru_cache(maxsize=2**14)(Scripts(scripts).choices)
+
+
+class ColumnTable:
+    """A corpus's C columns. A word's value is an item of the inventory, or one of its K lemmas."""
+
+    def __init__(
+        self, inventories: Inventories, forms: Sequence[str], device: torch.device
+    ) -> None:
+        self.inventories, self._device = inventories, device
+        choices = _chooser((*inventories[LEMMAS],)) if LEMMAS in inventories else None
+        self._choices = dict(zip(forms, map(choices, forms), strict=True)) if choices else {}
+        counts = np.array([0, *map(len, self._choices.values())])
+        self._is_choice = np.arange(max(counts.max(), 1)) < counts[:, None]
+
+    @cached_property
+    def scripts(self) -> Tensor:
+        """[1 + forms, K]: the scripts of each form's lemmas, and then zeros."""
+        table = np.zeros(self._is_choice.shape, np.int64)
+        table[self._is_choice] = [*chain.from_iterable(map(dict.values, self._choices.values()))]
+        return torch.from_numpy(table).to(self._device)
+
+    @cached_property
+    def _names(self) -> dict[str, np.ndarray]:
+        names = {name: np.array([BLANK, *xs], object) for name, xs in self.inventories.items()}
+        names[LEMMAS] = np.full(self._is_choice.shape, BLANK, object)
+        names[LEMMAS][self._is_choice] = [*chain.from_iterable(self._choices.values())]
+        return names
+
+    def gold(self, sentences: Sequence[Sentence]) -> Tensor:
+        """[words, C]: each word's values, from 1, and 0 for a gap or what is never offered."""
+        columns = []
+        for name, values in self.inventories.items():
+            keys = chain(*cells_in(sentences, name))
+            numbers: dict[object, int] = {value: n for n, value in enumerate(values, 1)}
+            if name == LEMMAS:
+                words = chain.from_iterable(sentence.words for sentence in sentences)
+                keys = zip(words, keys, strict=True)  # type: ignore[assignment]
+                numbers = {
+                    (form, lemma): place
+                    for form, lemmas in self._choices.items()
+                    for place, lemma in enumerate(lemmas, 1)
+                }
+            columns.append(np.fromiter(map(numbers.get, keys, repeat(0)), np.int32))
+        return torch.from_numpy(np.stack(columns, 1)).to(self._device)
+
+    def spell(self, words: Tensor, values: Tensor) -> dict[str, list[str]]:
+        """By name, the cells of a batch's ``words`` [T], from their ``values`` [T, C]."""
+        cells = {}
+        for name, own in zip(self.inventories, values.T.cpu().numpy(), strict=True):
+            index = (words.cpu().numpy(), own - 1) if name == LEMMAS else own
+            cells[name] = self._names[name][index].tolist()
+        return cells

@@ -1,0 +1,205 @@
+"""The environment as pure functions on batched tensors. The three views wrap it."""
+
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+
+from parsegym.data.corpus import Corpus
+from parsegym.data.decode import annotate
+from parsegym.data.parse import LAYERS
+from parsegym.data.rows import at_places, put_rows
+from parsegym.data.sentence import Sentence
+from parsegym.devices import find_device, keep_freed_memory
+from parsegym.envs.action_spaces import ACTION_SPACES
+from parsegym.envs.environment import Environment, Episodes
+from parsegym.envs.features import make_features
+from parsegym.envs.options import Options, options_of
+from parsegym.envs.sentences import choose_vocabulary, read_sentences, split_by_length
+from parsegym.envs.vocabulary import PADDING, number_words, schema_of
+from parsegym.errors import InputError
+from parsegym.rewards.consistency import ConsistencyReward
+from parsegym.rewards.rules import RuleSet, built_in_for
+from parsegym.rewards.table import RewardSettings, make_rewards
+
+
+class TensorState(NamedTuple):
+    """B episodes of N tokens. No function changes it, so it can be kept and stepped again."""
+
+    sentence: Tensor
+    """[B]: their places in ``sentences``."""
+    words: Tensor
+    """[B, N]: numbered by the vocabulary."""
+    features: tuple[Tensor, ...]
+    """Each [B, N, D]: any vectors and encodings."""
+    earned: Tensor
+    """[B, N, P]: the last step's rewards, by part."""
+    episodes: Episodes
+    """It holds gold, so an agent must not read it."""
+
+    @property
+    def rewards(self) -> Tensor:
+        """[B, N]: what each token earned in the last step."""
+        # A product is several times as fast as a sum over so short a last axis.
+        return self.earned @ self.earned.new_ones(self.earned.shape[-1])
+
+    @property
+    def terminated(self) -> Tensor:
+        """[B]"""
+        return self.episodes.state.terminated
+
+    @property
+    def truncated(self) -> Tensor:
+        """[B]"""
+        return self.episodes.state.truncated
+
+    @property
+    def done(self) -> Tensor:
+        """[B]"""
+        return self.episodes.state.done
+
+
+class TensorEnv:
+    """``init``, ``step`` and ``observe``, with the options of the views, on any ``device``.
+
+    It keeps no episode, and draws no random number but for ``oracle_action``.
+    """
+
+    def __init__(self, id: str | None = None, device: Any = "cpu", **keywords: Any) -> None:
+        if unknown := keywords.keys() - (known := Options.__annotations__).keys():
+            raise TypeError(f"there is no option {min(unknown)!r}; choose from {', '.join(known)}")
+        self.options = options = Options(**options_of(id) | keywords)
+        self.device, self.max_length = find_device(device), int(options.max_length)
+        self.sentences, self.left_out = split_by_length(read_sentences(options), self.max_length)
+        self.vocabulary = choose_vocabulary(options, self.sentences)
+        schema, game = schema_of(self.vocabulary), ACTION_SPACES[options.actions]
+        self.space = game(
+            schema, options.step_limit, options.erase, options.sequential, self.device
+        )
+        self._corpus = corpus = Corpus(self.sentences, schema, self.device)
+        self.lengths = corpus.lengths
+        self._words = self.lengths.new_tensor(
+            [PADDING, *number_words(self.vocabulary, corpus.forms)]
+        )
+        self.features = make_features(options, corpus)
+        # A layer stays in play where a sentence lacks it, so that masks say nothing about gold.
+        self._layers = corpus.known.new_tensor([[layer in options.layers for layer in LAYERS]])
+
+        layers, names = {*schema.layer_names} & {*options.layers, "bracket"}, options.rules
+        if names is not None:
+            layers.add("bracket")  # constituents can come with each start, for any treebank
+        elif options.task:
+            names = built_in_for(layers)
+        rules, weight = RuleSet(names, layers), float(options.consistency)
+        self.has_rules = bool(weight and rules)
+        version = 1 if options.task else 0
+        settings = RewardSettings(options.reward_names, options.reward_weights, weight, version)
+        rewards = make_rewards(settings, rules, corpus)
+        if isinstance(rewards[-1], ConsistencyReward):
+            rewards[-1].judge_corpus(self._layers)
+        self._env = Environment(self.space, rewards, float(options.step_cost))
+        keep_freed_memory()
+
+    def init(
+        self, sentences: Tensor, width: int | None = None, chart: Tensor | None = None
+    ) -> TensorState:
+        """Empty parses of the ``sentences`` [B], padded to N = ``width``, or to ``max_length``.
+
+        ``chart`` [B, N, N + 1] marks the constituents for the rule ``heads``, in place of gold's.
+        """
+        rows, width = self._checked_rows(sentences), width or self.max_length
+        if (longest := int(at_places(self.lengths, rows).max())) > width:
+            raise InputError(f"a sentence of {longest} words does not fit in a width of {width}")
+        batch = self._corpus.batch(rows, width)
+        layers = self._layers.expand_as(batch.known)
+        if len({*self.options.layers}) < len(LAYERS):
+            batch = batch._replace(gold=batch.gold.only(layers), known=batch.known & layers)
+        if chart is None and self.has_rules:
+            chart = self._corpus.chart(batch)
+        features = tuple(feature(batch) for feature in self.features.values())
+        earned = torch.zeros(len(rows), width, len(self._env.names), device=self.device)
+        episodes = self._env.reset(batch, chart, layers)
+        return TensorState(rows, self._words.take(batch.words), features, earned, episodes)
+
+    def restart(self, state: TensorState, which: Tensor, sentences: Tensor) -> TensorState:
+        """``state``, with its S episodes ``which`` [B] started anew on the ``sentences`` [S]."""
+        rows = which.nonzero()[:, 0]
+        if which.dtype != torch.bool or which.shape != state.done.shape:
+            raise InputError(f"which must be {len(state.done)} booleans, one for each episode")
+        if len(rows) != len(sentences):
+            raise InputError(f"{len(rows)} episodes restart, but on {len(sentences)} sentences")
+        if not len(rows):
+            return state
+        return put_rows(state, rows, self.init(sentences, state.words.shape[1]))
+
+    def step(self, state: TensorState, actions: Tensor) -> TensorState:
+        """Play ``actions`` [B, N, K], or [B, N K]. A finished episode stays, and earns 0."""
+        before = state.episodes
+        played = self.space.unpack(before.state, self._checked_actions(state, actions))
+        after, earned = self._env.step(before, played)
+        return state._replace(earned=earned, episodes=after)
+
+    def observe(self, state: TensorState) -> dict[str, Tensor]:
+        """The views' observation, with a leading B. Its tensors are the state's own."""
+        game = state.episodes.state
+        features = dict(zip(self.features, state.features, strict=True))
+        return {
+            "words": state.words,
+            **game.parse._asdict(),
+            "step": game.steps[:, None],
+        } | features
+
+    def action_masks(self, state: TensorState) -> Tensor:
+        """[B, N, M]: the legal values of each of a token's K integers, end to end."""
+        return self.space.masks(state.episodes.state)
+
+    def oracle_action(self, state: TensorState, generator: torch.Generator | None = None) -> Tensor:
+        """[B, N, K]: actions that lead towards gold, in an order drawn from ``generator``."""
+        game = state.episodes.state
+        gold = self._corpus.batch(state.sentence, game.width).gold
+        return self.space.pack(game, self.space.oracle(game, gold, generator))
+
+    def reward_parts(self, state: TensorState) -> dict[str, Tensor]:
+        """Each [B, N]: the last step's rewards, by layer, rule or name."""
+        return self._env.by_name(state.earned)
+
+    def parses(self, state: TensorState) -> list[Sentence]:
+        """What has been built, on sentences that keep nothing but their words and id."""
+        sentences = map(self.sentences.__getitem__, state.sentence.tolist())
+        bare = [Sentence(sentence.words, id=sentence.id) for sentence in sentences]
+        return annotate(bare, state.episodes.state.parse, self.space.schema)
+
+    def _checked_rows(self, sentences: Tensor) -> Tensor:
+        rows, count = torch.as_tensor(sentences, device=self.device), len(self.sentences)
+        is_list = _is_whole(rows) and rows.dim() == 1 and len(rows) > 0
+        if not is_list or not 0 <= int(rows.long().min()) <= int(rows.long().max()) < count:
+            wanted = f"a list of integers from 0 to {count - 1}"
+            raise InputError(f"the sentences must be {wanted}, not {sentences!r:.80}")
+        return rows.to(torch.long, copy=True)
+
+    def _checked_actions(self, state: TensorState, actions: Tensor) -> Tensor:
+        """[B, N, K]"""
+        try:
+            actions, (size, width) = torch.as_tensor(actions, device=self.device), state.words.shape
+        except (TypeError, ValueError, RuntimeError) as error:
+            raise ValueError(
+                f"actions must be a tensor of integers, not {actions!r:.60}"
+            ) from error
+        choices = self.space.choices(width)
+        shapes = (size, width, len(choices)), (size, width * len(choices))
+        if actions.shape not in shapes or not _is_whole(actions):
+            found = f"{actions.dtype} of shape {tuple(actions.shape)}"
+            raise ValueError(f"actions must be integers of shape {shapes[0]}, not {found}")
+        actions, limits = actions.long().reshape(shapes[0]), self.lengths.new_tensor(choices)
+        if actions.min() < 0 or (actions.amax(0) >= limits).any():
+            episode, token, part = ((actions < 0) | (actions >= limits)).nonzero()[0].tolist()
+            place = f" in environment {episode}" if size > 1 else ""
+            raise ValueError(
+                f"the {self.space.choice_name(part)} of word {token + 1}{place} must be from 0 to "
+                f"{choices[part] - 1}, not {int(actions[episode, token, part])}"
+            )
+        return actions
+
+
+def _is_whole(numbers: Tensor) -> bool:
+    return not (numbers.is_floating_point() or numbers.is_complex() or numbers.dtype == torch.bool)

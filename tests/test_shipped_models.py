@@ -1,0 +1,84 @@
+import io
+import json
+import shutil
+
+import pytest
+
+import parsegym
+from parsegym.cli import main
+from parsegym.storage.folder import DESCRIPTION, PACKAGED, SHIPPED, WEIGHTS
+
+TEXT = "The dogs chased a cat."
+
+
+def parsed(capfd, *args):
+    assert main(["parse", *map(str, args)]) == 0
+    return [line.split("\t") for line in capfd.readouterr().out.splitlines() if "\t" in line]
+
+
+@pytest.mark.parametrize("name", SHIPPED)
+def test_each_is_small_has_a_card_and_holds_no_vectors_or_paths(name):
+    assert {path.name for path in (PACKAGED / name).iterdir()} == {
+        DESCRIPTION,
+        WEIGHTS,
+        "README.md",
+    }
+    assert sum(path.stat().st_size for path in (PACKAGED / name).iterdir()) <= 12e6
+    description = json.loads((PACKAGED / name / DESCRIPTION).read_bytes())
+    assert not description["lexicon"]["vector_words"]
+    assert '"/' not in json.dumps([description["options"], description["recipe"]])
+
+
+def test_the_default_gives_a_dm_graph():
+    (parse,) = parsegym.load()(TEXT)
+    assert parse.lemmas == ("the", "dog", "chase", "a", "cat", ".")
+    assert set(parse.edges) == {
+        (1, 2, "BV"), (3, 2, "ARG1"), (0, 3, "root"), (3, 5, "ARG2"), (4, 5, "BV")
+    }  # fmt: skip
+
+
+def test_en_ud_gives_a_ud_tree():
+    (parse,) = parsegym.load("en-ud")(TEXT)
+    assert parse.upos == ("DET", "NOUN", "VERB", "DET", "NOUN", "PUNCT")
+    assert parse.heads == (2, 3, 0, 5, 3, 3)
+    assert parse.deprels == ("det", "nsubj", "root", "det", "obj", "punct")
+
+
+@pytest.mark.parametrize(
+    ("args", "label"),
+    [
+        ([], "sb-hd"),
+        (["-"], "sb-hd"),
+        (["story"], "sb-hd"),
+        (["en-ud"], "nsubj"),
+        (["en-ud", "story"], "nsubj"),
+    ],
+)
+def test_a_lone_argument_is_a_file_or_a_model(args, label, tmp_path, monkeypatch, capfd):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "story").write_text(TEXT)
+    typed = b"" if "story" in args else TEXT.encode()
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(typed))))
+    assert parsed(capfd, *args)[1][7] == label
+
+
+def test_a_lone_argument_that_is_neither_is_named(capfd):
+    assert main(["parse", "stroy.txt"]) == 2
+    assert "stroy.txt: is no file, no model folder" in capfd.readouterr().err
+
+
+def test_a_folder_of_that_name_wins(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(PACKAGED / "en-ud", "en-dm")
+    assert parsegym.load("en-dm")(TEXT)[0].deprels[1] == "nsubj"
+
+
+@pytest.mark.parametrize("how", ["gold", "text"])
+def test_a_run_starts_from_one(how, tmp_path, small_files):
+    own = {"train": small_files["dev"], "dev": small_files["dev"]}
+    if how == "text":
+        own |= {"phase": "rl", "adapt": small_files["dev"], "reward": "f1"}
+    metrics = parsegym.train(init_from="en-ud", out=tmp_path, epochs=1, evaluations=1, **own)
+    before, after = (point["dev"]["las"] for point in metrics["history"])
+    assert before > 70 < after
+    assert metrics["history"][-1]["update"] > 0
