@@ -12,9 +12,9 @@ from harness import data_folder, redwoods_flags, table, train
 
 @dataclass(frozen=True)
 class Options:
-    encoder: str = "distilbert/distilroberta-base"
-    layers: int = 4
-    epochs: int = 5
+    encoder: str = "FacebookAI/roberta-base"
+    layers: int = 8
+    epochs: int = 8
     threads: int = 1
     test: bool = False
     """Score the official test set too."""

@@ -48,6 +48,8 @@ class Options:
     """Of pretraining."""
     second_minutes: float = 1
     """Of the stage after it."""
+    every: int = 1
+    """Train on one sentence in so many, so that a short run has several epochs."""
     seeds: int = 3
     jobs: int = 2
     """Runs at a time, on one thread each. A divisor of 6 gives every run the same company."""
@@ -55,11 +57,12 @@ class Options:
     out: Path = Path("runs/experiments")
 
 
-def write_corpora(folder: Path) -> None:
+def write_corpora(folder: Path, every: int) -> None:
     """Redwoods whole, and in halves of which one has only trees and the other only graphs."""
     if (folder / "dev.conllu").exists():
         return
     splits = load_corpus("redwoods", ("train", "dev"), data_folder() / "erg")
+    splits["train"] = splits["train"][::every]
     files = {
         "train": splits["train"],
         "trees": [replace(sentence, edges=None) for sentence in splits["train"][::2]],
@@ -90,7 +93,7 @@ def run(options: Options, arm: str, stage: str, seed: int) -> Metrics:
 
 
 def main(options: Options) -> None:
-    write_corpora(options.out / "corpora")
+    write_corpora(options.out / "corpora", options.every)
     seeds = range(1, options.seeds + 1)
     first = [(arm, "none", seed) for seed in seeds for arm in SECOND_STAGES]
     second = [(arm, stage, seed) for arm, _, seed in first for stage in SECOND_STAGES[arm]]

@@ -44,17 +44,23 @@ def redwoods_flags(name: str = "redwoods") -> list[object]:
     ]
 
 
-def measure(log_path: Path, *arguments: object) -> tuple[float, float, float]:
-    """Run ``parsegym``, and return its seconds, its processor seconds and its peak gigabytes."""
+def measure(
+    log_path: Path, *arguments: object, code: Path | None = None
+) -> tuple[float, float, float]:
+    """Run ``parsegym``, and return its seconds, its processor seconds and its peak gigabytes.
+
+    ``code`` is a checkout to run it in, where Python looks first.
+    """
     command, started = [sys.executable, "-m", "parsegym", *map(str, arguments)], time.monotonic()
     with log_path.open("w") as log:
-        _, status, usage = os.wait4(subprocess.Popen(command, stdout=log, stderr=log).pid, 0)
+        process = subprocess.Popen(command, stdout=log, stderr=log, cwd=code)
+        _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"{log_path}: the run failed:\n{log_path.read_text()[-2000:]}")
     return time.monotonic() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / GIGABYTE
 
 
-def train(out: Path, phase: str, *flags: object) -> Metrics:
+def train(out: Path, phase: str, *flags: object, code: Path | None = None) -> Metrics:
     """The metrics of ``parsegym train``, with its ``peak_gb`` of memory and its minutes."""
     flags = ("--phase", phase, "--out", out, *flags)
     record_path, wanted = out / f"{phase}.json", list(map(str, flags))
@@ -66,7 +72,7 @@ def train(out: Path, phase: str, *flags: object) -> Metrics:
     print("parsegym train", *flags, file=sys.stderr)
     out.mkdir(parents=True, exist_ok=True)
     # No record means that the folder holds at most a run that was cut short.
-    seconds, used, peak = measure(out / f"{phase}.log", "train", *wanted, "--overwrite")
+    seconds, used, peak = measure(out / f"{phase}.log", "train", *wanted, "--overwrite", code=code)
     record = json.loads((out / phase / "metrics.json").read_text())
     record |= {"flags": wanted, "peak_gb": peak, "wall_minutes": seconds / 60}
     record["processor_minutes"] = used / 60

@@ -1,11 +1,10 @@
 """Whether RL adds more than the same time spent on more pretraining. It needs ``peers.py``."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 import tyro
-from harness import Metrics, spread, table, train
+from harness import Metrics, by_seed, spread, table, train
 
 ARMS: dict[str, tuple[object, ...]] = {
     "more pretraining": ("pretrain", "--learning-rate", 5e-4),
@@ -28,19 +27,16 @@ class Options:
 
 
 def main(options: Options) -> None:
-    seeds = range(_FIRST_SEED, _FIRST_SEED + options.seeds)
-
-    def run(arm: str, seed: int) -> list[Metrics]:
-        phase, *flags = ARMS[arm]
+    def run(arm: str, number: int) -> Metrics:
+        (phase, *flags), seed = ARMS[arm], _FIRST_SEED + number - 1
         flags += "--init-from", options.model, "--minutes", options.minutes, "--seed", seed
         folder = options.out / f"{[*ARMS].index(arm)}-{seed}"
-        return train(folder, str(phase), *flags, "--threads", 1, "--evaluations", 1)["history"]
+        return train(folder, str(phase), *flags, "--threads", 1, "--evaluations", 1)
 
-    with ThreadPoolExecutor(options.jobs) as pool:
-        jobs = {arm: [pool.submit(run, arm, seed) for seed in seeds] for arm in ARMS}
+    runs = by_seed(run, ARMS, options.seeds, options.jobs)
     # The last evaluation, not the best, so that a run that does harm shows it.
-    points = {"nothing": [jobs["RL"][0].result()[0]]}
-    points |= {arm: [job.result()[-1] for job in jobs[arm]] for arm in ARMS}
+    points = {"nothing": runs["RL"][0]["history"][:1]}
+    points |= {arm: [found["history"][-1] for found in own] for arm, own in runs.items()}
     rows = [
         [arm, *(spread([point["dev"][key] for point in found]) for key in COLUMNS)]
         for arm, found in points.items()
