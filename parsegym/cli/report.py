@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Mapping, Sequence
 
+from parsegym.scoring import HEADLINES
 from parsegym.scoring.brackets import CONVENTION
 from parsegym.scoring.errors import Breakdown
 from parsegym.scoring.significance import SAMPLES, Comparison
@@ -23,7 +24,6 @@ _LAYERS = {
     "brackets": {f"bracket_{name}": name.upper() for name in "prf"},
 }
 _TITLES = {"tag": "tags", "syn": "syntax", "sem": "semantics"}
-_BY_DOMAIN = {"tag_acc": "tags", "las": "LAS", "sem_lf": "LF", "bracket_f": "brackets"}
 _PLAY = {
     "tags as played": {f"tag_played_{name}": name.upper() for name in "pr"},
     "syntax as played": {f"syn_played_{name}": name.upper() for name in "pr"},
@@ -47,7 +47,7 @@ def print_scores(
     for key, value in rest.items():
         rows.append((key, f"{value:,}" if isinstance(value, int) else f"{value:,.2f}"))
     for domain, own in (domains or {}).items():
-        cells = [f"{name} {own[key]:6.2f}" for key, name in _BY_DOMAIN.items() if key in own]
+        cells = [f"{name} {own[key]:6.2f}" for key, name in HEADLINES.items() if key in own]
         rows.append((f"domain {domain}", "   ".join(cells)))
     width = max((len(title) for title, _ in rows), default=0)
     for title, text in rows:

@@ -69,7 +69,7 @@ def main(args: list[str]) -> None:
         if not comparisons:
             raise InputError(f"has no layer in common with {options.system}", options.against)
     if options.output:
-        write_text(options.output, format_differences(scoring, options.worst))
+        write_text(options.output, format_differences(scoring, scores, options.worst))
 
     if options.json:
         if options.by:

@@ -5,10 +5,8 @@ from collections.abc import Iterable
 
 from parsegym.data.formats import read_corpus
 from parsegym.data.formats.checks import plain
-from parsegym.data.sentence import Sentence
+from parsegym.data.sentence import WORD_COLUMNS, Sentence
 from parsegym.errors import InputError
-
-_COLUMNS = ("upos", "xpos", "heads", "deprels", "lemmas", "feats", "frames")
 
 
 def as_sentences(given: object, name: str) -> list[Sentence]:
@@ -19,7 +17,7 @@ def as_sentences(given: object, name: str) -> list[Sentence]:
     if len(items) not in (len(sentences), len(paths)):
         raise InputError(f"{name} must be a path, a list of paths, or a list of Sentences")
     for number, sentence in enumerate(sentences, 1):
-        for column in _COLUMNS:
+        for column in WORD_COLUMNS:
             if (cells := getattr(sentence, column)) is not None and len(cells) != len(sentence):
                 counts = f"{len(sentence)} words, but {len(cells)} {column}"
                 raise InputError(f"sentence {number} of {name} has {counts}", *sentence.origin)
@@ -27,5 +25,5 @@ def as_sentences(given: object, name: str) -> list[Sentence]:
 
 
 def _with_tuples(sentence: Sentence) -> Sentence:
-    columns = (getattr(sentence, name) for name in ("words", *_COLUMNS))
+    columns = (getattr(sentence, name) for name in ("words", *WORD_COLUMNS))
     return sentence if all(isinstance(c, tuple | list | None) for c in columns) else plain(sentence)

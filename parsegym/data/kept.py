@@ -6,7 +6,15 @@ from typing import Any
 from parsegym.data.formats.checks import plain
 from parsegym.data.formats.jsonl import record_problem, to_record
 from parsegym.data.schema import Schema
-from parsegym.data.sentence import BLANK, NO_HEAD, Confidence, Edge, Sentence, blank_is_value
+from parsegym.data.sentence import (
+    BLANK,
+    NO_HEAD,
+    WORD_COLUMNS,
+    Confidence,
+    Edge,
+    Sentence,
+    blank_is_value,
+)
 from parsegym.errors import InputError
 
 # No corpus has this label, so an edge that bears it is locked without its label.
@@ -47,7 +55,7 @@ def _open_words(sentence: Sentence, schema: Schema) -> set[int]:
 def filled(given: Sentence, parsed: Sentence, schema: Schema) -> Sentence:
     """``given`` with its gaps filled from ``parsed``. So labels that the model lacks stay too."""
     fields: dict[str, Any] = {"empty_edges": given.empty_edges}
-    for name in ("upos", "xpos", "heads", "deprels", "lemmas", "feats", "frames"):
+    for name in WORD_COLUMNS:
         own, found = getattr(given, name), getattr(parsed, name)
         if own and found and not blank_is_value(given, name):
             gap = NO_HEAD if name == "heads" else BLANK

@@ -21,6 +21,8 @@ TOP_LABEL = "root"
 ERASED = ""
 # Joins the labels of one pair wherever a pair has room for only one. No DEPS label can hold it.
 LABEL_JOINER = "|"
+# The fields of a sentence that annotate each word with one cell.
+WORD_COLUMNS = ("upos", "xpos", "heads", "deprels", "lemmas", "feats", "frames")
 _ENDS, _LABEL = itemgetter(0, 1), itemgetter(2)
 _SPAN = re.compile(r"([0-9]{1,9})-([0-9]{1,9})")
 

@@ -8,16 +8,18 @@ from parsegym.data.files import PathLike
 from parsegym.data.given import as_sentences
 from parsegym.data.sentence import Sentence, TagColumn, default_tag_column
 from parsegym.errors import InputError
-from parsegym.scoring.alignment import Alignment, Pair, align
+from parsegym.scoring.alignment import Pair, align
 from parsegym.scoring.attachment import attachment_scores
 from parsegym.scoring.brackets import bracket_scores
 from parsegym.scoring.counts import Counts, Score
 from parsegym.scoring.semantic import edges_of, predicate_scores, semantic_scores, without_gaps
 from parsegym.scoring.words import word_score
 
-__all__ = ["COLUMN_KEYS", "Scoring", "edge_counts", "score"]
+__all__ = ["COLUMN_KEYS", "HEADLINES", "Scoring", "edge_counts", "score"]
 
 COLUMN_KEYS = {"xpos": "xpos_acc", "lemmas": "lemma_acc", "feats": "feats_acc"}
+HEADLINES = {"tag_acc": "tags", "las": "LAS", "sem_lf": "LF", "bracket_f": "brackets"}
+"""The one score of each layer that a summary gives, and its name there."""
 Scored = Iterable[Sentence] | PathLike | Iterable[PathLike]
 
 
@@ -43,7 +45,7 @@ class Scoring:
         self.tags: TagColumn = tags or ("upos" if both_upos else "xpos")
 
     def scores(self) -> dict[str, Score]:
-        scores = _layer_scores(Alignment(self.pairs, self.splitting), self.tags)
+        scores = _layer_scores(self.pairs, self.splitting, self.tags)
         if not self.splitting and is_by_character(self.gold) and any(map(marks_words, self.system)):
             segmented, by_word = _word_scores(self.pairs, self.tags)
             # The keys stay the same even if no sentence is segmented rightly.
@@ -60,12 +62,12 @@ def _word_scores(pairs: Sequence[Pair], column: TagColumn) -> tuple[Score, dict[
         if is_right := bool(words and words.gold.words == words.system.words):
             right.append(words)
         segmented.append((1, 1, is_right))
-    return Score(segmented), _layer_scores(Alignment([*filter(None, right)], {}), column)
+    return Score(segmented), _layer_scores([*filter(None, right)], {}, column)
 
 
-def _layer_scores(alignment: Alignment, column: TagColumn) -> dict[str, Score]:
-    pairs, splitting = alignment
-
+def _layer_scores(
+    pairs: Sequence[Pair], splitting: dict[str, Counts], column: TagColumn
+) -> dict[str, Score]:
     def having(layer: Callable[[Sentence], object]) -> list[Pair]:
         if all(layer(pair.system) is None for pair in pairs):
             return []

@@ -1,6 +1,6 @@
 """A page that draws a system's parses over gold's, with the worst sentences first."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from parsegym.data.brackets import ROOT_LABELS, plain_label
@@ -8,14 +8,13 @@ from parsegym.data.sentence import BLANK, Sentence, cells_in
 from parsegym.drawing.history import History, Mark
 from parsegym.drawing.page import format_card, format_cards
 from parsegym.drawing.svg import escape
-from parsegym.scoring import Scoring
+from parsegym.scoring import HEADLINES, Scoring
 from parsegym.scoring.alignment import Pair
 from parsegym.scoring.brackets import bracket_scores
 from parsegym.scoring.errors import Item, items, layers_built
 from parsegym.scoring.words import verdicts
 
 _COLUMNS = {"xpos": "XPOS", "lemmas": "lemma", "feats": "features", "frames": "frame"}
-_HEADLINE = {"tag_acc": "tags", "las": "LAS", "sem_lf": "LF", "bracket_f": "brackets"}
 _LEGEND = {"right": "in both", "wrong": "the system's (→ gold's label)", "missed": "only in gold"}
 _Cell = tuple[str, str, str, str]
 """A word, a column, the system's cell and gold's."""
@@ -29,8 +28,8 @@ class _Differences(NamedTuple):
     errors: int
 
 
-def format_differences(scoring: Scoring, worst: int) -> Iterator[str]:
-    """The page's text, with at most ``worst`` sentences."""
+def format_differences(scoring: Scoring, scores: Mapping[str, float], worst: int) -> Iterator[str]:
+    """The page's text, headed by ``scores``, with at most ``worst`` sentences."""
     pairs, layers = scoring.pairs, layers_built(scoring.pairs, scoring.tags)
     columns = {
         name: cells_in(scoring.gold, name)
@@ -51,10 +50,7 @@ def format_differences(scoring: Scoring, worst: int) -> Iterator[str]:
         if errors := errors + len(cells) + len(pair.missed):
             found.append(_Differences(row + 1, pair.gold, [*_marks(pair, sides)], cells, errors))
     found.sort(key=lambda each: -each.errors)
-    scores = scoring.scores()
-    summary = [
-        f"{name} {scores[key].value:.2f}" for key, name in _HEADLINE.items() if key in scores
-    ]
+    summary = [f"{name} {scores[key]:.2f}" for key, name in HEADLINES.items() if key in scores]
     shown = f"; here are the worst {worst:,}" * (len(found) > worst)
     summary.append(f"{len(found):,} of {len(pairs):,} sentences differ{shown}")
     return format_cards(map(_card, found[:worst]), " · ".join(summary))

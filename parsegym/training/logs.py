@@ -20,13 +20,13 @@ from tqdm import tqdm
 
 from parsegym.data.files import plain_name
 from parsegym.data.output import atomic_file
+from parsegym.scoring import HEADLINES
 from parsegym.training.evaluation import Evaluation
 from parsegym.training.plots import plot_order
 
 PLOTS = "plots"
 _UPDATES_A_POINT = 10
-_HEADLINES = {"tag_acc": "tags", "las": "LAS", "sem_lf": "LF", "bracket_f": "brackets"}
-_HEADLINES |= {name: name for name in ("consistent", "return", "steps")}
+_HEADLINES = HEADLINES | {name: name for name in ("consistent", "return", "steps")}
 
 
 def log_files(folder: Path) -> list[str]:
