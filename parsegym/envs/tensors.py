@@ -1,5 +1,7 @@
 """The environment as pure functions on batched tensors. The three views wrap it."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import torch
@@ -35,7 +37,9 @@ class TensorState(NamedTuple):
     earned: Tensor
     """[B, N, P]: the last step's rewards, by part."""
     episodes: Episodes
-    """It holds gold, so an agent must not read it."""
+    """The parses with their gold. An agent must not read this."""
+    withheld: Tensor
+    """[B]: the sum of the rewards that evaluation has hidden. An agent must not read this."""
 
     @property
     def rewards(self) -> Tensor:
@@ -98,6 +102,7 @@ class TensorEnv:
         if isinstance(rewards[-1], ConsistencyReward):
             rewards[-1].judge_corpus(self._layers)
         self._env = Environment(self.space, rewards, float(options.step_cost))
+        self._withholds_rewards = False
         keep_freed_memory()
 
     def init(
@@ -119,7 +124,8 @@ class TensorEnv:
         features = tuple(feature(batch) for feature in self.features.values())
         earned = torch.zeros(len(rows), width, len(self._env.names), device=self.device)
         episodes = self._env.reset(batch, chart, layers)
-        return TensorState(rows, self._words.take(batch.words), features, earned, episodes)
+        words, withheld = self._words.take(batch.words), earned.new_zeros(len(rows))
+        return TensorState(rows, words, features, earned, episodes, withheld)
 
     def restart(self, state: TensorState, which: Tensor, sentences: Tensor) -> TensorState:
         """``state``, with its S episodes ``which`` [B] started anew on the ``sentences`` [S]."""
@@ -137,7 +143,25 @@ class TensorEnv:
         before = state.episodes
         played = self.space.unpack(before.state, self._checked_actions(state, actions))
         after, earned = self._env.step(before, played)
+        if self._withholds_rewards:
+            withheld = state.withheld + earned.sum((1, 2))
+            return state._replace(
+                earned=torch.zeros_like(earned), episodes=after, withheld=withheld
+            )
         return state._replace(earned=earned, episodes=after)
+
+    @contextmanager
+    def withholding_rewards(self) -> Iterator[None]:
+        """A block in which every reward reads 0, and is added to ``state.withheld`` instead.
+
+        Rewards tell an agent which of its guesses match gold, so evaluation has to hide them.
+        Every view takes its rewards from ``step``, so none of them or their wrappers sees one.
+        """
+        before, self._withholds_rewards = self._withholds_rewards, True
+        try:
+            yield
+        finally:
+            self._withholds_rewards = before
 
     def observe(self, state: TensorState) -> dict[str, Tensor]:
         """The views' observation, with a leading B. Its tensors are the state's own."""

@@ -20,7 +20,7 @@ from parsegym.scoring import score
 
 Act = Callable[[Any], Any]
 Steps = Iterator[tuple[TensorState, Tensor]]
-"""After each step: the state, and which of its episodes [B] the caller was told are over."""
+"""After each step: the state, and which of its episodes [B] the agent was told are over."""
 
 _TENSOR_BATCH = 256
 
@@ -28,39 +28,48 @@ _TENSOR_BATCH = 256
 def evaluate_agent(act: Act, env: Any) -> dict[str, float]:
     """The scores of ``parsegym.score``, and the mean ``return``, over all of ``env``'s sentences.
 
-    ``act`` takes an observation and gives an action, as ``env`` has them: it is any view, wrapped
-    or not, or a ``TensorEnv``. Parses are not repaired, and sentences that were left out for their
-    length count as missed.
+    ``env`` is any view, wrapped or not, or a ``TensorEnv``, and ``act`` maps its observation to
+    its action. During the evaluation every reward reads 0, so that an agent cannot find gold by
+    trial and error. The result has the true return. Parses are not repaired, and sentences that
+    were left out for their length count as missed.
     """
     if not callable(act):
         raise InputError("evaluate_agent takes a function that acts, and then the environment")
     core = env if isinstance(env, TensorEnv) else episodes_of(env).core
+    with core.withholding_rewards():
+        parses, total_return = _play_each_sentence(act, env, core)
+
+    schema, gold = core.space.schema, [*core.sentences, *core.left_out]
+    missed = [unparsed(Sentence(s.words, id=s.id), schema, "too long") for s in core.left_out]
+    system = [_only_played_layers(parse, core) for parse in (*parses, *missed)]
+    return score(gold, system, schema.tag_column) | {"return": total_return / len(gold)}
+
+
+def _play_each_sentence(act: Act, env: Any, core: TensorEnv) -> tuple[list[Sentence], float]:
+    """The final parse of each of ``core``'s sentences, and the sum of the episodes' returns."""
     kinds = {TensorEnv: _tensor_steps, ParseVectorEnv: _vector_steps, ParseEnv: _single_steps}
     view = getattr(env, "unwrapped", env)
     play = next((f for kind, f in kinds.items() if isinstance(view, kind)), _parallel_steps)
     size = _TENSOR_BATCH if env is core else episodes_of(env).size
-    count, total = len(core.sentences), 0.0
     parses: dict[int, Sentence] = {}
+    total_return = 0.0
     # Sentences of like length end at about the same step, and an agent can crop their padding.
     for rows in core.lengths.argsort(stable=True).split(size):
-        # A vector environment has to be full, so its last episodes may be spare.
+        # A vector environment has to be full, so the last batch is filled up with unscored copies.
         places = torch.arange(len(rows) if env is core else size, device=core.device)
         running = places < len(rows)
         for state, over in play(act, env, rows[places * running]):
-            total += float(state.rewards[running].double().sum())
             ended = select_rows(state, running & over)
             parses.update(zip(ended.sentence.tolist(), core.parses(ended), strict=True))
+            total_return += sum(ended.withheld.tolist())
             running = running & ~over
             if not running.any():
                 break
-    schema, gold = core.space.schema, [*core.sentences, *core.left_out]
-    missed = (unparsed(Sentence(s.words, id=s.id), schema, "too long") for s in core.left_out)
-    system = [_in_play(s, core) for s in (*map(parses.__getitem__, range(count)), *missed)]
-    return score(gold, system, schema.tag_column) | {"return": total / len(gold)}
+    return [parses[row] for row in range(len(core.sentences))], total_return
 
 
-def _in_play(parse: Sentence, core: TensorEnv) -> Sentence:
-    """Without the layers that no action could build."""
+def _only_played_layers(parse: Sentence, core: TensorEnv) -> Sentence:
+    """``parse`` without the layers that no action could build, so that they are not scored."""
     columns = zip(LAYERS, (("upos", "xpos"), ("heads", "deprels"), ("edges",)), strict=True)
     absent = (
         name for layer, names in columns if layer not in core.options.layers for name in names
