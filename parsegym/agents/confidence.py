@@ -1,7 +1,8 @@
-"""How likely each annotation of a finished parse is to be right.
+"""Confidence scores: the probability that each tag, arc and edge of a finished parse is right.
 
-A network is too sure of itself, above all of what it has built already. So a logistic regression,
-fitted on dev data, weighs its log-odds with the finished parse in view against those without.
+A network is overconfident, above all about what it has built already. So the network scores each
+annotation twice, once with the finished parse in view and once without. A logistic regression,
+fitted on dev data, turns the two log-odds into one probability.
 """
 
 from collections.abc import Mapping, Sequence
@@ -18,9 +19,12 @@ from parsegym.data.schema import Schema
 from parsegym.data.sentence import LABEL_JOINER, Confidence
 
 Calibration = Mapping[str, Sequence[float]]
-"""For each layer, the weights of both log-odds, and a bias."""
+"""For each layer, the regression's parameters: a weight for each log-odds, and a bias."""
 Evidence = dict[str, Tensor]
-"""For each layer, [annotations, 3]: both log-odds, and 1. They are in the order of ``nonzero``."""
+"""For each layer, the regression's inputs [annotations, 3]: the two log-odds, and a constant 1.
+
+The annotations are ordered by sentence, then by word, and then by head.
+"""
 
 _UNCALIBRATED = (1.0, 0.0, 0.0)
 _SUREST = 1e-7
@@ -28,7 +32,7 @@ _NEWTON_STEPS = 25
 
 
 def find_evidence(views: Sequence[Scores], parse: Parse, lengths: Tensor) -> Evidence:
-    """``views`` are what ``Network.appraise`` gives."""
+    """The regression's inputs for ``parse``, from the views of ``Network.confidence_scores``."""
     found = [_log_probs(scores, parse, lengths) for scores in views]
     evidence = {}
     for layer in found[0]:
@@ -60,7 +64,7 @@ def _log_probs(scores: Scores, parse: Parse, lengths: Tensor) -> dict[str, Tenso
 
 
 def judged(evidence: Evidence, parse: Parse, batch: Batch) -> Evidence:
-    """The rows that gold has a say on, with a last column that is 1 if they are right."""
+    """Training rows [annotations, 4]: the evidence wherever gold is known, then 1 if right."""
     gold, words = batch.gold, token_mask(batch.lengths, parse.tags.shape[1])
     known, edges = annotated(gold) & batch.known[:, None], parse.graph.nonzero().unbind(1)
     verdicts = (parse.tags == gold.tags)[words], has_right_arc(parse, gold)[words]
@@ -74,7 +78,7 @@ def judged(evidence: Evidence, parse: Parse, batch: Batch) -> Evidence:
 
 
 def calibrate(batches: Sequence[Evidence]) -> dict[str, list[float]]:
-    """From what ``judged`` gave. A layer without gold is left out."""
+    """Fit each layer's regression to the rows from ``judged``. Layers without gold get none."""
     calibration = {}
     for layer in batches[0] if batches else ():
         rows = torch.cat([batch[layer] for batch in batches]).double()
@@ -93,7 +97,7 @@ def calibrate(batches: Sequence[Evidence]) -> dict[str, list[float]]:
 def confidences(
     evidence: Evidence, calibration: Calibration, parse: Parse, lengths: Tensor, schema: Schema
 ) -> list[Confidence]:
-    """One for each sentence."""
+    """The calibrated probabilities of each sentence in a batch."""
     # A joined label is several edges of a sentence.
     parts = [0, *(label.count(LABEL_JOINER) + 1 for label in schema.sem_labels or [""])]
     repeats = lengths.new_tensor(parts)[parse.graph.long()]

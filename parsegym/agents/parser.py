@@ -38,7 +38,9 @@ _WORD = re.compile(r" *[^\t\n\r ][^\t\n\r]*")
 _NAMES = {"lemmas": "lemmas", "feats": "features"}
 
 
-class _Wishes(NamedTuple):
+class ParseOptions(NamedTuple):
+    """The checked arguments of one call to a ``Parser``."""
+
     pace: Pace | None
     moves: bool
     confidence: bool
@@ -62,7 +64,7 @@ class Parser:
         layers: Collection[str] | None = None,
         precision: Precision = "auto",
     ) -> None:
-        """It gives only ``layers``, if they are named, and does no work for the others."""
+        """If ``layers`` are named, the parser predicts only those, and skips the other work."""
         model.space(actions)
         self._model, self._actions = trimmed(model, layers, precision), actions
         self._layers, self._unasked = layers, unasked_fields(self._model.schema, layers)
@@ -80,13 +82,13 @@ class Parser:
         """Parse a text, token lists or Sentences, and return Sentences in the same order.
 
         With ``moves``, each keeps the episode that built it, which an HTML page replays.
-        ``actions`` is the pace: by default the model's fastest, but ``one`` with ``moves``.
+        ``actions`` is ``several`` or ``one`` a step, and by default the model's fastest mode.
         With ``confidence``, each has the probability of its every tag, arc and edge.
         With ``keep``, the annotation that Sentences have stays, and only their gaps are filled.
         """
-        wishes, device = self._wishes(moves, actions, confidence, keep), self._model.device
+        options, device = self._options(moves, actions, confidence, keep), self._model.device
         parts = windows(self._read(sentences), device, starts_small=False)
-        return [*chain.from_iterable(map(self._parse, parts, repeat(wishes)))]
+        return [*chain.from_iterable(map(self._parse, parts, repeat(options)))]
 
     def stream(
         self,
@@ -97,15 +99,15 @@ class Parser:
         confidence: bool = False,
         keep: bool = False,
     ) -> Iterator[Sentence]:
-        """The same lazily, holding only a window of the input at a time."""
-        wishes = self._wishes(moves, actions, confidence, keep)
+        """Parse as a call does, but lazily, holding only a window of the input at a time."""
+        options = self._options(moves, actions, confidence, keep)
         for window in windows(self._read(sentences), self._model.device):
-            yield from self._parse(window, wishes)
+            yield from self._parse(window, options)
 
-    def _wishes(self, moves: bool, actions: Pace | None, confidence: bool, keep: bool) -> _Wishes:
+    def _options(
+        self, moves: bool, actions: Pace | None, confidence: bool, keep: bool
+    ) -> ParseOptions:
         model, pace = self._model, actions or self._actions
-        if pace is None and moves and "one" in model.network.paces:
-            pace = "one"
         model.space(pace)
         if model.characters and (confidence or keep):
             raise InputError(
@@ -115,7 +117,7 @@ class Parser:
         if confidence and (unfitted := [x for x in built if x not in model.calibration]):
             layers = ", ".join(unfitted)
             self._notice(f"This model is not calibrated for {layers}, and will be too sure there.")
-        return _Wishes(pace, moves, confidence, keep)
+        return ParseOptions(pace, moves, confidence, keep)
 
     def _read(self, given: Input) -> Iterator[Sentence]:
         if isinstance(given, str):
@@ -152,12 +154,12 @@ class Parser:
 
     @without_collection()
     @torch.inference_mode()
-    def _parse(self, sentences: list[Sentence], wishes: _Wishes) -> list[Sentence]:
+    def _parse(self, sentences: list[Sentence], options: ParseOptions) -> list[Sentence]:
         model, done = self._model, {}
         sentences = [*map(without_old_confidence, sentences)]
-        if wishes.keep:
+        if options.keep:
             sentences = [*map(kept.checked, sentences)]
-        for name in () if wishes.keep else copied_columns(model.schema):
+        for name in () if options.keep else copied_columns(model.schema):
             if any(map(attrgetter(name), sentences)):
                 self._notice(f"This model has no {_NAMES[name]}: the input's are passed on.")
         inputs = dict(enumerate(map(spelt_out if model.characters else spelt, sentences)))
@@ -170,12 +172,12 @@ class Parser:
         places, restore = [*inputs], self._in_words if model.characters else _as_typed
         longest = max(map(len, inputs.values()), default=0)
         with enough_memory(f"free some, or split long sentences; one here has {longest:,} tokens"):
-            for row, parsed in self._annotate([*inputs.values()], wishes):
+            for row, parsed in self._annotate([*inputs.values()], options):
                 done[places[row]] = restore(sentences[places[row]], parsed)
         parses = [*map(done.pop, range(len(sentences)))]
         if self._unasked:
             parses = [*map(self._as_asked, parses)]
-        if wishes.keep:
+        if options.keep:
             parses = [*map(kept.filled, sentences, parses, repeat(model.schema))]
         return parses
 
@@ -187,21 +189,21 @@ class Parser:
         return replace(parse, **self._unasked, confidence=sure, moves=moves)
 
     def _annotate(
-        self, sentences: list[Sentence], wishes: _Wishes
+        self, sentences: list[Sentence], options: ParseOptions
     ) -> Iterator[tuple[int, Sentence]]:
-        """Each parse with its place, in any order."""
+        """Each sentence's index in ``sentences`` and its parse, in any order."""
         model, schema = self._model, self._model.schema
-        if wishes.keep:
+        if options.keep:
             sentences = [*map(kept.as_locks, sentences, repeat(schema))]
-        corpus = Corpus(sentences, schema, model.device, gold=wishes.keep)
+        corpus = Corpus(sentences, schema, model.device, gold=options.keep)
         for batch, encoding in encode_batches(model, corpus):
-            outcome = parse_batch(model, corpus, batch, encoding, wishes.pace, wishes.keep)
+            outcome = parse_batch(model, corpus, batch, encoding, options.pace, options.keep)
             parsed, decoded = outcome.sentences, outcome.decoded
-            if wishes.moves:
+            if options.moves:
                 episodes = list_moves(decoded.episodes, schema, len(batch.rows))
                 for place, episode in zip(parsed, episodes, strict=True):
                     parsed[place] = replace(parsed[place], moves=tuple(episode))
-            if wishes.confidence:
+            if options.confidence:
                 known = outcome.evidence(model), model.calibration, decoded.parse, batch.lengths
                 for place, own in zip(parsed, confidences(*known, schema), strict=True):
                     parsed[place] = replace(parsed[place], confidence=own)

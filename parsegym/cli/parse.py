@@ -52,7 +52,7 @@ class Parse:
     encoding: str | None = None
     """That of the input, such as cp1252, if it is not UTF-8."""
     actions: Pace | None = None
-    """A token's actions a step. By default the model's fastest pace, but one for a page."""
+    """A token's actions a step. By default the model's fastest; one is the paper's game."""
     confidence: bool = False
     """Write the probability of each tag, arc and edge in MISC. JSON and the page always do."""
     keep: bool = False

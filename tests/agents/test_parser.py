@@ -62,7 +62,7 @@ def test_anything_but_text_or_lists_of_words_is_refused(parser, bad):
         parser(bad)
 
 
-def test_the_pace_is_the_fastest_but_a_replay_has_one_action_a_step(trained):
+def test_the_action_mode_is_the_fastest_with_or_without_moves(trained):
     folder, words = trained / "pretrain", [s.words for s in sample_corpus("test")[:60]]
     parser = parsegym.load(folder)
     fast, slow = (parser(words, actions=pace) for pace in ("several", "one"))
@@ -71,8 +71,9 @@ def test_the_pace_is_the_fastest_but_a_replay_has_one_action_a_step(trained):
     def most_actions(parses):
         return max(max(Counter((m.step, m.word) for m in s.moves).values()) for s in parses)
 
-    assert most_actions(parser(words, moves=True)) == 1
-    assert most_actions(parser(words, moves=True, actions="several")) > 2
+    replayed, stepwise = parser(words, moves=True), parser(words, moves=True, actions="one")
+    assert (replayed, stepwise) == (fast, slow)
+    assert most_actions(replayed) > 2 and most_actions(stepwise) == 1
     with pytest.raises(InputError, match="actions cannot be 'two'"):
         parser(words, actions="two")
 

@@ -101,7 +101,7 @@ def test_the_page_replays_and_words_stay_text(parse):
 
 def test_the_moves_build_the_parse(model):
     whole = 0
-    for parsed in parsegym.load(model)(sample_corpus("test")[:30], moves=True):
+    for parsed in parsegym.load(model)(sample_corpus("test")[:30], True, "one"):
         assert [move.step for move in parsed.moves] == sorted(move.step for move in parsed.moves)
         assert len({move[:4] for move in parsed.moves}) == len(parsed.moves)
         tags = {m.word: m.label for m in parsed.moves if m.layer == "tag"}

@@ -31,7 +31,7 @@ class Outcome(NamedTuple):
 
     @torch.no_grad()
     def evidence(self, model: Model) -> Evidence:
-        views = model.network.appraise(self.encoding, self.decoded.parse, model.space())
+        views = model.network.confidence_scores(self.encoding, self.decoded.parse, model.space())
         own = [self.locks.narrow(x, rates_what_is=True) if self.locks else x for x in views]
         # A network may score a layer that was not asked for.
         _, has_tree, has_graph = model.schema.layers

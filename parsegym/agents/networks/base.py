@@ -163,7 +163,7 @@ class Network(nn.Module, ABC):
         """Parse greedily, and make the result well formed, as far as ``locks`` allow."""
 
     @abstractmethod
-    def appraise(
+    def confidence_scores(
         self, encoding: Encoding, parse: Parse, space: ActionSpace[Any]
     ) -> tuple[Scores, Scores]:
         """Scores of tags and heads, and log-odds of edges, with ``parse`` in view and without."""

@@ -97,7 +97,7 @@ class JointNetwork(Network):
                 chart = torch.where(moved, encoding.spans.chart(lengths, parse.heads), chart)
         return Decoded([], scores.greedy(), repaired, parse, chart)
 
-    def appraise(
+    def confidence_scores(
         self, encoding: Encoding, parse: Parse, space: ActionSpace[Any]
     ) -> tuple[Scores, Scores]:
         scores = self(encoding).as_scores()

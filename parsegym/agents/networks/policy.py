@@ -141,7 +141,7 @@ class PolicyNetwork(Network):
         chart = encoding.spans.chart(encoding.lengths, heads) if encoding.spans else None
         return Decoded(episodes, raw, faults, parse, chart)
 
-    def appraise(
+    def confidence_scores(
         self, encoding: Encoding, parse: Parse, space: ActionSpace[Any]
     ) -> tuple[Scores, Scores]:
         start = space.start(encoding.lengths, parse.tags.shape[1])
