@@ -35,13 +35,15 @@ def predicate_scores(pairs: Sequence[Pair]) -> dict[str, Score]:
     """Complete predications of verbs, and with frames on both sides, semantic frames and senses."""
     predications, frames, senses = Counts(), Counts(), Counts()
     has_frames = any(pair.system.frames for pair in pairs)
+    # A sentence with no frame is annotated all the same, if others in its file have frames.
+    framed_files = {pair.gold.origin.path for pair in pairs if pair.gold.frames}
     for gold, system, *_ in pairs:
         if not (tags := gold.xpos or gold.upos):
             continue
         # A system that gives no tags was given gold's, as at SemEval.
         sides = _verbs(gold, tags), _verbs(system, system.xpos or system.upos or tags)
         predications.add(*({(word, arguments) for word, _, arguments in side} for side in sides))
-        if has_frames and gold.frames:
+        if has_frames and gold.origin.path in framed_files:
             frames.add(*sides)
             senses.add(*({verb[:2] for verb in side} for side in sides))
     found = {"sem_pf": predications, "sem_ff": frames, "sem_sf": senses}

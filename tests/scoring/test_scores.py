@@ -128,3 +128,16 @@ def test_official_figures_of_predications_frames_and_senses(data_dir):
         "60.5883",
         "82.1016",
     ]
+
+
+def test_a_gold_sentence_with_no_frame_counts_if_its_file_has_frames(tmp_path):
+    def sdp(name, *frames):
+        rows = (f"#2000000{n}\n1\tGo\tgo\tVB\t+\t+\t{x}\t_\n\n" for n, x in enumerate(frames))
+        (tmp_path / name).write_text("#SDP 2015\n" + "".join(rows))
+        return tmp_path / name
+
+    system = sdp("system", "v:e", "v:e", "_", "v:e")
+    scores = score(sdp("gold", "v:e", "_", "_", "v:e"), system)
+    assert (scores["sem_sf"], scores["sem_ff"]) == (75, 75)
+    scores = score([sdp("framed", "v:e"), sdp("frameless", "_", "_", "_")], system)
+    assert (scores["sem_sf"], scores["sem_ff"]) == (100, 100)
