@@ -6,7 +6,7 @@ import os
 import re
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
@@ -14,13 +14,15 @@ from typing import Any, cast
 
 import webencodings
 
-from parsegym.data.limits import MAX_LINE
+from parsegym.data.limits import MAX_GAP_CHARACTERS, MAX_GAP_LINES, MAX_LINE
 from parsegym.data.packing import CHUNK, ChunkStream, peek, unpack
 from parsegym.errors import InputError
 
 PathLike = str | os.PathLike[str]
 Line = tuple[int, str]
-"""A line's number, from 1, and its text without the line break."""
+"""A line's number, from 1, and its text. Only a line "as typed" still has its line break."""
+LINE_END = "\r\n\x1a"
+"""What may end a line. Windows' copy adds a Ctrl-Z."""
 
 # The decoder reads ahead, so it lets bad bytes through as NUL, and their line can be named.
 _AS_NUL = "parsegym.nul"
@@ -57,26 +59,65 @@ def read_lines(path: PathLike | None, encoding: str | None = None) -> Iterator[L
     return decode_lines(read_chunks(path), name_of(path), encoding)
 
 
+def read_typed_lines(path: PathLike | None, encoding: str | None = None) -> Iterator[Line]:
+    """``read_lines``, with every character but the file's opening byte order mark."""
+    return _decode(read_chunks(path), name_of(path), encoding)
+
+
 def decode_lines(
     chunks: Iterator[bytes], name: PathLike, encoding: str | None = None
 ) -> Iterator[Line]:
     """Decode as a byte order mark says, or else as ``encoding`` or UTF-8, with any line break."""
+    lines = bare_lines(_decode(chunks, name, encoding))
+    return within_gap_limit(lines, name, lambda text: not text or text.isspace())
+
+
+def bare(typed: str) -> str:
+    """A line without its end. Files joined with cat also have a byte order mark at each joint."""
+    return typed.rstrip(LINE_END).lstrip("\ufeff")
+
+
+def bare_lines(lines: Iterable[Line]) -> Iterator[Line]:
+    return ((number, bare(typed)) for number, typed in lines)
+
+
+def within_gap_limit(
+    lines: Iterable[Line], name: PathLike, is_gap: Callable[[str], object]
+) -> Iterator[Line]:
+    """Pass lines on, but refuse too long a run of those that hold nothing, going by ``is_gap``."""
+    count = size = 0
+    for line in lines:
+        number, text = line
+        if is_gap(text):
+            count, size = count + 1, size + len(text)
+            if count > MAX_GAP_LINES or size > MAX_GAP_CHARACTERS:
+                is_many = count > MAX_GAP_LINES
+                most = (
+                    f"{MAX_GAP_LINES:,} lines" if is_many else f"{MAX_GAP_CHARACTERS:,} characters"
+                )
+                message = f"from here, more than {most} are blank or comments, which is the limit"
+                raise InputError(message, name, number - count + 1)
+        else:
+            count = size = 0
+        yield line
+
+
+def _decode(chunks: Iterator[bytes], name: PathLike, encoding: str | None) -> Iterator[Line]:
     named = _find_encoding("utf-8" if encoding is None else encoding)
     start, chunks = peek(chunks)
     if start.startswith(b"PK\3\4"):
         raise InputError("this is a zip archive or an Office file; save it as plain text", name)
     # Not iter_decode, which waits for three bytes even if a pipe's first line has two.
     codec = webencodings.decode(start[:3], named)[1].codec_info.name
-    with io.TextIOWrapper(io.BufferedReader(ChunkStream(chunks)), codec, _AS_NUL) as text:
-        for number, ended in enumerate(iter(partial(text.readline, MAX_LINE + 1), ""), 1):
+    with io.TextIOWrapper(io.BufferedReader(ChunkStream(chunks)), codec, _AS_NUL, "") as text:
+        for number, ended in enumerate(iter(partial(text.readline, MAX_LINE + 2), ""), 1):
             if "\0" in ended:
                 advice = "save it as UTF-8, or for text or a corpus pass its --encoding NAME"
                 raise InputError(f"this line is not text in {codec}; {advice}", name, number)
-            if len(ended) > MAX_LINE and not ended.endswith("\n"):
+            if len(ended) > MAX_LINE and len(ended.rstrip("\r\n")) > MAX_LINE:
                 message = f"this line has more than {MAX_LINE:,} characters, which is the limit"
                 raise InputError(message, name, number)
-            # Files joined with cat have a mark at each joint, and Windows' copy adds a Ctrl-Z.
-            yield number, ended.rstrip("\n\x1a").lstrip("\ufeff")
+            yield number, ended.removeprefix("\ufeff") if number == 1 else ended
 
 
 def _find_encoding(name: str) -> webencodings.Encoding:

@@ -9,14 +9,23 @@ MAX_UNPARSED_WORDS = 100_000
 MAX_LINE = 10_000_000
 """Characters in one line, which in raw text may be a whole document."""
 
-MAX_COMMENTS = 1_000_000
-"""Characters in the comments above one sentence."""
+MAX_GAP_LINES = 100_000
+"""Lines in a row that hold no word: blank lines, comments and markup."""
+
+MAX_GAP_CHARACTERS = 1_000_000
+"""Characters in such a run of lines."""
 
 MAX_DEPTH = 5_000
 """Brackets open at once. The longest sentence may branch to one side all the way."""
 
 MAX_BRACKETS = 50_000
 """In one tree, those of words and traces included."""
+
+MAX_MISALIGNED = 500
+"""Words of one side in a stretch whose multiword tokens all overlap the other side's.
+
+Aligning them takes time with the square of this. In real text a stretch has a handful.
+"""
 
 MAX_EXPANSION = 100
 """How many times its size packed data may unpack to. Treebanks and vectors reach 3 to 20."""

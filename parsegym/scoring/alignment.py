@@ -8,6 +8,7 @@ from itertools import accumulate, count, pairwise
 from operator import attrgetter
 from typing import Any, NamedTuple
 
+from parsegym.data.limits import MAX_MISALIGNED
 from parsegym.data.sentence import BLANK, NO_HEAD, Edge, Sentence, check_same_words
 from parsegym.errors import InputError
 from parsegym.scoring.counts import Counts
@@ -110,9 +111,10 @@ def _difference(wanted: _Text, found: _Text) -> InputError | None:
     return InputError(message, *found.sentences[own].origin)
 
 
-def _matches(gold: Sequence[_Word], system: Sequence[_Word]) -> Iterator[tuple[_Word, _Word]]:
+def _matches(wanted: _Text, found: _Text) -> Iterator[tuple[_Word, _Word]]:
     """Words match by their spans. Around a multiword token they match by their forms."""
-    sides, at = (gold, system), [0, 0]
+    gold, system = sides = wanted.words, found.words
+    at = [0, 0]
 
     def upcoming(side: int) -> _Word | None:
         return sides[side][at[side]] if at[side] < len(sides[side]) else None
@@ -134,6 +136,14 @@ def _matches(gold: Sequence[_Word], system: Sequence[_Word]) -> Iterator[tuple[_
             side = int(not a or bool(b and b.start < a.start))
             word, at[side] = sides[side][at[side]], at[side] + 1
             end = max(end, word.end * word.is_part)
+            if at[side] - starts[side] > MAX_MISALIGNED:
+                problem = (
+                    f"from here, multiword tokens overlap gold's for over {MAX_MISALIGNED:,} words"
+                )
+                origin = found.sentences[second.sentence].origin
+                raise InputError(
+                    f"{problem} in a row, which is the limit for aligning them", *origin
+                )
         yield from _common(gold[starts[0] : at[0]], system[starts[1] : at[1]])
 
 
@@ -173,7 +183,7 @@ def _by_characters(wanted: _Text, found: _Text) -> Alignment:
 
 
 def _projected(wanted: _Text, found: _Text) -> list[Pair]:
-    partners = {(b.sentence, b.place + 1): a for a, b in _matches(wanted.words, found.words)}
+    partners = {(b.sentence, b.place + 1): a for a, b in _matches(wanted, found)}
     gaps = dict.fromkeys(_COLUMNS, BLANK) | {"heads": NO_HEAD}
     gaps = {k: gap for k, gap in gaps.items() if any(getattr(s, k) for s in found.sentences)}
     columns = [{name: [gap] * len(s) for name, gap in gaps.items()} for s in wanted.sentences]

@@ -1,10 +1,8 @@
 """Raw text, split into sentences and words the way a training corpus was."""
 
 import io
-import re
-from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Literal, Self
 
@@ -16,6 +14,7 @@ from parsegym.text.conventions import Conventions
 from parsegym.text.layout import line_tokens
 from parsegym.text.learning import learn
 from parsegym.text.sentences import split_sentences, whole_lines
+from parsegym.text.source import Source
 from parsegym.text.tokens import Scanner, Token
 
 __all__ = ["TextFormat", "Tokeniser"]
@@ -55,6 +54,8 @@ class Tokeniser(Conventions):
         ``pretokenised``, where its words are whatever stands between white space. Otherwise a
         stretch of over ``MAX_WORDS`` words is cut, or with ``by_character`` of so many characters.
         """
+        source = Source()
+        lines = source.without_breaks(lines)
         rules = None if pretokenised else self
         scan = self._scanner.scan_given if pretokenised else self._scanner.scan
         if pretokenised or one_per_line:
@@ -63,22 +64,12 @@ class Tokeniser(Conventions):
             tokens = line_tokens(lines, scan, one_per_line=False)
             groups = split_sentences(tokens, self, path, _characters if by_character else _words)
         for number, group in enumerate(groups, 1):
-            yield make_sentence(group, str(number), path, rules)
+            yield source.placed(make_sentence(group, str(number), path, rules))
 
     def split(self, text: str, name: str, by_character: bool) -> Iterator[Sentence]:
         """``read`` for a string, which the sentences' offsets then index exactly."""
-        lines = (line.rstrip("\n") for line in io.StringIO(text, newline=None))
-        # Where each \r\n is, once all of them are one character.
-        breaks = [found.start() - n for n, found in enumerate(re.finditer("\r\n", text))]
-        for sentence in self.read(enumerate(lines, 1), name, by_character=by_character):
-            spans = sentence.offsets or ()
-            if breaks:
-                spans = tuple(
-                    (a + bisect_left(breaks, a), b + bisect_left(breaks, b)) for a, b in spans
-                )
-            exact = text[spans[0][0] : spans[-1][1]]
-            is_same = not breaks and exact == sentence.text
-            yield sentence if is_same else replace(sentence, text=exact, offsets=spans)
+        lines = enumerate(io.StringIO(text, newline=""), 1)
+        return self.read(lines, name, by_character=by_character)
 
     def reader(
         self, kind: TextFormat, by_character: bool

@@ -18,6 +18,7 @@ from parsegym.data.limits import FREE_EXPANSION, MAX_DEPTH, MAX_LINE, MAX_WORDS
 from parsegym.data.sentence import Sentence
 from parsegym.data.vectors import load_vectors
 from parsegym.errors import InputError
+from parsegym.text import Tokeniser
 
 ROW = "{}\ta" + "\t_" * 8 + "\n"
 
@@ -57,7 +58,11 @@ def test_the_longest_line(file):
     [
         ("\n", "a" * 999, ":2: this line has more than 10,000,000 characters"),
         ("", ROW.format(1), "more than 2,000 words"),
-        ("# sent_id = 1\n", "# " + "a" * 99 + "\n", "comments have more than 1,000,000"),
+        (
+            "# sent_id = 1\n",
+            "# " + "a" * 99 + "\n",
+            ":1: from here, more than 1,000,000 characters",
+        ),
         ("", "(S ", f"more than {MAX_DEPTH:,} brackets deep"),
         ("(S\n", "(-NONE- *)", "more than 50,000 brackets"),
         ("(S (X\n", "a ", "2,000 words with no bracket"),
@@ -71,6 +76,46 @@ def test_endless_input_is_refused(monkeypatch, start, piece, message):
     monkeypatch.setattr(sys, "stdin", SimpleNamespace(buffer=buffer))
     with pytest.raises(InputError, match=message):
         read_corpus("-")
+
+
+TREE, RECORD = "(S (N a) (V b))\n", '["a"]\n'
+
+
+@pytest.mark.parametrize(
+    ("start", "line"),
+    [
+        *((start, "\n") for start in ("", ROW.format(1), TREE, "(S (N a)\n", RECORD)),
+        *((start, " " * 999 + "\n") for start in ("", TREE)),
+        *((start, "#\n") for start in ("", ROW.format(1), TREE)),
+        (ROW.format(1), '""\n'),
+        (TREE, "<P>\n"),
+    ],
+    ids=lambda text: repr(text[:9]),
+)
+def test_endless_lines_with_no_word_in_a_corpus(file, start, line):
+    path = file(gzip.compress((start + line * (4_000_000 // len(line))).encode(), 1))
+    with pytest.raises(InputError, match=f"in:{1 + bool(start)}: from here, more than .* blank"):
+        read_corpus(path)
+
+
+def test_endless_ids_in_a_companion(file):
+    with pytest.raises(InputError, match="cpn:1: from here, more than 100,000 lines"):
+        read_corpus([file(ROW.format(1)), file("#20000001\n\n" * 60_000, "cpn")])
+
+
+@pytest.mark.parametrize(
+    ("start", "line"), [("", "\r\n"), ("Hush.\n", "> \u200b\n"), ("Hush.\n", "\t" * 999 + "\n")]
+)
+def test_endless_lines_with_no_word_in_raw_text(file, start, line):
+    path = file(start + line * (2_000_000 // len(line)))
+    with pytest.raises(InputError, match=f"in:{1 + bool(start)}: from here, more than .* blank"):
+        list(stream_corpus(path, *Tokeniser().reader("auto", by_character=False)))
+
+
+def test_the_longest_run_of_blank_lines(file):
+    assert len(read_corpus(file((ROW.format(1) + "\n" * 100_000) * 2))) == 2
+    with pytest.raises(InputError, match="in:2: from here, more than 100,000 lines are blank"):
+        load_vectors(file("a 1 2\n" + "\n" * 100_001))
 
 
 @pytest.mark.parametrize(

@@ -98,3 +98,20 @@ def test_words_in_golds_gaps_count_on_neither_side():
     system = Sentence(("I", "like", "e-mail"), ("PRON", "NOUN", "NOUN"), heads=(2, 0, 2))
     scores = parsegym.score([gold], [system])
     assert (scores["tag_acc"], scores["uas"], scores["words_f"]) == (50, 100, 50)
+
+
+def out_of_step(tokens):
+    """Gold and a system whose multiword tokens each overlap two of the other's."""
+
+    def sentence(form):
+        return Sentence(("a", "b"), extra_rows=((0, f"1-2\t{form}" + "\t_" * 8),))
+
+    ends = Sentence(("b",))
+    return [sentence("bb")] * tokens, [ends, *[sentence("bb")] * (tokens - 1), ends]
+
+
+def test_the_longest_stretch_of_misaligned_multiword_tokens():
+    # All 498 words of the system's multiword tokens match, and so does its first word.
+    assert parsegym.score(*out_of_step(250))["words_f"] == pytest.approx(100 * 499 / 500)
+    with pytest.raises(InputError, match="overlap gold's for over 500 words in a row"):
+        parsegym.score(*out_of_step(251))

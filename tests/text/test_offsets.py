@@ -1,5 +1,6 @@
 """The way back from words to the characters of a text."""
 
+import gzip
 import json
 
 import pytest
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 
 import parsegym
 from parsegym import InputError
+from parsegym.data.formats import stream_corpus
 from parsegym.text import Tokeniser
 
 TOKENISERS = [
@@ -36,7 +38,7 @@ PIECES = [
 ]
 TEXTS = st.lists(st.sampled_from(PIECES) | st.text(max_size=4), max_size=25).map("".join)
 # The marks that quote mail are layout, like white space.
-BETWEEN = regex.compile(r"(?:[\s\x1c-\x1f\p{DI}]|(?<=(?:^|[\r\n])[\s\p{DI}>]*)>)*")
+BETWEEN = regex.compile(r"(?:[\s\x1a\x1c-\x1f\p{DI}]|(?<=(?:^|[\r\n])[\s\p{DI}>]*)>)*")
 
 
 @settings(max_examples=600)
@@ -58,6 +60,25 @@ def test_the_words_of_a_multiword_token_have_their_own_characters_if_they_were_t
     [sentence] = TOKENISERS[1].split("\r\n I don't\r\ndu", "text", by_character=False)
     assert sentence.offsets == ((3, 4), (5, 7), (7, 10), (12, 14), (12, 14))
     assert sentence.text == "I don't\r\ndu"
+
+
+@pytest.mark.parametrize("kind", ["auto", "text", "lines", "tokens"])
+@pytest.mark.parametrize(
+    ("text", "start"),
+    [
+        ("The bus left.\r\nWe walked.\r\n", 15),
+        ("\n\n \n\nThe bus left.\rWe walked.", 19),
+        ("The bus left.\x1a\r\n\ufeffWe walked\r\nhome.\n", 17),
+    ],
+)
+def test_offsets_count_a_files_own_text(tmp_path, text, start, kind):
+    for content in (text.encode(), text.encode("utf-8-sig"), gzip.compress(text.encode("utf-16"))):
+        (path := tmp_path / "in").write_bytes(content)
+        sentences = [*stream_corpus(path, *Tokeniser().reader(kind, by_character=False))]
+        assert sentences[1].offsets[0] == (start, start + 2)
+        for sentence in sentences:
+            assert tuple(text[a:b] for a, b in sentence.offsets) == sentence.words
+            assert sentence.text == text[sentence.offsets[0][0] : sentence.offsets[-1][1]]
 
 
 def test_many_documents_in_one_call(trained, tmp_path):

@@ -12,7 +12,7 @@ from typing import cast
 
 from parsegym.data.files import Line
 from parsegym.data.formats.sheets import unquote
-from parsegym.data.limits import MAX_COMMENTS, MAX_UNPARSED_WORDS, MAX_WORDS
+from parsegym.data.limits import MAX_UNPARSED_WORDS, MAX_WORDS
 from parsegym.data.sentence import BLANK, NO_HEAD, Column, Origin
 from parsegym.errors import InputError
 
@@ -174,7 +174,7 @@ def read_blocks(lines: Iterable[Line], path: str, lenient: bool) -> Iterator[Blo
 
     A block has no rows if nothing follows its id, which only a companion file may do.
     """
-    block, size, has_id, text, has_warned = None, 0, False, "", False
+    block, has_id, text, has_warned = None, False, "", False
     most_rows = 3 * word_limit(lenient)  # multiword tokens and empty nodes take rows too
     for number, saved in lines:
         raw = unquote(saved, text) if '"' in saved else saved
@@ -196,15 +196,12 @@ def read_blocks(lines: Iterable[Line], path: str, lenient: bool) -> Iterator[Blo
             or (is_id and has_id and number - block.origin.line > len(block.comments))
         ):
             yield block
-            block, size, has_id, text = None, 0, False, ""
+            block, has_id, text = None, False, ""
         if not line:
             continue
         block = block or Block(Origin(path, number), lenient)
         if is_comment:
             block.comments.append(raw.lstrip().rstrip("\t"))
-            if (size := size + len(raw)) > MAX_COMMENTS:
-                problem = f"these comments have more than {MAX_COMMENTS:,} characters"
-                raise InputError(f"{problem}, which is the limit", *block.origin)
             has_id = has_id or bool(is_id)
             text = saved if _TEXT_COMMENT.match(line) else text
         elif len(block.rows) == most_rows:

@@ -9,12 +9,12 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Literal, NamedTuple
 
-from parsegym.data.files import Line
+from parsegym.data.files import Line, bare
 from parsegym.data.formats import ptb
 from parsegym.data.formats.blocks import BLANK, COMMENT, HEAD, SDP_HEADER, SENTENCE_START
 from parsegym.data.formats.conllu_plus import DECLARATION
 from parsegym.data.formats.sheets import unquote
-from parsegym.data.limits import MAX_COMMENTS
+from parsegym.data.limits import MAX_GAP_CHARACTERS, MAX_GAP_LINES
 from parsegym.errors import InputError
 
 Family = Literal["table", "tree", "json"]
@@ -60,7 +60,7 @@ class Guess(NamedTuple):
     line: int
     """The first that is no comment, or else the first that is not blank; 0 if there is none."""
     lines: Iterator[Line]
-    """All of them again, since a pipe cannot be opened a second time."""
+    """All of them again, as typed, since a pipe cannot be opened a second time."""
 
 
 def guess(lines: Iterator[Line], may_be_prose: bool = False) -> Guess:
@@ -69,11 +69,11 @@ def guess(lines: Iterator[Line], may_be_prose: bool = False) -> Guess:
     family: Family | None = None
     is_corpus: bool | None = None
     start, first, size = "", 0, 0
-    for number, line in lines:
+    for number, typed in lines:
+        seen.append((number, typed))
+        line = bare(typed)
+        size += len(line)
         text = (unquote(line) if "\t" in line or line.startswith('"#') else line).strip()
-        if text or not seen or seen[-1][1].strip():
-            seen.append((number, line))
-            size += len(line)
         if not _is_markup(text):
             family, first = family or _family(text), first or number
             start = f"{start} {text[:_WINDOW]}".lstrip()
@@ -86,11 +86,11 @@ def guess(lines: Iterator[Line], may_be_prose: bool = False) -> Guess:
             is_corpus = True
         elif may_be_prose and text.startswith("<") and not text.endswith(">"):
             break
-        if size > MAX_COMMENTS:
-            break
+        if size > MAX_GAP_CHARACTERS or len(seen) > MAX_GAP_LINES:
+            return Guess(bool(is_corpus), family, first or 1, chain(seen, lines))
     if is_corpus is None:
         is_corpus = bool(ptb.NESTING.match(start))
-    first = first or next((number for number, line in seen if line.strip()), 0)
+    first = first or next((number for number, line in seen if bare(line).strip()), 0)
     return Guess(is_corpus, family, first, chain(seen, lines))
 
 
@@ -98,7 +98,7 @@ def watch_prose(lines: Iterator[Line], name: str) -> Iterator[Line]:
     """Pass prose on, but stop at a corpus that only looked like prose for a title or a fault."""
     tagged = 0
     for number, line in islice(lines, _WATCHED_LINES):
-        text = line.strip()[:_WINDOW]
+        text = bare(line).strip()[:_WINDOW]
         if _TAGGED_LINE.fullmatch(text) and (tagged := tagged + len(_KNOWN_TAG.findall(text))) > 2:
             problem = "these words have tags, which would be parsed as words"
             raise InputError(f"{problem}; take them off, or pass --input-format text", name, number)

@@ -2,13 +2,24 @@
 
 import io
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import chain, islice
 from typing import Literal, get_args
 
+import regex
+
 from parsegym.data.collector import without_collection
-from parsegym.data.files import Line, PathLike, checked_path, name_of, read_lines
+from parsegym.data.files import (
+    Line,
+    PathLike,
+    bare_lines,
+    checked_path,
+    name_of,
+    read_typed_lines,
+    within_gap_limit,
+)
 from parsegym.data.formats import conllu, conllu_plus, jsonl, ptb, sdp
 from parsegym.data.formats.blocks import Block, no_words_after, read_blocks, too_long, word_limit
 from parsegym.data.formats.guess import Guess, guess, watch_prose
@@ -17,7 +28,12 @@ from parsegym.errors import InputError
 
 InputFormat = Literal["auto", "corpus", "text"]
 TextReader = Callable[[Iterator[Line], str], Iterator[Sentence]]
+"""From raw text's lines as typed, and its file's name."""
 
+# A blank line or a comment, which a spreadsheet may have put in quotes.
+_NO_ROW = re.compile(r'[\s"]*+(?:#|$)').match
+# White space, invisible characters, colour codes, and the marks that quote mail.
+_NO_TEXT = regex.compile(r"(?:\x1b\[[0-?]*+[@-~]|[\s\p{Cc}\p{DI}>])*+").fullmatch
 _NO_FORMAT = (
     "this is in no corpus format (CoNLL-U, CoNLL-X, Malt-TAB, SDP, brackets or JSON Lines); "
     "a corpus may have no title above it, and raw text can only be parsed, or adapted to"
@@ -44,15 +60,15 @@ def stream_corpus(
     if input_format not in get_args(InputFormat):
         raise InputError(f"the input format is auto, corpus or text, not {input_format!r}")
     path = unless_dash(path)
-    lines, name = read_lines(path, encoding), name_of(path)
+    lines, name = read_typed_lines(path, encoding), name_of(path)
     if input_format == "text":
-        yield from _within_limit(read_text(lines, name), lenient=True)
+        yield from _read_text(read_text, lines, name, lenient=True)
         return
     found = guess(lines, may_be_prose=input_format == "auto")
     if found.is_corpus or input_format == "corpus":
         yield from _read(found, name, lenient=lenient)
     elif found.line:
-        yield from _within_limit(read_text(watch_prose(found.lines, name), name), lenient=True)
+        yield from _read_text(read_text, watch_prose(found.lines, name), name, lenient=True)
 
 
 def read_corpus(
@@ -79,13 +95,13 @@ def read_files(
     corpora: list[list[Sentence]] = []
     closed: list[list[Sentence]] = []
     for path in [*map(unless_dash, paths)]:
-        found, name = Guess(False, None, 0, read_lines(path, encoding)), name_of(path)
+        found, name = Guess(False, None, 0, read_typed_lines(path, encoding)), name_of(path)
         if input_format != "text":
             found = guess(found.lines, may_be_prose=input_format == "auto")
         is_text = not found.is_corpus and input_format != "corpus"
         if is_text:
             lines = watch_prose(found.lines, name) if input_format == "auto" else found.lines
-            sentences = list(_within_limit(read_text(lines, name), lenient=False))
+            sentences = list(_read_text(read_text, lines, name, lenient=False))
         else:
             sentences = list(_read(found, name, corpora))
         if not sentences:
@@ -98,21 +114,29 @@ def read_files(
     return list(chain(*closed, *corpora))
 
 
+def _read_text(
+    read_text: TextReader, lines: Iterator[Line], name: str, lenient: bool
+) -> Iterator[Sentence]:
+    return _within_limit(read_text(within_gap_limit(lines, name, _NO_TEXT), name), lenient)
+
+
 def _read(
     found: Guess, name: str, corpora: list[list[Sentence]] | None = None, lenient: bool = False
 ) -> Iterator[Sentence]:
     """A companion file takes the last of ``corpora`` away, and gives it back with trees."""
+    is_gap = ptb.is_between_trees if found.family == "tree" else _NO_ROW
+    lines = within_gap_limit(bare_lines(found.lines), name, is_gap)
     if found.family == "tree":
-        sentences = ptb.read_sentences(found.lines, name, lenient)
+        sentences = ptb.read_sentences(lines, name, lenient)
     elif found.family == "json":
-        sentences = jsonl.read_sentences(found.lines, name, lenient)
+        sentences = jsonl.read_sentences(lines, name, lenient)
     else:
-        blocks = read_blocks(found.lines, name, lenient)
+        blocks = read_blocks(lines, name, lenient)
         sentences = _within_limit(_read_table(blocks, corpora), lenient)
     try:
         yield from islice(sentences, 1)
     except InputError as error:
-        if found.is_corpus:
+        if found.is_corpus or found.family is None:
             raise
         raise InputError(_NO_FORMAT, name, found.line) from error
     yield from sentences

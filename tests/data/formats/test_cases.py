@@ -21,7 +21,7 @@ def read(*names):
 
 def stream(path, *options):
     def read_text(lines, name):
-        return (Sentence((text,)) for _, text in lines)
+        return (Sentence((text.strip(),)) for _, text in lines)
 
     return list(stream_corpus(path, read_text, *options))
 

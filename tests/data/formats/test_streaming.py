@@ -18,7 +18,11 @@ from tests.data.formats.corpus_files import COMPANION, CONLLU, CONLLX, FILES, MA
 
 
 def as_prose(lines, name):
-    return (Sentence((text,), id=f"{name}:{number}") for number, text in lines if text.strip())
+    return (
+        Sentence((text.rstrip("\n"),), id=f"{name}:{number}")
+        for number, text in lines
+        if text.strip()
+    )
 
 
 @pytest.fixture
