@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
-from typing import Any
+from typing import Any, Literal
 
 import gymnasium
 import numpy as np
@@ -14,6 +14,7 @@ from torch.nn import functional
 
 from parsegym.agents.distributions import Distribution
 from parsegym.agents.model import Model
+from parsegym.agents.readers import PredictedConstituents
 from parsegym.data.characters import is_by_character, to_characters
 from parsegym.data.parse import LAYERS, Parse
 from parsegym.envs import ParseEnv, ParseVectorEnv
@@ -21,6 +22,7 @@ from parsegym.envs.action_spaces import ACTION_SPACES
 from parsegym.envs.game import Pace
 from parsegym.envs.options import Options, options_of
 from parsegym.envs.sentences import choose_vocabulary, read_sentences
+from parsegym.envs.views.base import episodes_of
 from parsegym.envs.vocabulary import RESERVED_WORDS, Vocabulary, schema_of
 from parsegym.errors import InputError
 from parsegym.rewards.rules import BUILT_IN
@@ -71,12 +73,22 @@ class Policy(nn.Module):
         self.eval()
 
     def make_env(
-        self, corpus: Any = None, num_envs: int | None = None, **options: Any
+        self,
+        corpus: Any = None,
+        num_envs: int | None = None,
+        *,
+        constituents: Literal["own", "gold"] | None = None,
+        **options: Any,
     ) -> ParseEnv | ParseVectorEnv:
         """An environment with this model's words, labels and rules; with ``num_envs``, a vector.
 
-        ``corpus`` may be a task's id. Rewards are then in that task's units.
+        On a corpus, it pays what training does. So the rule ``heads`` holds trees to the model's
+        ``own`` constituents, or with ``constituents="gold"`` to the corpus's where it has them.
+
+        ``corpus`` may be a task's id. The units, rules and constituents are then the task's.
         """
+        if constituents not in (None, "own", "gold"):
+            raise InputError(f"constituents must be 'own' or 'gold', not {constituents!r}")
         if "vocabulary" in options:
             raise InputError("make_env takes no vocabulary: it makes the model's own")
         is_id = isinstance(corpus, str) and corpus in gymnasium.registry
@@ -107,7 +119,10 @@ class Policy(nn.Module):
             layers = {*Options(**options).layers, "bracket"}
             options["rules"] = [rule for rule in self._rules if {*BUILT_IN[rule].layers} <= layers]
         env = ParseEnv(**options) if num_envs is None else ParseVectorEnv(num_envs, **options)
-        chosen = Options(**options)
+        core = episodes_of(env).core
+        if core.has_rules and model.network.spans and (constituents or not given.task):
+            core.constituents = PredictedConstituents(model, core.corpus, constituents == "gold")
+        chosen = core.options
         self._space = ACTION_SPACES[own.pace](
             model.schema, chosen.step_limit, chosen.erase, chosen.sequential, self._device
         )

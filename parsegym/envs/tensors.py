@@ -1,13 +1,13 @@
 """The environment as pure functions on batched tensors. The three views wrap it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 
-from parsegym.data.corpus import Corpus
+from parsegym.data.corpus import Batch, Corpus
 from parsegym.data.decode import annotate
 from parsegym.data.parse import LAYERS
 from parsegym.data.rows import at_places, put_rows
@@ -21,7 +21,7 @@ from parsegym.envs.sentences import choose_vocabulary, read_sentences, split_by_
 from parsegym.envs.vocabulary import PADDING, number_words, schema_of
 from parsegym.errors import InputError
 from parsegym.rewards.consistency import ConsistencyReward
-from parsegym.rewards.rules import RuleSet, built_in_for
+from parsegym.rewards.rules import RuleSet
 from parsegym.rewards.table import RewardSettings, make_rewards
 
 
@@ -80,7 +80,7 @@ class TensorEnv:
         self.space = game(
             schema, options.step_limit, options.erase, options.sequential, self.device
         )
-        self._corpus = corpus = Corpus(self.sentences, schema, self.device)
+        self.corpus = corpus = Corpus(self.sentences, schema, self.device)
         self.lengths = corpus.lengths
         self._words = self.lengths.new_tensor(
             [PADDING, *number_words(self.vocabulary, corpus.forms)]
@@ -92,12 +92,11 @@ class TensorEnv:
         layers, names = {*schema.layer_names} & {*options.layers, "bracket"}, options.rules
         if names is not None:
             layers.add("bracket")  # constituents can come with each start, for any treebank
-        elif options.task:
-            names = built_in_for(layers)
         rules, weight = RuleSet(names, layers), float(options.consistency)
         self.has_rules = bool(weight and rules)
-        version = 1 if options.task else 0
-        settings = RewardSettings(options.reward_names, options.reward_weights, weight, version)
+        self.constituents: Callable[[Batch], Tensor] = corpus.chart
+        """Gives the chart [B, N, N + 1] that a batch's trees are held to by the rule ``heads``."""
+        settings = RewardSettings(options.reward_names, options.reward_weights, weight)
         rewards = make_rewards(settings, rules, corpus)
         if isinstance(rewards[-1], ConsistencyReward):
             rewards[-1].judge_corpus(self._layers)
@@ -115,12 +114,12 @@ class TensorEnv:
         rows, width = self._checked_rows(sentences), width or self.max_length
         if (longest := int(at_places(self.lengths, rows).max())) > width:
             raise InputError(f"a sentence of {longest} words does not fit in a width of {width}")
-        batch = self._corpus.batch(rows, width)
+        batch = self.corpus.batch(rows, width)
         layers = self._layers.expand_as(batch.known)
         if len({*self.options.layers}) < len(LAYERS):
             batch = batch._replace(gold=batch.gold.only(layers), known=batch.known & layers)
         if chart is None and self.has_rules:
-            chart = self._corpus.chart(batch)
+            chart = self.constituents(batch)
         features = tuple(feature(batch) for feature in self.features.values())
         earned = torch.zeros(len(rows), width, len(self._env.names), device=self.device)
         episodes = self._env.reset(batch, chart, layers)
@@ -180,7 +179,7 @@ class TensorEnv:
     def oracle_action(self, state: TensorState, generator: torch.Generator | None = None) -> Tensor:
         """[B, N, K]: actions that lead towards gold, in an order drawn from ``generator``."""
         game = state.episodes.state
-        gold = self._corpus.batch(state.sentence, game.width).gold
+        gold = self.corpus.batch(state.sentence, game.width).gold
         return self.space.pack(game, self.space.oracle(game, gold, generator))
 
     def reward_parts(self, state: TensorState) -> dict[str, Tensor]:

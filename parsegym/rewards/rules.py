@@ -94,11 +94,11 @@ def built_in_for(layers: Collection[ModelLayer]) -> list[str]:
 
 
 class RuleSet:
-    """The R rules ``names``, or by default those of the first four that ``layers`` suffice for."""
+    """The R rules ``names``, or by default the built-in ones that ``layers`` suffice for."""
 
     def __init__(self, names: Iterable[RuleName] | None, layers: Collection[ModelLayer]) -> None:
         if names is None:
-            names = [name for name in built_in_for(layers) if name != "unique"]
+            names = built_in_for(layers)
         elif isinstance(names, str) or not isinstance(names, Iterable):
             names = [names]
         self.rules = [*map(_find, dict.fromkeys(names))]

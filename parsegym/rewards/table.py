@@ -10,7 +10,7 @@ from parsegym.data.corpus import Batch, Corpus
 from parsegym.data.parse import Parse
 from parsegym.errors import InputError
 from parsegym.rewards.base import Reward
-from parsegym.rewards.consistency import CONSISTENCY_VERSIONS
+from parsegym.rewards.consistency import ConsistencyReward
 from parsegym.rewards.f1 import F1Reward
 from parsegym.rewards.rules import RuleSet
 from parsegym.rewards.task import TaskReward
@@ -26,8 +26,6 @@ class RewardSettings:
     """Of the task reward's layers."""
     consistency: float = 0.0
     """The weight of the consistency reward."""
-    version: int = max(CONSISTENCY_VERSIONS)
-    """Of the consistency reward."""
     step_cost: float = 0.0
     """What each step costs a sentence."""
 
@@ -61,7 +59,7 @@ def make_rewards(
     if sources is not None:
         rewards = [_Informed(reward, sources) for reward in rewards]
     if settings.consistency and rules:
-        rewards.append(CONSISTENCY_VERSIONS[settings.version](rules, settings.consistency, corpus))
+        rewards.append(ConsistencyReward(rules, settings.consistency, corpus))
     return rewards
 
 

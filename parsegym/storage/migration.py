@@ -7,7 +7,9 @@ from torch import Tensor
 
 from parsegym.agents.networks import JOINT, NETWORKS
 from parsegym.agents.networks.base import Network
+from parsegym.data.schema import Schema
 from parsegym.envs.action_spaces import OneAction
+from parsegym.rewards.rules import built_in_for
 from parsegym.storage.one_action_network import OneActionNetwork
 
 _ONE_ACTION = "one-action"
@@ -23,7 +25,13 @@ def network_class(name: str) -> type[Network]:
 def migrate_description(old: dict[str, Any]) -> dict[str, Any]:
     """What format 3 would say. ``format`` stays, since it is that of the weights."""
     if old["format"] >= 3:
-        return old
+        # It chose between two consistency rewards, of which only the second is left.
+        old["recipe"]["rewards"] = {
+            name: value
+            for name, value in dict(old["recipe"]["rewards"]).items()
+            if name != "version"
+        }
+        return _with_named_rules(old)
     sizes, rules, options = dict(old["sizes"]), old["rules"], old["options"]
     name, revises = sizes.pop("preset"), sizes.pop("revises", False)
     pace, limits = "one", {"one": rules["step_limit"]}
@@ -38,13 +46,16 @@ def migrate_description(old: dict[str, Any]) -> dict[str, Any]:
     # Every run stored the default weight, which a new run must not take for a choice.
     chosen = {k: v for k, v in options.items() if (k, v) != ("consistency", 0.5)}
     recipe = _recipe(options, pace, old["format"])
-    return old | {
-        "network": name,
-        "sizes": sizes,
-        "game": game,
-        "recipe": recipe,
-        "options": chosen,
-    }
+    new = {"network": name, "sizes": sizes, "game": game, "recipe": recipe, "options": chosen}
+    return _with_named_rules(old | new)
+
+
+def _with_named_rules(description: dict[str, Any]) -> dict[str, Any]:
+    """A run that began in format 1 or 2 and named no rules had all built-in ones but ``unique``."""
+    if description["recipe"]["rules"] is None:
+        rules = built_in_for(Schema(**description["schema"]).layer_names)
+        description["recipe"]["rules"] = [rule for rule in rules if rule != "unique"]
+    return description
 
 
 def _recipe(options: dict[str, Any], pace: str, format: int) -> dict[str, Any]:
@@ -53,7 +64,6 @@ def _recipe(options: dict[str, Any], pace: str, format: int) -> dict[str, Any]:
     rewards = {
         "weights": options.get("reward_weights", (1.0, 1.0, 1.0)),
         "consistency": options.get("consistency", 0.0) if phase == "rl" else 0.0,
-        "version": 0,
     }
     recipe = {
         "actions": pace,

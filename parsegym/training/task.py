@@ -54,5 +54,5 @@ class Task:
         if self._own:
             return encoding.chart
         given, is_given = self.given(batch)
-        own = None if is_given.all() or not self.settings.version else encoding.chart
+        own = None if is_given.all() else encoding.chart
         return given if own is None else torch.where(is_given[:, None, None], given, own)

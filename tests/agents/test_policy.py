@@ -1,10 +1,12 @@
 """``parsegym.load_policy``, stepped through the views."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
+from gymnasium.vector import AutoresetMode
 
 import parsegym
 from parsegym import InputError, Sentence
@@ -12,7 +14,9 @@ from parsegym.agents.decoding.batches import encode_batches
 from parsegym.data.corpora.sample import sample_corpus
 from parsegym.data.corpus import Corpus
 from parsegym.data.decode import annotate
-from parsegym.storage.folder import load_model
+from parsegym.rewards.table import RewardSettings
+from parsegym.storage.folder import find_model, load_model
+from parsegym.training.task import Task
 
 STORED = Path(__file__).parents[1] / "storage"
 # Most of the words of the last are unknown, and are read from their spelling.
@@ -91,6 +95,36 @@ def test_an_outside_loop_can_train_it(trained, pace):
     assert not np.array_equal(*(policy.act(envs.reset(seed=0)[0], sample=s) for s in (True, False)))
 
 
+@pytest.mark.parametrize("constituents", [None, "gold"])
+@pytest.mark.parametrize("pace", ["one", "several"])
+def test_its_environment_pays_what_training_pays(pace, constituents):
+    model, policy = load_model(find_model("en-dm"), torch.device("cpu")), parsegym.load_policy()
+    sentences = [*CORPUS[:4], replace(CORPUS[4], brackets=None), CORPUS[-1]]
+    corpus, rows = Corpus(sentences, model.schema), torch.arange(len(sentences))
+    task = Task(corpus, RewardSettings(consistency=8), None, constituents or "own")
+    training, batch = task.environment(model.space(pace)), corpus.batch(rows)
+    encoding = model.network.encode(model.features(corpus.forms)[batch.words], batch.lengths)
+    episodes = training.reset(batch, task.chart(batch, encoding))
+
+    envs = policy.make_env(
+        sentences, len(rows), consistency=8, constituents=constituents, actions=pace
+    )
+    envs.autoreset_mode = AutoresetMode.DISABLED
+    observations, _ = envs.reset(options={"sentence": rows.numpy()})
+    broken = set()
+    while not episodes.state.done.all():
+        # One word in five plays at random, so that rules get broken.
+        actions = policy.act(observations).reshape(*batch.words.shape, -1)
+        is_random = np.random.random((*batch.words.shape, 1)) < 0.2
+        actions = np.where(is_random, envs.action_space.sample().reshape(actions.shape), actions)
+        observations, *_, info = envs.step(actions.reshape(len(rows), -1))
+        played = training.space.unpack(episodes.state, torch.from_numpy(actions))
+        episodes, paid = training.step(episodes, played)
+        assert info["token_rewards"] == pytest.approx(paid.sum(-1).numpy(), abs=1e-5)
+        broken |= {rule for rule in task.rules.names if info[f"reward_{rule}"].any()}
+    assert broken >= {"heads", "tree", "command"}
+
+
 def test_a_later_environment_leaves_an_earlier_ones_numbers_true(trained):
     policy = parsegym.load_policy(trained / "pretrain")
     observation, _ = policy.make_env(CORPUS[-1:]).reset()
@@ -111,6 +145,8 @@ def test_mistakes_are_named(trained):
         parsegym.load_policy(STORED / "format-2/joint")
     with pytest.raises(InputError, match="takes 'one'"):
         parsegym.load_policy(STORED / "format-2/paper").make_env(actions="several")
+    with pytest.raises(InputError, match="constituents must be"):
+        parsegym.load_policy(STORED / "format-2/paper").make_env(constituents="mine")
     observation, _ = parsegym.envs.ParseEnv().reset()
     with pytest.raises(InputError, match="make_env"):
         parsegym.load_policy(trained / "pretrain").act(observation)

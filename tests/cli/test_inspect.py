@@ -22,7 +22,8 @@ def test_a_corpus_worked_out_on_paper(tmp_path, capfd):
     assert (report["length"]["min"], report["length"]["max"]) == (1, 3)
     assert report["layers"]["sem"] == {"sentences": 3, "labels": {"ARG1": 2, "ARG2": 1, "x": 1}}
     assert report["layers"]["bracket"] == {"sentences": 1, "labels": {"NP": 1}}
-    assert report["rules"] == {"heads": 0, "tree": 50, "acyclic": 200 / 3, "command": 100}
+    rates = {"heads": 0, "tree": 50, "acyclic": 200 / 3, "command": 100, "unique": 100}
+    assert report["rules"] == rates
     places = [problem["first"].rpartition(":")[2] for problem in report["problems"]]
     assert places == ["3", "3", "4"]
     table = run(capfd, "inspect", tmp_path / "a.json", "--rules", "examples.rules:one_subject")

@@ -1,4 +1,4 @@
-"""Version 1 of the consistency reward, on episodes worked out on paper."""
+"""The consistency reward, on episodes worked out on paper."""
 
 from dataclasses import replace
 
@@ -9,8 +9,7 @@ from parsegym.data.corpus import Corpus
 from parsegym.data.schema import Schema
 from parsegym.envs.action_spaces import OneAction
 from parsegym.envs.environment import Environment
-from parsegym.rewards import RuleSet
-from parsegym.rewards.consistency import CompletedConsistencyReward
+from parsegym.rewards import ConsistencyReward, RuleSet
 from tests.envs.views.test_consistency import BRACKETED
 
 SCHEMA = Schema.of([BRACKETED])
@@ -19,7 +18,7 @@ SCHEMA = Schema.of([BRACKETED])
 def rewards_of(*steps, gold=BRACKETED):
     """Each step has a head, or None, for each word. A token at fault under one rule costs 1."""
     corpus = Corpus([gold], SCHEMA)
-    reward = CompletedConsistencyReward(RuleSet(None, SCHEMA.layer_names), 12, corpus)
+    reward = ConsistencyReward(RuleSet(None, SCHEMA.layer_names), 15, corpus)
     env, batch = Environment(OneAction(SCHEMA), [reward]), corpus.batch(torch.tensor([0]))
     episodes, earned = env.reset(batch, corpus.chart(batch)), []
     for heads in steps:

@@ -44,7 +44,7 @@ def test_each_rule_equals_its_naive_version(cases):
         for span in spans:
             chart[row][span] = 3
     lengths = torch.tensor([len(heads) for heads, _, _ in cases])
-    faults = RuleSet(None, MODEL_LAYERS).faults(
+    faults = RuleSet(["heads", "tree", "acyclic", "command"], MODEL_LAYERS).faults(
         parse, Subject(None, lengths, chart, chart != 0), None
     )
     for row, (heads, edges, spans) in enumerate(cases):
@@ -130,9 +130,9 @@ def rates(capfd, *files):
 
 
 def test_gold_rates_on_real_corpora(data_dir, capfd):
-    assert rates(capfd, data_dir / "sdp/en.id.dm.sdp") == {"acyclic": 100}
+    assert rates(capfd, data_dir / "sdp/en.id.dm.sdp") == {"acyclic": 100, "unique": 100}
     ewt = rates(capfd, data_dir / "ewt/en_ewt-ud-dev.conllu.gz")
-    assert ewt == {"tree": 100, "acyclic": 90, "command": 100}
+    assert ewt == {"tree": 100, "acyclic": 90, "command": 100, "unique": 100}
     files = data_dir / "gum/dev.conllu.gz", data_dir / "gum/dev.ptb.gz"
     assert rates(capfd, *files)["heads"] == 77
 
@@ -148,7 +148,7 @@ def test_the_share_of_gums_spans_that_have_one_head(data_dir):
 
 def test_the_default_rules_are_those_that_the_layers_allow():
     assert RuleSet(None, ["tag"]).names == []
-    assert RuleSet(None, ["sem", "bracket"]).names == ["acyclic"]
+    assert RuleSet(None, ["sem", "bracket"]).names == ["acyclic", "unique"]
     assert RuleSet(None, ["syn", "bracket"]).names == ["heads", "tree"]
 
 

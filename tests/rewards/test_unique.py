@@ -36,8 +36,8 @@ def test_a_further_corpus_can_take_a_core_label_away_and_gives_an_older_model_it
     assert Corpus([PLAIN] * 200, older).is_core[:4].tolist() == [False, True, False, False]
 
 
-def test_it_is_not_among_the_rules_of_none():
-    assert RuleSet(None, MODEL_LAYERS).names == ["heads", "tree", "acyclic", "command"]
+def test_it_is_among_the_default_rules():
+    assert RuleSet(None, MODEL_LAYERS).names == ["heads", "tree", "acyclic", "command", "unique"]
 
 
 def test_faults_equal_a_count_and_the_strongest_edge_stays():

@@ -30,16 +30,16 @@ def test_a_stored_folder_still_parses_as_it_did(name):
 
 
 @pytest.mark.parametrize(
-    ("name", "phase", "algorithm", "actions", "version", "gold_weight"),
+    ("name", "phase", "algorithm", "actions", "gold_weight"),
     [
-        ("format-1/interrupted", "rl", "sampled", "one", 0, 0),
-        ("format-2/interrupted", "rl", "expected", "several", 0, 0.3),
-        ("format-2/interrupted-pretraining", "pretrain", "correction", "several", 0, 0),
-        ("format-3/interrupted", "rl", "reinforce", "one", 1, 0.03),
+        ("format-1/interrupted", "rl", "sampled", "one", 0),
+        ("format-2/interrupted", "rl", "expected", "several", 0.3),
+        ("format-2/interrupted-pretraining", "pretrain", "correction", "several", 0),
+        ("format-3/interrupted", "rl", "reinforce", "one", 0.03),
     ],
 )
 def test_a_stored_interrupted_run_goes_on_as_it_began(
-    tmp_path, name, phase, algorithm, actions, version, gold_weight
+    tmp_path, name, phase, algorithm, actions, gold_weight
 ):
     folder = shutil.copytree(STORED / name, tmp_path / phase)
     old = read_header(folder)["progress"]["metrics"]["history"]
@@ -53,8 +53,8 @@ def test_a_stored_interrupted_run_goes_on_as_it_began(
     assert last["dev"]["las"] == pytest.approx(old[-1]["dev"]["las"], abs=5)
     recipe = read_header(folder)["recipe"]
     assert (recipe["algorithm"], recipe["actions"]) == (algorithm, actions)
-    assert (recipe["rewards"].version, recipe["gold_weight"]) == (version, gold_weight)
-    if not version:
+    assert recipe["gold_weight"] == gold_weight
+    if not name.startswith("format-3"):
         assert recipe["conversion"] == 1
         assert "consistent_unique" not in last["dev"]
 
@@ -77,7 +77,6 @@ def test_a_released_model_takes_todays_default_rl(tmp_path, small_files, name):
     metrics = parsegym.train(phase="rl", out=tmp_path, **start)
     recipe = json.loads((tmp_path / "rl/model.json").read_text())["recipe"]
     assert (recipe["algorithm"], recipe["actions"]) == ("reinforce", "one")
-    assert recipe["rewards"]["version"] == 1
     assert recipe["rewards"]["consistency"] == Reinforce.consistency
     assert metrics["played"]["steps"] > 3
     assert "consistent_unique" in metrics["dev"]
