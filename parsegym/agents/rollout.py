@@ -20,7 +20,7 @@ class Decision(NamedTuple):
 
     distribution: Distribution[Any]
     scores: Scores
-    """As the network gave them, without the costs of foresight."""
+    """As the network gave them, before the rule penalty."""
 
 
 @dataclass(frozen=True)

@@ -22,14 +22,14 @@ class Episodes(NamedTuple):
 
     state: State
     terms: tuple[Any, ...]
-    """What each reward knows of them."""
-    worths: tuple[Tensor, ...]
-    """For each reward, [B, N, its parts]: that of the present parses."""
+    """What each reward knows of the episodes, such as their gold."""
+    potentials: tuple[Tensor, ...]
+    """For each reward, the potential of the present parses [B, N, its parts]."""
 
     @property
-    def worth(self) -> Tensor:
-        """[B, N, P]"""
-        return _joined(self.worths, self.state)
+    def potential(self) -> Tensor:
+        """[B, N, P]: the present parses' potential under all rewards."""
+        return _joined(self.potentials, self.state)
 
 
 @dataclass(frozen=True)
@@ -80,39 +80,39 @@ class Environment:
         """Empty parses, held to ``chart`` [B, N, N + 1]. Only ``layers`` [B, 3] are in play."""
         state = self.space.start(batch.lengths, batch.words.shape[1], layers)
         terms = self.terms(batch, chart)
-        worths = (
+        potentials = (
             torch.zeros(*batch.words.shape, len(reward.names), device=batch.words.device)
             if reward.starts_at_zero
-            else _worth(reward, state, own)
+            else _potential(reward, state, own)
             for reward, own in zip(self.rewards, terms, strict=True)
         )
-        return Episodes(state, terms, tuple(worths))
+        return Episodes(state, terms, tuple(potentials))
 
     def terms(self, batch: Batch, chart: Tensor | None) -> tuple[Any, ...]:
         return tuple(reward.terms(batch, chart) for reward in self.rewards)
 
     def step(self, episodes: Episodes, actions: Any) -> tuple[Episodes, Tensor]:
         """The episodes after ``actions``, and each token's rewards [B, N, P]."""
-        before, worths, changes = episodes.state, [], []
+        before, potentials, changes = episodes.state, [], []
         after, written = self.space.play(before, actions)
-        for reward, own, old in zip(self.rewards, episodes.terms, episodes.worths, strict=True):
+        for reward, own, old in zip(self.rewards, episodes.terms, episodes.potentials, strict=True):
             change = (
                 None if written is None else reward.change(before.parse, after.parse, own, written)
             )
-            worths.append(_worth(reward, after, own) if change is None else old + change)
-            changes.append(worths[-1] - old if change is None else change)
+            potentials.append(_potential(reward, after, own) if change is None else old + change)
+            changes.append(potentials[-1] - old if change is None else change)
         if self.step_cost:
             changes.append(-self.step_cost * _shares(before, after)[..., None])
-        return Episodes(after, episodes.terms, tuple(worths)), _joined(changes, after)
+        return Episodes(after, episodes.terms, tuple(potentials)), _joined(changes, after)
 
     def at(self, state: State, terms: tuple[Any, ...]) -> Episodes:
         """Episodes on these ``terms`` that have reached ``state``."""
-        return Episodes(state, terms, tuple(map(_worth, self.rewards, repeat(state), terms)))
+        return Episodes(state, terms, tuple(map(_potential, self.rewards, repeat(state), terms)))
 
-    def final_worth(self, parse: Parse, lengths: Tensor, terms: tuple[Any, ...]) -> Tensor:
-        """[B, N, P]: that of episodes which have ended with ``parse``."""
+    def final_potential(self, parse: Parse, lengths: Tensor, terms: tuple[Any, ...]) -> Tensor:
+        """[B, N, P]: the potential of episodes that have ended with ``parse``."""
         state = self.space.start(lengths, parse.tags.shape[1])
-        return self.at(state._replace(parse=parse, terminated=~state.terminated), terms).worth
+        return self.at(state._replace(parse=parse, terminated=~state.terminated), terms).potential
 
     def by_name(self, parts: Tensor) -> dict[str, Tensor]:
         """From [..., P], the sum [...] of each name's parts."""
@@ -122,10 +122,10 @@ class Environment:
         return sums
 
 
-def _worth(reward: Reward, state: State, terms: Any) -> Tensor:
+def _potential(reward: Reward, state: State, terms: Any) -> Tensor:
     """[B, N, its parts]"""
-    worth = reward.worth(state.parse, terms, state.done)
-    return worth.reshape(*state.parse.tags.shape, len(reward.names)).float()
+    potential = reward.potential(state.parse, terms, state.done)
+    return potential.reshape(*state.parse.tags.shape, len(reward.names)).float()
 
 
 def _joined(parts: Sequence[Tensor], state: State) -> Tensor:

@@ -10,33 +10,36 @@ from parsegym.data.parse import LAYERS, Parse, Written
 
 
 class Reward(Protocol):
-    """The worth of a parse, token by token. A step pays the change in it."""
+    """A potential function on parses, token by token. A step pays the change in potential."""
 
     names: Sequence[str]
     """The P parts that are logged apart. Most rewards have one."""
     is_local: bool | Sequence[bool]
-    """Whether a token's worth depends on its own annotation alone, for all parts or for each.
+    """Whether a token's potential depends on its own annotation alone: for all parts, or each.
 
-    That decides who is credited.
+    A part that is not local is credited to every token of the sentence.
     """
     reads_without_gold: Sequence[str] = LAYERS
-    """The layers that it judges even where a sentence has no gold for them."""
-    is_dear: bool = False
-    """Whether evaluation should ask it about final parses only, and take the start as worth 0."""
+    """The layers that the reward judges even where a sentence has no gold for them."""
+    is_expensive: bool = False
+    """Whether evaluation should compute it for final parses only, and take it as 0 at the start."""
     starts_at_zero: bool = False
-    """Whether an empty parse is known to be worth nothing, so that a start need not ask."""
+    """Whether the potential of an empty parse is known to be 0, so that a reset can skip it."""
 
     def terms(self, batch: Batch, chart: Tensor | None) -> Any:
-        """What ``worth`` needs to know of B episodes: tensors [B, ...], in any nested tuples.
+        """What ``potential`` needs to know of B episodes: tensors [B, ...], in any nested tuples.
 
         ``chart`` [B, N, N + 1] has the constituents that they are held to.
         """
         return batch
 
-    def worth(self, parse: Parse, terms: Any, finished: Tensor) -> Tensor:
-        """[B, N], or [B, N, P] by part, and 0 on padding. ``finished`` [B] marks final parses."""
+    def potential(self, parse: Parse, terms: Any, finished: Tensor) -> Tensor:
+        """Each token's potential [B, N], or [B, N, P] by part, and 0 on padding.
+
+        ``finished`` [B] marks the episodes that have ended.
+        """
         ...
 
     def change(self, before: Parse, after: Parse, terms: Any, written: Written) -> Tensor | None:
-        """The change in worth, if there is a quicker way to it than ``worth``."""
+        """A step's change in potential, if that is quicker to compute than ``potential``."""
         return None

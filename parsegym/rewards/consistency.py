@@ -57,17 +57,17 @@ class ConsistencyReward(Reward):
             is_on[rows] |= self._obeyed(*select_rows((batch.gold, subject), rows))
         return Terms(subject, self.weight * is_on / (len(self.rules) * batch.lengths[:, None]))
 
-    def worth(self, parse: Parse, terms: Terms, finished: Tensor) -> Tensor:
-        """[B, N, R]: each token's, by rule."""
+    def potential(self, parse: Parse, terms: Terms, finished: Tensor) -> Tensor:
+        """[B, N, R]: each token's penalties, by rule, as negative numbers."""
         has_tree_layer = self.corpus.schema.layers[SYN]
         is_waiting = headless(parse.heads, terms.subject.lengths).any(1) & has_tree_layer
         rows = (finished | ~is_waiting).nonzero()[:, 0]
-        worth = terms.penalties.new_zeros(*parse.tags.shape, len(self.rules))
+        potential = terms.penalties.new_zeros(*parse.tags.shape, len(self.rules))
         if len(rows):
             parse, terms = select_rows((parse, terms), rows)
             faults = self.rules.faults(parse, terms.subject, self.corpus)
-            worth[rows] = faults * -terms.penalties[:, None]
-        return worth
+            potential[rows] = faults * -terms.penalties[:, None]
+        return potential
 
     def judge_corpus(self, layers: Tensor) -> None:
         """Find out once which rules gold's ``layers`` [1, 3] obey, and not at each episode's start.

@@ -14,7 +14,7 @@ class F1Reward(Reward):
 
     names, is_local, reads_without_gold = ("f1",), False, ()
 
-    def worth(self, parse: Parse, terms: Batch, finished: Tensor) -> Tensor:
+    def potential(self, parse: Parse, terms: Batch, finished: Tensor) -> Tensor:
         gold, known, lengths = terms.gold, terms.known, terms.lengths
         made, wanted = ((_counts(x) * annotated(gold)).sum(1) for x in (parse, gold))
         # Twice the right annotations are those made, and the right less the wrong.

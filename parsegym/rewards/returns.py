@@ -21,7 +21,7 @@ def shared_returns(rewards: Tensor) -> Tensor:
     """S(t) = the sum over i >= 0 of R(t + i), from ``rewards`` [T, B, N] to [T, B, 1].
 
     Any token may have caused a reward that is not local, so each is credited with all of it.
-    With no discount, S is the final parse's worth less the present one's, in any order of play.
+    With no discount, S is the final potential less the present one, in any order of play.
     """
     return _weighted_sums(rewards.new_ones(len(rewards), len(rewards)).triu(), rewards.sum(-1))
 

@@ -54,7 +54,7 @@ class _Case:
 class Rule(NamedTuple):
     name: str
     layers: tuple[ModelLayer, ...]
-    """Those that it reads. Of a user's rule they are not known."""
+    """The layers that the rule reads. For a user's rule they are unknown, and this is empty."""
     faults: Callable[[_Case], Tensor]
     """[B, N]: the tokens at fault."""
 
@@ -147,7 +147,7 @@ def _find(rule: RuleName) -> Rule:
 
 @dataclass(frozen=True)
 class _UserFaults:
-    """All of a sentence's tokens, or none."""
+    """A user's rule. Where it fails, all of the sentence's tokens are at fault."""
 
     name: str
     function: UserRule

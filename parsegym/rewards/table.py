@@ -57,14 +57,14 @@ def make_rewards(
         for name in dict.fromkeys(settings.names)
     ]
     if sources is not None:
-        rewards = [_Informed(reward, sources) for reward in rewards]
+        rewards = [_RewardWithGold(reward, sources) for reward in rewards]
     if settings.consistency and rules:
         rewards.append(ConsistencyReward(rules, settings.consistency, corpus))
     return rewards
 
 
-class _Informed(Reward):
-    """A reward that is given ``sources``' annotation of each batch."""
+class _RewardWithGold(Reward):
+    """A reward that reads each batch's gold from ``sources``, where the learner cannot see it."""
 
     def __init__(self, reward: Reward, sources: Corpus) -> None:
         self.reward, self.sources = reward, sources
@@ -74,5 +74,5 @@ class _Informed(Reward):
     def terms(self, batch: Batch, chart: Tensor | None) -> Any:
         return self.reward.terms(self.sources.batch(batch.rows, batch.words.shape[1]), chart)
 
-    def worth(self, parse: Parse, terms: Any, finished: Tensor) -> Tensor:
-        return self.reward.worth(parse, terms, finished)
+    def potential(self, parse: Parse, terms: Any, finished: Tensor) -> Tensor:
+        return self.reward.potential(parse, terms, finished)

@@ -15,10 +15,10 @@ from parsegym.rewards.base import Reward
 
 
 class TaskReward(Reward):
-    """Each annotation is worth its layer's unit if right, and the opposite if wrong.
+    """A right annotation adds its layer's unit to the potential, and a wrong one subtracts it.
 
-    An action earns the change in worth that it causes. So an episode's rewards add up to the
-    worth of its final parse, whatever the route, and no cycle of actions gains anything.
+    An action earns the change in potential that it causes. So an episode's rewards add up to the
+    potential of its final parse, whatever the route, and no cycle of actions gains anything.
     """
 
     names, is_local, reads_without_gold, starts_at_zero = LAYERS, True, (), True
@@ -36,7 +36,7 @@ class TaskReward(Reward):
         """Gold, and each token's unit for each layer in which it has gold [B, N, 3]."""
         return batch.gold, (self.units * batch.known)[:, None] * annotated(batch.gold)
 
-    def worth(self, parse: Parse, terms: tuple[Parse, Tensor], finished: Tensor) -> Tensor:
+    def potential(self, parse: Parse, terms: tuple[Parse, Tensor], finished: Tensor) -> Tensor:
         gold, units = terms
         return _balance(parse, gold) * units
 

@@ -20,9 +20,12 @@ UserFunction = Callable[[Sentence, Sentence], object]
 
 
 class UserReward(Reward):
-    """One number a word is credited to that word, and one for the whole parse to all of them."""
+    """The potential that a user's function gives: a number for each word, or one for the parse.
 
-    is_local, is_dear = (True, False), True
+    A word's number is credited to that word, and the whole parse's to every word.
+    """
+
+    is_local, is_expensive = (True, False), True
 
     def __init__(self, function: str | UserFunction, corpus: Corpus) -> None:
         self.name, self.corpus = name_of(function), corpus
@@ -32,18 +35,19 @@ class UserReward(Reward):
     def terms(self, batch: Batch, chart: Tensor | None) -> tuple[Tensor, Tensor]:
         return batch.rows, batch.lengths
 
-    def worth(self, parse: Parse, terms: tuple[Tensor, Tensor], finished: Tensor) -> Tensor:
+    def potential(self, parse: Parse, terms: tuple[Tensor, Tensor], finished: Tensor) -> Tensor:
         rows, lengths = terms
         sources = [*map(self.corpus.sentences.__getitem__, rows.tolist())]
         bare = [Sentence(source.words, id=source.id) for source in sources]
-        parts = map(self._judge, annotate(bare, parse, self.corpus.schema), sources)
+        parts = map(self._call_function, annotate(bare, parse, self.corpus.schema), sources)
         by_token = np.concatenate([*chain(parts, [np.zeros((0, 2), np.float32)])])
-        worth = torch.zeros(*parse.tags.shape, 2, device=rows.device)
-        worth[token_mask(lengths, worth.shape[1])] = torch.from_numpy(by_token).to(rows.device)
-        return worth
+        potential = torch.zeros(*parse.tags.shape, 2, device=rows.device)
+        words = token_mask(lengths, parse.tags.shape[1])
+        potential[words] = torch.from_numpy(by_token).to(rows.device)
+        return potential
 
-    def _judge(self, parse: Sentence, source: Sentence) -> NDArray[np.float32]:
-        """[words, 2]"""
+    def _call_function(self, parse: Sentence, source: Sentence) -> NDArray[np.float32]:
+        """[words, 2]: the function's number for each word, or else equal shares of its only one."""
         try:
             value = self.function(parse, source)
         except Exception as error:
@@ -61,9 +65,9 @@ class UserReward(Reward):
         if not np.isfinite(numbers).all():
             bad = numbers[~np.isfinite(numbers)][0]
             raise self._refusal(f"returned {bad}, which is not a finite number,", source)
-        worth = np.zeros((len(source), 2), np.float32)
-        worth[:, int(not numbers.shape)] = numbers if numbers.shape else numbers / len(source)
-        return worth
+        potential = np.zeros((len(source), 2), np.float32)
+        potential[:, int(not numbers.shape)] = numbers if numbers.shape else numbers / len(source)
+        return potential
 
     def _refusal(self, problem: str, source: Sentence) -> InputError:
         text = " ".join(source.words)

@@ -100,9 +100,9 @@ class _Tally:
         self.repaired += repaired.sum(0)
         # An episode's rewards add up to the change in its parse's worth.
         chart = self.task.chart(batch, encoding)
-        end = self.env.final_worth(raw, batch.lengths, self.env.terms(batch, chart))
-        cheap = Environment(self.env.space, [r for r in self.env.rewards if not r.is_dear])
-        self.earned += float(end.sum() - cheap.reset(batch, chart).worth.sum())
+        end = self.env.final_potential(raw, batch.lengths, self.env.terms(batch, chart))
+        cheap = Environment(self.env.space, [r for r in self.env.rewards if not r.is_expensive])
+        self.earned += float(end.sum() - cheap.reset(batch, chart).potential.sum())
 
     def result(self) -> Evaluation:
         gold, rules, holds = self.task.corpus, self.task.rules, torch.cat(self.verdicts)

@@ -12,7 +12,7 @@ from parsegym.cli import main
 from parsegym.data.corpus import Corpus
 from parsegym.data.parse import MODEL_LAYERS, Parse
 from parsegym.data.schema import Schema
-from parsegym.rewards import RuleSet, foresight
+from parsegym.rewards import RuleSet, rule_breaking
 from parsegym.rewards.rules import Subject
 from parsegym.rewards.structure import dominated, headed_constituents, headed_spans
 from tests.rewards import naive
@@ -65,7 +65,7 @@ def test_each_rule_equals_its_naive_version(cases):
 
 @settings(max_examples=100)
 @given(drafts())
-def test_foresight_marks_what_each_attachment_would_break(case):
+def test_rule_breaking_marks_what_each_attachment_would_break(case):
     heads, edges, spans = case
     words, parse = range(1, len(heads) + 1), Parse.empty(2, WIDTH)
     chart = torch.zeros_like(parse.graph)
@@ -75,10 +75,10 @@ def test_foresight_marks_what_each_attachment_would_break(case):
     for span in spans:
         chart[1][span] = 1
     marks = (
-        foresight.second_exits(parse.heads, chart),
-        foresight.tree_breakers(parse.heads, dominated(parse.heads)),
-        foresight.cycle_closers(parse.graph),
-        foresight.uncommanded(parse.heads, dominated(parse.heads)),
+        rule_breaking.second_exits(parse.heads, chart),
+        rule_breaking.tree_breakers(parse.heads, dominated(parse.heads)),
+        rule_breaking.cycle_closers(parse.graph),
+        rule_breaking.uncommanded(parse.heads, dominated(parse.heads)),
     )
     for word, target in product(words, [0, *words]):
         if word == target:

@@ -7,7 +7,7 @@ import torch
 
 from parsegym import Edge, Sentence
 from parsegym.agents.decoding.repair import find_faults, repair
-from parsegym.agents.modules.foresight import Foresight
+from parsegym.agents.modules.rule_penalty import RulePenalty
 from parsegym.agents.scores import PairScores, Scores
 from parsegym.data.corpus import Corpus
 from parsegym.data.parse import MODEL_LAYERS, SEM
@@ -60,7 +60,7 @@ def test_faults_equal_a_count_and_the_strongest_edge_stays():
         assert {e[:2] for e in {*edges} - best} == {*map(tuple, dropped[row].nonzero().tolist())}
 
 
-def test_repair_and_foresight_take_the_weaker_of_two():
+def test_repair_and_the_rule_penalty_take_the_weaker_of_two():
     batch = Corpus([TWICE], SCHEMA).batch(torch.tensor([0]))
     logits = torch.full((1, 4, 5), -9.0)
     logits[0, 0, 2], logits[0, 2, 2], logits[0, 3, 3] = 1, 3, 2
@@ -70,11 +70,9 @@ def test_repair_and_foresight_take_the_weaker_of_two():
     graph = repair(batch.gold, batch.lengths, scores, SCHEMA).graph
     assert graph[0].nonzero().tolist() == [[2, 2], [3, 3]]
 
-    foresight = Foresight(["unique"], True, SCHEMA)
-    foresight.costs["unique"].data += 5
+    penalty = RulePenalty(["unique"], True, SCHEMA)
+    penalty.costs["unique"].data += 5
     # Once the weaker edge is gone it stays marked, or the next revision would bring it back.
     for parse in (batch.gold, batch.gold._replace(graph=graph)):
         state = SeveralActions(SCHEMA).start(batch.lengths, 4)._replace(parse=parse)
-        assert (foresight(scores, state, None).sem.heads != logits).nonzero().tolist() == [
-            [0, 0, 2]
-        ]
+        assert (penalty(scores, state, None).sem.heads != logits).nonzero().tolist() == [[0, 0, 2]]

@@ -9,8 +9,8 @@ from torch import Tensor
 from parsegym.agents.decoding.locks import Locks
 from parsegym.agents.decoding.repair import find_faults, repair
 from parsegym.agents.distributions import DISTRIBUTIONS, Distribution
-from parsegym.agents.modules.foresight import Foresight
 from parsegym.agents.modules.haste import Haste
+from parsegym.agents.modules.rule_penalty import RulePenalty
 from parsegym.agents.networks.base import Blueprint, Decoded, Encoding, Network
 from parsegym.agents.rollout import Decision, final_parse, rollout
 from parsegym.agents.scores import NOTHING, Scores
@@ -33,7 +33,7 @@ class PolicyNetwork(Network):
         super().__init__(blueprint)
         # Only a network that scores what a parse has already can say how sure it is of that.
         rules, spares_surest = blueprint.foresight, "several" in self.paces
-        self.foresight = Foresight(rules, spares_surest, blueprint.schema) if rules else None
+        self.foresight = RulePenalty(rules, spares_surest, blueprint.schema) if rules else None
         self.haste = Haste() if blueprint.hurries else None
 
     @abstractmethod
@@ -66,15 +66,15 @@ class PolicyNetwork(Network):
         """
         memory = encoding.memory if rows is None else encoding.memory.index_select(0, rows)
         if locks:
-            scores = foreseen = self._under(locks, memory, state, rows, space)
+            scores = penalised = self._under(locks, memory, state, rows, space)
         else:
-            scores = foreseen = self(memory, state)
+            scores = penalised = self(memory, state)
         # An empty parse rules nothing out.
         if self.foresight and state.steps.any():
             chart = encoding.chart if "heads" in self.foresight.costs else None
             chart = chart if chart is None or rows is None else chart[rows]
-            foreseen = self.foresight(scores, state, chart)
-        return Decision(self.distribution(foreseen, space, state, taught), scores)
+            penalised = self.foresight(scores, state, chart)
+        return Decision(self.distribution(penalised, space, state, taught), scores)
 
     def _under(
         self,

@@ -104,7 +104,7 @@ class LeaveOneOut(OnPolicy):
         if len(rows):
             terms = self.env.terms(batch, self.task.chart(batch, encoding))
             lengths, terms = select_rows((batch.lengths, terms), owners[rows])
-            worth[rows] = self.env.final_worth(parse.select(rows), lengths, terms).float()
+            worth[rows] = self.env.final_potential(parse.select(rows), lengths, terms).float()
         return worth[owners * count + firsts.flatten()], judged
 
 

@@ -65,7 +65,7 @@ def test_a_step_earns_its_own_change_in_worth_when_others_are_skipped():
     algorithm = algorithm_of(model, corpus, phase="rl", reward_loss="immediate")
     env, (_, later) = algorithm.env, algorithm.sample(batch, encoding).steps
     terms = select_rows(algorithm.reset(batch, encoding).terms, later.rows)
-    change = env.at(later.after, terms).worth - env.at(later.before, terms).worth
+    change = env.at(later.after, terms).potential - env.at(later.before, terms).potential
     assert (later.before.steps > 1).any()
     assert change[..., 3:].any()
     torch.testing.assert_close(later.rewards, change)

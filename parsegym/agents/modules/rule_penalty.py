@@ -1,4 +1,4 @@
-"""What a policy that is rewarded for consistency is shown of the rules."""
+"""Learned penalties on the actions that would break a consistency rule."""
 
 from collections.abc import Sequence
 
@@ -10,14 +10,18 @@ from parsegym.agents.scores import NEVER, PairScores, Scores
 from parsegym.data.parse import head_grid, head_mask, token_mask
 from parsegym.data.schema import Schema, core_mask
 from parsegym.envs.game import State
-from parsegym.rewards import foresight
+from parsegym.rewards import rule_breaking
 from parsegym.rewards.structure import dominated, outranked
 
 _LIKELY = -2.0
+"""The logit above which an edge that is not yet built counts as likely."""
 
 
-class Foresight(LogitOffsets):
-    """A cost for each rule, on the logit of an attachment that would break it. Each starts at 0."""
+class RulePenalty(LogitOffsets):
+    """One learned cost a rule, subtracted from the logit of each attachment that would break it.
+
+    The costs start at 0, so adding this module to a trained policy does not change its play.
+    """
 
     rate = 0.25
     spares_surest: Tensor
@@ -32,28 +36,28 @@ class Foresight(LogitOffsets):
         self.register_buffer("is_core", is_core, persistent=False)
 
     def forward(self, scores: Scores, state: State, chart: Tensor | None) -> Scores:
-        """``scores`` less those costs, under the model's own ``chart`` [B, N, N + 1]."""
+        """``scores`` less the costs. ``chart`` [B, N, N + 1] has the model's own constituents."""
         syn, sem, costs = scores.syn, scores.sem, self.costs
         heads, graph = state.parse.heads, state.parse.graph
         if "tree" in costs or "command" in costs:
             under = dominated(heads)
         if syn and "heads" in costs and chart is not None:
-            marks = foresight.second_exits(heads, chart)
-            syn = syn.less(costs["heads"] * self._but_surest(marks, scores, state))
+            marks = rule_breaking.second_exits(heads, chart)
+            syn = syn.less(costs["heads"] * self._spare_most_confident(marks, scores, state))
         if syn and "tree" in costs:
-            marks = foresight.tree_breakers(heads, under)
-            syn = syn.less(costs["tree"] * self._but_surest(marks, scores, state))
+            marks = rule_breaking.tree_breakers(heads, under)
+            syn = syn.less(costs["tree"] * self._spare_most_confident(marks, scores, state))
         if sem and "acyclic" in costs:
-            sem = sem.less(costs["acyclic"] * foresight.cycle_closers(graph))
+            sem = sem.less(costs["acyclic"] * rule_breaking.cycle_closers(graph))
         if sem and "command" in costs:
-            sem = sem.less(costs["command"] * foresight.uncommanded(heads, under))
+            sem = sem.less(costs["command"] * rule_breaking.uncommanded(heads, under))
         if sem and "unique" in costs and self.is_core.any():
             sem = sem.less(costs["unique"] * self._second_arguments(sem, state))
         return scores._replace(syn=syn, sem=sem)
 
     @torch.no_grad()
     def _second_arguments(self, sem: PairScores, state: State) -> Tensor:
-        """[B, N, N + 1]: the edges, made or likely, whose parent has a surer one of their label."""
+        """[B, N, N + 1]: built or likely edges whose parent has a stronger one with that label."""
         graph, legal = state.parse.graph, head_mask(state.lengths, state.width)
         legal = legal & token_mask(state.lengths, state.width)[..., None]
         where = (legal & (sem.heads > _LIKELY)).nonzero().unbind(1)
@@ -62,16 +66,17 @@ class Foresight(LogitOffsets):
         likeliest = graph.index_put(where, (sem.labels(*where).argmax(-1) + 1).to(graph.dtype))
         return outranked(likeliest, strengths, self.is_core)
 
-    def _but_surest(self, marks: Tensor, scores: Scores, state: State) -> Tensor:
-        """``marks`` [B, N, N + 1], less those of the surest of the words whose heads are marked.
+    def _spare_most_confident(self, marks: Tensor, scores: Scores, state: State) -> Tensor:
+        """``marks`` [B, N, N + 1] without the row of the most confident word that is at fault.
 
-        A fault takes two words. If both gave way at once, they would often make another.
+        When two words break a rule together, only the less confident one is penalised. If both
+        changed at once, they would often break it again.
         """
         assert scores.syn
         held, legal = head_grid(state.parse) & marks, head_mask(state.lengths, state.width)
         # In log-probabilities, several words could round to the same 0.
         logits = scores.syn.heads.detach().masked_fill(~legal, -torch.inf)
         own, best_other = (logits.masked_fill(x, -torch.inf).amax(-1) for x in (~held, held))
-        sureness = own - best_other.clamp(min=NEVER)
-        is_surest = held.any(-1) & (sureness == sureness.amax(1, keepdim=True))
+        margins = own - best_other.clamp(min=NEVER)
+        is_surest = held.any(-1) & (margins == margins.amax(1, keepdim=True))
         return marks & ~(is_surest & self.spares_surest)[..., None]

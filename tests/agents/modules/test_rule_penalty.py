@@ -1,11 +1,11 @@
 import pytest
 import torch
 
-from parsegym.agents.modules.foresight import Foresight
+from parsegym.agents.modules.rule_penalty import RulePenalty
 from parsegym.agents.scores import PairScores, Scores
 from parsegym.data.corpora.sample import sample_corpus
 from parsegym.data.schema import Schema
-from parsegym.rewards import foresight
+from parsegym.rewards import rule_breaking
 from parsegym.rewards.structure import dominated
 from tests.agents.models import PACES, encode, random_state, state_of, tiny
 from tests.envs.cases import CHASE
@@ -15,15 +15,17 @@ RULES = ["heads", "tree", "acyclic", "command"]
 
 @pytest.mark.parametrize(("name", "pace"), PACES)
 @torch.no_grad()
-def test_foresight_keeps_a_policy_from_breaking_the_rules_that_it_is_shown(name, pace):
+def test_the_rule_penalty_keeps_a_policy_from_breaking_the_rules_that_it_is_shown(name, pace):
     model, corpus = tiny(sample_corpus("dev")[:30], name, foresight=RULES)
     batch, encoding = encode(model, corpus, range(30))
     encoding.chart, space = corpus.chart(batch), model.space(pace)
     state = random_state(space, batch)
     state.parse.heads[:], state.parse.labels[:] = batch.gold.heads, batch.gold.labels
     heads, under = state.parse.heads, dominated(state.parse.heads)
-    arcs = foresight.second_exits(heads, encoding.chart) | foresight.tree_breakers(heads, under)
-    edges = foresight.cycle_closers(state.parse.graph) | foresight.uncommanded(heads, under)
+    arcs = rule_breaking.second_exits(heads, encoding.chart) | rule_breaking.tree_breakers(
+        heads, under
+    )
+    edges = rule_breaking.cycle_closers(state.parse.graph) | rule_breaking.uncommanded(heads, under)
 
     def marked_moves():
         torch.manual_seed(0)
@@ -51,7 +53,7 @@ def test_of_two_roots_only_the_less_sure_gives_way(spares, wanted):
     state = state_of(model, batch, batch.gold._replace(heads=torch.tensor([[0, 0, 2]])))
     # Word 1 has the root by 2 and word 2 by 1. Word 1's logit for itself is no rival.
     logits = torch.tensor([[[2.0, 9, 0, 0], [5, 4, 0, 0], [0, 0, 9, 0]]])
-    module = Foresight(["tree"], spares, Schema.of([CHASE]))
+    module = RulePenalty(["tree"], spares, Schema.of([CHASE]))
     module.costs["tree"].data.fill_(1)
     after = module(Scores(None, PairScores(logits, None), None, None), state, None).syn.heads
     assert (logits - after)[0, :, 0].tolist() == wanted
