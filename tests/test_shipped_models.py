@@ -1,14 +1,22 @@
 import io
 import json
+import re
 import shutil
+from pathlib import Path
 
 import pytest
+import safetensors
 
 import parsegym
 from parsegym.cli import main
 from parsegym.storage.folder import DESCRIPTION, PACKAGED, SHIPPED, WEIGHTS
 
 TEXT = "The dogs chased a cat."
+CASES = Path(__file__).parent / "text/cases"
+# Written apart from the package's own patterns. The exceptions are reserved for examples.
+MAIL = r"[A-Za-z0-9.]@(?!example\.(?:org|com))[\w-]+\.[A-Za-z]"
+TELEPHONE = r"(?<![\d.])(?:\d{3}[-.) ]{1,2}\d{3}[-. ]|\d{3}-)(?<!555-)\d{4}(?!\d)"
+IN_MODELS = r"\w@\w|\w://\w|www\.\w|\w\.(?:com|org|net|edu|gov)\b"
 
 
 def parsed(capfd, *args):
@@ -27,6 +35,31 @@ def test_each_is_small_has_a_card_and_holds_no_vectors_or_paths(name):
     description = json.loads((PACKAGED / name / DESCRIPTION).read_bytes())
     assert not description["lexicon"]["vector_words"]
     assert '"/' not in json.dumps([description["options"], description["recipe"]])
+
+
+def text_of(path):
+    if path.suffix != ".safetensors":
+        return path.read_text("utf-8")
+    with safetensors.safe_open(path, "pt") as file:
+        return json.dumps([file.metadata(), file.keys()])
+
+
+def test_nothing_in_the_package_holds_a_mail_address_or_a_telephone_number():
+    """The wheel ships no file but these and the README."""
+    files = [path for path in PACKAGED.parent.rglob("*.*") if "__pycache__" not in path.parts]
+    assert PACKAGED / "en-ud" / DESCRIPTION in files
+    for path in [*files, Path(__file__).parents[1] / "README.md"]:
+        pattern = f"{MAIL}|{TELEPHONE}" + (f"|{IN_MODELS}" if path.name == DESCRIPTION else "")
+        # A word's shape, such as xx@xx.xx, and its last four characters name nobody.
+        text = re.sub(r'"(?:shape|[ps]\d):[^"]*"', "", text_of(path))
+        assert re.findall(pattern, text) == [], path
+
+
+def test_a_first_name_is_its_own_lemma():
+    parser = parsegym.load("en-ud")
+    assert parser((CASES / "lemma-email.txt").read_text())[0].lemmas[0] == "Daniel"
+    names = ["Ken", "Mike", "Kay", "David", "Sara", "Vince", "Susan"]
+    assert [s.lemmas[0] for s in parser([name, "called", "."] for name in names)] == names
 
 
 def test_the_default_gives_a_dm_graph():

@@ -9,7 +9,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from parsegym.data.lemmas import Scripts, learn_scripts
+from parsegym.data.contacts import public_label
+from parsegym.data.lemmas import Scripts, learn_scripts, withhold_scripts
 from parsegym.data.sentence import BLANK, Sentence, TagColumn, cells_in
 
 LEMMAS = "lemmas"
@@ -36,6 +37,14 @@ def learn_columns(sentences: Sequence[Sentence], names: Collection[str]) -> dict
             is_lemma = name == LEMMAS
             found[name] = learn_scripts(pairs) if is_lemma else sorted({x for _, x in pairs})
     return found
+
+
+def withhold_columns(inventories: Inventories) -> Inventories:
+    """The same inventories, with stand-ins for values that hold an address or telephone number."""
+    return {
+        name: withhold_scripts(values) if name == LEMMAS else [*map(public_label, values)]
+        for name, values in inventories.items()
+    }
 
 
 @lru_cache(maxsize=4)

@@ -4,7 +4,7 @@ import hashlib
 from array import array
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from itertools import chain, repeat
+from itertools import chain
 from operator import attrgetter
 from typing import NamedTuple, TypeVar
 
@@ -15,6 +15,7 @@ from torch import Tensor
 from parsegym.data.brackets import chains_by_span
 from parsegym.data.collector import without_collection
 from parsegym.data.columns import LEMMAS, ColumnTable
+from parsegym.data.contacts import public_label
 from parsegym.data.parse import NO_HEAD, SEM, SYN, TAG, UNSEEN, Parse, token_mask
 from parsegym.data.rows import at_places
 from parsegym.data.schema import Schema, core_labels, core_mask
@@ -67,6 +68,12 @@ class _Cells(NamedTuple):
             0, (owners * width + tokens) * (width + 1) + columns, labels.short()
         )
         return grids
+
+
+class _Numbers(dict[str, int]):
+    def __missing__(self, label: str) -> int:
+        """A label that holds an address is listed under a stand-in."""
+        return self.get(public_label(label), UNSEEN)
 
 
 class Corpus:
@@ -138,8 +145,8 @@ class Corpus:
         return torch.zeros_like(self.lengths).index_add_(0, owners, counts.long())
 
     def _numbered(self, labels: Iterable[str], inventory: Sequence[str]) -> Tensor:
-        numbers = {label: number for number, label in enumerate(inventory, 1)}
-        return self._tensor(map(numbers.get, labels, repeat(UNSEEN)))
+        numbers = _Numbers((label, number) for number, label in enumerate(inventory, 1))
+        return self._tensor(map(numbers.__getitem__, labels))
 
     def _pairs(
         self, tables: Iterable[_Pairs | None], inventory: Sequence[str]

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
+from parsegym.data.contacts import adds_contact, has_contact, withhold
+
 _CASES: dict[str, Callable[[str], str]] = {"lower": str.lower, "same": str, "title": str.capitalize}
 _CONSTANT = "constant"
 # A lemma that so many unlike forms share is a class, such as DM's _generic_proper_ne_.
@@ -26,8 +28,11 @@ class Script(NamedTuple):
 
 
 def learn_scripts(pairs: Iterable[tuple[str, str]]) -> list[str]:
-    """Scripts that lead from each form to its lemma, as text. The most general come first."""
-    found = {pair: _shortest(*pair) for pair in dict.fromkeys(pairs)}
+    """Scripts that lead from each form to its lemma, as text. The most general come first.
+
+    Pairs with an address or a telephone number are left out, as a script may spell out both words.
+    """
+    found = {pair: _shortest(*pair) for pair in dict.fromkeys(pairs) if not _is_private(*pair)}
     forms = Counter(script for _, script in {(f.lower(), s) for (f, _), s in found.items()})
     words = {form.lower() for form, _ in found}
     ends = Counter(word[cut:] for word in words for cut in range(len(word) + 1))
@@ -41,6 +46,20 @@ def learn_scripts(pairs: Iterable[tuple[str, str]]) -> list[str]:
             script = Script("lower", "", "", form.lower(), lemma)
         scripts[script] += 1
     return ["\t".join(script) for script, _ in scripts.most_common()]
+
+
+def withhold_scripts(names: Sequence[str]) -> Sequence[str]:
+    """The same scripts, but that each with an address or a telephone number now fits no word."""
+
+    def is_private(name: str) -> bool:
+        script = Script(*name.split("\t"))
+        return _is_private(script.old_start + script.old_end, script.new_start + script.new_end)
+
+    return withhold(names, is_private, "\t".join(Script("lower", "", "", "{}", "")))
+
+
+def _is_private(form: str, lemma: str) -> bool:
+    return has_contact(form) or adds_contact(form, lemma)
 
 
 def _shortest(form: str, lemma: str) -> Script:
@@ -88,7 +107,8 @@ class Scripts:
                         if found.setdefault(lemma, number) > number:
                             found[lemma] = number
                 cut -= 1
-        found.pop("", None)
+        # A harmless script can still complete an address, as one that adds "@sales" does.
+        found = {lemma: n for lemma, n in found.items() if lemma and not adds_contact(form, lemma)}
         if len(found) > _MOST_CHOICES:
             # Both the commonest rules and the words' own scripts, which are last, are needed.
             ranked = sorted(found.items(), key=lambda item: item[1])

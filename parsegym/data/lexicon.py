@@ -11,11 +11,15 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from parsegym.data.contacts import has_contact, withhold
+
 _AFFIXES = (
     *((f"p{size}:", slice(size)) for size in (1, 2, 3)),
     *((f"s{size}:", slice(-size, None)) for size in (1, 2, 3, 4)),
 )
 _SPELLINGS = len(_AFFIXES) + 1
+# The digit in the name of an affix does not count.
+_HAS_DIGIT = re.compile(r"(?!(?<=^[ps])\d:)\d").search
 _LONG_RUN = re.compile(r"(.)\1{2,}")
 # What is seen less often counts as unknown, so that the network learns to do without it.
 _MIN_WORD_COUNT, _MIN_SPELLING_COUNT = 2, 3
@@ -33,17 +37,24 @@ class Lexicon:
     vector_words: Sequence[str]
     spellings: Sequence[str]
 
+    def __post_init__(self) -> None:
+        # No address or telephone number passes from a stored model to a further one.
+        for name in ("words", "vector_words"):
+            object.__setattr__(self, name, withhold(getattr(self, name), has_contact))
+
     @staticmethod
     def of(tokens: Iterable[str]) -> "Lexicon":
+        """A corpus's lexicon. Addresses and telephone numbers are known by their spelling alone."""
         words: Counter[str] = Counter()
         spellings: Counter[str] = Counter()
         for form, count in Counter(tokens).items():
-            words[form.lower()] += count
+            if not has_contact(form.lower()):
+                words[form.lower()] += count
             spellings.update(dict.fromkeys(_spell(form), count))
         return Lexicon(
-            words=[word for word, count in words.items() if count >= _MIN_WORD_COUNT],
+            words=numbers_last(word for word, n in words.items() if n >= _MIN_WORD_COUNT),
             vector_words=(),
-            spellings=[key for key, count in spellings.items() if count >= _MIN_SPELLING_COUNT],
+            spellings=numbers_last(key for key, n in spellings.items() if n >= _MIN_SPELLING_COUNT),
         )
 
     def extended(self, tokens: Iterable[str]) -> "Lexicon":
@@ -68,6 +79,14 @@ class Lexicon:
     def _numbers(self) -> list[dict[str, int]]:
         inventories = self.words, self.vector_words, self.spellings
         return [{key: i for i, key in enumerate(keys, 1)} for keys in inventories]
+
+
+def numbers_last(keys: Iterable[str]) -> list[str]:
+    """The words or spellings in their order, but that those with digits come last, sorted.
+
+    In the corpus's order, the parts of a number such as "555 0100" would stand side by side.
+    """
+    return sorted(keys, key=lambda key: key if _HAS_DIGIT(key) else "")
 
 
 @lru_cache(maxsize=2**14)

@@ -9,12 +9,14 @@ from operator import itemgetter
 from typing import Any
 
 from parsegym.data.brackets import chains_by_span
-from parsegym.data.columns import Inventories, learn_columns
+from parsegym.data.columns import Inventories, learn_columns, withhold_columns
+from parsegym.data.contacts import public_label
 from parsegym.data.parse import MODEL_LAYERS, SEM, TAG, ModelLayer
 from parsegym.data.sentence import BLANK, NO_HEAD, Sentence, TagColumn, default_tag_column
 from parsegym.errors import InputError
 
 _RARELY = 0.005
+_LABEL_LISTS = ("tags", "syn_labels", "sem_labels", "span_labels")
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,14 @@ class Schema:
     """The semantic labels that a predicate almost never had twice; None if that is not known."""
     columns: Inventories = field(default_factory=dict)
     """What a model predicts of each word beside the game's layers."""
+
+    def __post_init__(self) -> None:
+        # Whether they were learnt or stored, the lists keep no address or telephone number.
+        for name in (*_LABEL_LISTS, "root_labels", "inner_labels", "core_labels"):
+            labels = getattr(self, name) or ()
+            if (public := [*map(public_label, labels)]) != [*labels]:
+                object.__setattr__(self, name, public)
+        object.__setattr__(self, "columns", withhold_columns(self.columns))
 
     @staticmethod
     def of(
@@ -86,13 +96,13 @@ class Schema:
         )
         layers = [layer for layer in self.layer_names if layer != "tag" or is_tagged]
         new = Schema.of(sentences, self.tag_column, layers)
-        lists = ("tags", "syn_labels", "sem_labels", "span_labels") if grow else ()
+        lists = _LABEL_LISTS if grow else ()
         grown: dict[str, Any] = {
             name: [*dict.fromkeys([*getattr(self, name), *_distinct(getattr(new, name))])]
             for name in lists
         }
         if grow:
-            further = learn_columns(sentences, self.columns)
+            further = withhold_columns(learn_columns(sentences, self.columns))
             grown["columns"] = {
                 name: [*dict.fromkeys([*old, *further.get(name, ())])]
                 for name, old in self.columns.items()

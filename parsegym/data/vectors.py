@@ -13,6 +13,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from parsegym.data.contacts import has_contact
 from parsegym.data.files import Line, PathLike, checked_path, decode_lines, read_chunks
 from parsegym.data.formats.sheets import unquote
 from parsegym.data.packing import CHUNK, check_unpacked
@@ -57,6 +58,13 @@ class Vectors(NamedTuple):
 
 
 def load_vectors(source: PathLike | VectorTable, wanted: Container[str] = ()) -> Vectors:
+    """The vectors that a model keeps: ``read_vectors``, less addresses and telephone numbers."""
+    words, table = read_vectors(source, wanted)
+    rows = [row for row, word in enumerate(words) if not has_contact(word)]
+    return Vectors([words[row] for row in rows], table[rows])
+
+
+def read_vectors(source: PathLike | VectorTable, wanted: Container[str] = ()) -> Vectors:
     """The first ``KEPT_ROWS`` vectors of a file, name or table, and any later ``wanted`` ones."""
     if hasattr(source, "stoi") and hasattr(source, "vectors"):
         return _from_table(source.stoi, source.vectors, wanted)

@@ -9,7 +9,7 @@ from torch.nn import functional
 from parsegym.data.corpus import Batch, Corpus
 from parsegym.data.files import PathLike
 from parsegym.data.parse import token_mask
-from parsegym.data.vectors import load_vectors
+from parsegym.data.vectors import read_vectors
 from parsegym.envs.options import Options
 from parsegym.errors import InputError
 
@@ -30,7 +30,7 @@ class WordVectors:
 
     def __init__(self, source: PathLike, corpus: Corpus) -> None:
         forms = corpus.forms
-        words, table = load_vectors(source, {*forms, *map(str.lower, forms)})
+        words, table = read_vectors(source, {*forms, *map(str.lower, forms)})
         numbers = {word: number for number, word in enumerate(words, 1)}
         rows = [numbers.get(form) or numbers.get(form.lower(), 0) for form in forms]
         table = functional.pad(table, (0, 0, 1, 0))[[0, *rows]]

@@ -4,9 +4,10 @@ import io
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from parsegym.data.collector import without_collection
+from parsegym.data.contacts import has_contact
 from parsegym.data.files import Line
 from parsegym.data.sentence import Sentence
 from parsegym.text.columns import make_sentence
@@ -33,6 +34,9 @@ class Tokeniser(Conventions):
                 raise TypeError(f"the tokeniser's {name} must be a {type(default).__name__}")
         if self.accents not in ("NFC", "NFD"):
             raise TypeError("the tokeniser's accents must be NFC or NFD")
+        # Whether they were learnt or stored, the tables keep no address or telephone number.
+        for name in vars(Conventions()):
+            object.__setattr__(self, name, _without_contacts(getattr(self, name)))
 
     @classmethod
     @without_collection()
@@ -86,6 +90,18 @@ class Tokeniser(Conventions):
     @cached_property
     def _scanner(self) -> Scanner:
         return Scanner(self)
+
+
+def _without_contacts(table: Any) -> Any:
+    if isinstance(table, list):
+        return [word for word in table if not has_contact(word)]
+    if isinstance(table, dict):
+        return {
+            key: value
+            for key, value in table.items()
+            if not has_contact(key) and _without_contacts(value) == value
+        }
+    return table
 
 
 def _words(token: Token) -> int:

@@ -30,10 +30,10 @@ _IN_ADDRESS = rf"[{_LETTER}{_ATTACHED}/=#%&+~_@$*|\-]"
 _FIXED = [
     r"(?i:[a-z]{2,10}://|www\.|mailto:)"  # A web address, less the punctuation after it.
     rf"(?:[.,:;!?']{{0,3}}+(?:{_IN_ADDRESS}++|\({_IN_ADDRESS}{{0,200}}+\))){{1,1000}}+",
-    rf"{_LETTER}[{_LETTER}._+\-]{{0,63}}+@{_RUN}(?:[.\-]{_RUN}){{0,50}}+",  # a@b.org
+    rf"{_LETTER}[{_LETTER}._+\-]{{0,63}}+@{_RUN}(?:[.\-]{_RUN}){{0,50}}+",  # jo@example.org
     rf"(?<!{_LETTER})[#@](?=\p{{L}}){_RUN}(?:_{_RUN}){{0,50}}+",  # @name
     r"</?[A-Za-z][A-Za-z0-9]{0,20}+/?>",  # <script>
-    r"\(\d{2,4}\)\d{3,4}-\d{3,4}\b",  # (713)853-7041
+    r"\(\d{2,4}\)\d{3,4}-\d{3,4}\b",  # (202)555-0100
     r"\d{1,4}(?:-\d{1,4}){2,4}\b",  # 2001-02-03
     r"-[LR][RSC]B-",
     r"(?:\p{L}\.|\p{Lu}\p{Ll}\.){2,8}+(?![\w\-])",  # Ph.D.

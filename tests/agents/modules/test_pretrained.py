@@ -21,7 +21,7 @@ from parsegym.training.encoder_cache import EncoderCache
 from tests.training.test_resume import outcome, signal_at
 from tests.training.test_runs import QUICK
 
-WORDS = ["Unbelievably", "big", "dogs", "(713)853-7041", "\u200b", "bark", "at", "night", "."]
+WORDS = ["Unbelievably", "big", "dogs", "(202)555-0100", "\u200b", "bark", "at", "night", "."]
 
 
 @pytest.fixture(scope="module")

@@ -66,7 +66,7 @@ def test_unary_chains_and_roots_without_a_constituent(text):
         ("-LCB-", "{"),
         ("t-LRB-est-RRB-", "t(est)"),
         ("t(est)", "t(est)"),
-        ("(713)853-7041", "(713)853-7041"),
+        ("(202)555-0100", "(202)555-0100"),
         ("(", "("),
         (")", ")"),
         ("10 000", "10 000"),

@@ -109,7 +109,7 @@ def test_a_missing_layer_is_not_written_as_annotation(tmp_path, format):
 
 @pytest.mark.parametrize("format", ["conllu", "sdp", "sdp2014", "ptb", "json"])
 def test_awkward_words_survive(tmp_path, format):
-    words = ("#", "_", "(713)853-7041", "t(est)", "10 000", "10\xa0000", "(", ")", "\u3000", "é")
+    words = ("#", "_", "(202)555-0100", "t(est)", "10 000", "10\xa0000", "(", ")", "\u3000", "é")
     sentence = Sentence(words, xpos=("X",) * 10, edges=(), brackets=(Bracket(0, 10, "S"),))
     write_corpus([sentence], tmp_path / "out", format)
     assert read_corpus(tmp_path / "out")[0].words == words
