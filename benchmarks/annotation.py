@@ -96,7 +96,8 @@ def print_keep(parser: Parser, dev: list[Sentence]) -> None:
         return [Sentence(s.words, None, None, *c) for s, c in zip(dev, columns, strict=True)]
 
     given, others = only(True), only(False)
-    kept, rows = parser(given, keep=True), []
+    # Without their comments, the parses are scored although some of their arcs were given.
+    kept, rows = [replace(parse, comments=()) for parse in parser(given, keep=True)], []
     for name, own in (("before", parses), ("with --keep", kept)):
         scores = (parsegym.score(x, own) for x in (given, others, dev, dev))
         cells = (

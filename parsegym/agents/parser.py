@@ -6,7 +6,6 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Set
 from dataclasses import replace
 from itertools import chain, compress, filterfalse, repeat, starmap
 from numbers import Integral
-from operator import attrgetter
 from typing import Any, NamedTuple
 
 import torch
@@ -15,13 +14,15 @@ from parsegym.agents.confidence import confidences
 from parsegym.agents.decoding.batches import encode_batches, parse_batch
 from parsegym.agents.decoding.moves import list_moves
 from parsegym.agents.model import Model
+from parsegym.agents.passing import notices, pass_on
 from parsegym.agents.trimming import Precision, trimmed, unasked_fields
 from parsegym.agents.windows import windows
 from parsegym.data import kept
 from parsegym.data.characters import offsets_of, spelt_out, to_words
 from parsegym.data.collector import without_collection
+from parsegym.data.copied import with_kept_mark
 from parsegym.data.corpus import Corpus
-from parsegym.data.decode import copied_columns, unparsed, with_layers_of
+from parsegym.data.decode import unparsed, with_layers_of
 from parsegym.data.formats.confidence import without_old_confidence
 from parsegym.data.limits import MAX_WORDS
 from parsegym.data.parse import LAYERS
@@ -35,7 +36,6 @@ Input = str | Iterable[Iterable[str] | Sentence]
 
 _WANTED = 'one string, or a list of words for each sentence, as in [["Dogs", "bark"]]'
 _WORD = re.compile(r" *[^\t\n\r ][^\t\n\r]*")
-_NAMES = {"lemmas": "lemmas", "feats": "features"}
 
 
 class ParseOptions(NamedTuple):
@@ -85,6 +85,7 @@ class Parser:
         ``actions`` is ``several`` or ``one`` a step, and by default the model's fastest mode.
         With ``confidence``, each has the probability of its every tag, arc and edge.
         With ``keep``, the annotation that Sentences have stays, and only their gaps are filled.
+        Without it, only what the model does not predict stays. ``Sentence.copied`` names either.
         """
         options, device = self._options(moves, actions, confidence, keep), self._model.device
         parts = windows(self._read(sentences), device, starts_small=False)
@@ -156,12 +157,8 @@ class Parser:
     @torch.inference_mode()
     def _parse(self, sentences: list[Sentence], options: ParseOptions) -> list[Sentence]:
         model, done = self._model, {}
-        sentences = [*map(without_old_confidence, sentences)]
         if options.keep:
-            sentences = [*map(kept.checked, sentences)]
-        for name in () if options.keep else copied_columns(model.schema):
-            if any(map(attrgetter(name), sentences)):
-                self._notice(f"This model has no {_NAMES[name]}: the input's are passed on.")
+            sentences = [kept.checked(without_old_confidence(sentence)) for sentence in sentences]
         inputs = dict(enumerate(map(spelt_out if model.characters else spelt, sentences)))
         for place in [place for place, sentence in inputs.items() if len(sentence) > MAX_WORDS]:
             unit = "characters" if model.characters else "words"
@@ -179,6 +176,10 @@ class Parser:
             parses = [*map(self._as_asked, parses)]
         if options.keep:
             parses = [*map(kept.filled, sentences, parses, repeat(model.schema))]
+            return [*map(with_kept_mark, sentences, parses)]
+        parses = pass_on(sentences, parses, model.schema, self._unasked)
+        for message in notices(sentences, parses):
+            self._notice(message)
         return parses
 
     def _as_asked(self, parse: Sentence) -> Sentence:
@@ -213,7 +214,7 @@ class Parser:
         """The model's own words. The input's other columns only fit them if they are the same."""
         parsed = to_words(characters)
         if parsed.words == given.words:
-            return with_layers_of(given, parsed, self._model.schema)
+            return with_layers_of(given, parsed)
         offsets = offsets_of(parsed.words, given)
         return replace(parsed, text=given.text, offsets=offsets, document=given.document)
 

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import tyro
 
+from parsegym.agents.passing import pass_on
 from parsegym.agents.trimming import Precision, trimmed
 from parsegym.cli.report import print_scores
 from parsegym.data.characters import is_by_character, to_characters, to_words
@@ -77,6 +78,5 @@ def main(args: list[str]) -> None:
     [result] = evaluate(model, task, [options.actions])
     print_scores(result.scores, options.json, scores_by_domain(result, gold))
     if options.output:
-        write_corpus(
-            map(to_words, result.sentences) if converts else result.sentences, options.output
-        )
+        parses = [*map(to_words, result.sentences)] if converts else result.sentences
+        write_corpus(pass_on(sentences, parses, model.schema), options.output)

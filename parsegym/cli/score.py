@@ -57,7 +57,7 @@ def main(args: list[str]) -> None:
     gold = read_corpus(options.gold, options.encoding)
     scoring = Scoring(gold, read_corpus(options.system, options.encoding), options.tags)
     if not (found := scoring.scores()):
-        message = f"no layer here that {options.gold} has too: nothing to score"
+        message = f"no predicted layer here that {options.gold} has too: nothing to score"
         raise InputError(message, options.system)
     scores: dict[str, Any] = {key: score.value for key, score in found.items()}
     layers = break_down(scoring.pairs, scoring.tags, options.by) if options.by else {}

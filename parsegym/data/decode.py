@@ -11,6 +11,7 @@ import numpy as np
 from torch import Tensor
 
 from parsegym.data.brackets import CHAIN_JOINER
+from parsegym.data.copied import FIELDS, cleared_fields, without_marks
 from parsegym.data.parse import UNSEEN, Parse, token_mask
 from parsegym.data.schema import Schema
 from parsegym.data.sentence import (
@@ -27,12 +28,8 @@ from parsegym.data.sentence import (
 
 T = TypeVar("T")
 _FIELDS = [field.name for field in fields(Sentence)]
-_PREDICTED = ("upos", "xpos", "heads", "deprels", "edges", "brackets")
-# These belong to the annotation that is replaced.
-_CLEARED: dict[str, Any] = {
-    "frames": None,
-    "idle_predicates": (),
-    "empty_edges": (),
+# A parse starts with none of its input's annotation. ``agents/passing.py`` copies and marks some.
+_CLEARED: dict[str, Any] = cleared_fields(FIELDS) | {
     "moves": (),
     "confidence": None,
     "origin": Origin(),
@@ -48,7 +45,7 @@ def annotate(
 ) -> list[Sentence]:
     """``sentences`` with ``parse`` and ``chart`` [B, N, N + 1] in place of all their annotation.
 
-    Layers that the schema lacks are cleared, so that no gold passes for a prediction. In an
+    What the schema lacks is cleared, so that no gold passes for a prediction. In an
     unfinished parse a missing tag or label is ``_``, and a missing head is -1. ``cells`` has
     further columns by name, word after word.
     """
@@ -60,7 +57,7 @@ def annotate(
         return in_groups(found.tolist(), lengths)
 
     columns: dict[str, Iterable[Any]] = {name: repeat(x) for name, x in _CLEARED.items()}
-    columns |= dict.fromkeys(_PREDICTED, repeat(None))
+    columns["comments"] = (without_marks(sentence.comments) for sentence in sentences)
     columns |= {name: in_groups(own, lengths) for name, own in (cells or {}).items()}
     if has_tags:
         columns[schema.tag_column] = named(parse.tags, schema.tags)
@@ -89,7 +86,7 @@ def in_groups(items: Iterable[T], sizes: Iterable[int]) -> Iterator[tuple[T, ...
 def unparsed(sentence: Sentence, schema: Schema, reason: str) -> Sentence:
     """``sentence`` with nothing but gaps in the schema's layers, and a comment that says why."""
     (has_tags, has_tree, has_graph), blanks = schema.layers, (BLANK,) * len(sentence)
-    columns: dict[str, Any] = dict.fromkeys(_PREDICTED) | {
+    columns: dict[str, Any] = _CLEARED | {
         schema.tag_column: blanks if has_tags else None,
         "heads": (NO_HEAD,) * len(sentence) if has_tree else None,
         "deprels": blanks if has_tree else None,
@@ -97,22 +94,13 @@ def unparsed(sentence: Sentence, schema: Schema, reason: str) -> Sentence:
         "brackets": () if schema.span_labels else None,
     }
     mark = f"# unparsed = {reason}"
-    comments = sentence.comments + (mark,) * (mark not in sentence.comments)
-    columns |= (
-        dict.fromkeys(schema.columns) | _CLEARED | {"origin": sentence.origin, "comments": comments}
-    )
-    return replace(sentence, **columns)
+    comments = without_marks(sentence.comments) + (mark,) * (mark not in sentence.comments)
+    return replace(sentence, **columns | {"origin": sentence.origin, "comments": comments})
 
 
-def with_layers_of(sentence: Sentence, parsed: Sentence, schema: Schema) -> Sentence:
+def with_layers_of(sentence: Sentence, parsed: Sentence) -> Sentence:
     """``sentence`` with the annotation of ``parsed``, which has the same words, for its own."""
-    names = *_PREDICTED, *schema.columns, "confidence"
-    return replace(sentence, **_CLEARED | {name: getattr(parsed, name) for name in names})
-
-
-def copied_columns(schema: Schema) -> list[str]:
-    """Those of its input that a parse keeps, as the model has none of its own."""
-    return [name for name in ("lemmas", "feats") if name not in schema.columns]
+    return replace(sentence, **{name: getattr(parsed, name) for name in (*_CLEARED, "comments")})
 
 
 def _edges(graph: Tensor, schema: Schema) -> Iterator[tuple[Edge, ...]]:

@@ -128,6 +128,16 @@ class Sentence:
     def __len__(self) -> int:
         return len(self.words)
 
+    @property
+    def copied(self) -> Column:
+        """What a parser took from its input instead of predicting it, such as ``("lemmas",)``.
+
+        It is read from the comments ``# copied = ...`` and ``# kept = ...``.
+        """
+        from parsegym.data.copied import marked  # late, because that module imports this one
+
+        return tuple(marked(self))
+
     def tags(self, column: TagColumn) -> Column | None:
         return self.upos if column == "upos" else self.xpos
 

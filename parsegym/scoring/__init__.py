@@ -1,9 +1,12 @@
 """Scores of a system's sentences against gold ones."""
 
+import logging
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import get_args
 
 from parsegym.data.characters import is_by_character, marks_words, to_words
+from parsegym.data.copied import marked, without
 from parsegym.data.files import PathLike
 from parsegym.data.given import as_sentences
 from parsegym.data.sentence import Sentence, TagColumn, default_tag_column
@@ -15,9 +18,11 @@ from parsegym.scoring.counts import Counts, Score
 from parsegym.scoring.semantic import edges_of, predicate_scores, semantic_scores, without_gaps
 from parsegym.scoring.words import word_score
 
-__all__ = ["COLUMN_KEYS", "HEADLINES", "Scoring", "edge_counts", "score"]
+__all__ = ["HEADLINES", "Scoring", "edge_counts", "score"]
 
-COLUMN_KEYS = {"xpos": "xpos_acc", "lemmas": "lemma_acc", "feats": "feats_acc"}
+_log = logging.getLogger(__name__)
+
+_COLUMN_KEYS = {"xpos": "xpos_acc", "lemmas": "lemma_acc", "feats": "feats_acc"}
 HEADLINES = {"tag_acc": "tags", "las": "LAS", "sem_lf": "LF", "bracket_f": "brackets"}
 """The one score of each layer that a summary gives, and its name there."""
 Scored = Iterable[Sentence] | PathLike | Iterable[PathLike]
@@ -29,6 +34,7 @@ def score(gold: Scored, system: Scored, tags: TagColumn | None = None) -> dict[s
     Each side is sentences, or one file or several. If their words differ, they are aligned.
     ``tags`` is the column to score: by default UPOS where both sides have it, and else XPOS.
     Gold by character adds ``segmented`` and, on the sentences that it counts, ``word_`` scores.
+    What the system took from its input (``Sentence.copied``) gets no score, and a warning says so.
     """
     return {key: found.value for key, found in Scoring(gold, system, tags).scores().items()}
 
@@ -39,7 +45,8 @@ class Scoring:
     def __init__(self, gold: Scored, system: Scored, tags: TagColumn | None = None) -> None:
         if tags not in (None, *get_args(TagColumn)):
             raise InputError(f"tags must be 'upos' or 'xpos', not {tags!r}")
-        self.gold, self.system = as_sentences(gold, "gold"), as_sentences(system, "system")
+        self.gold = as_sentences(gold, "gold")
+        self.system = _only_predicted(as_sentences(system, "system"))
         self.pairs, self.splitting = align(self.gold, self.system)
         both_upos = default_tag_column(self.gold) == default_tag_column(self.system) == "upos"
         self.tags: TagColumn = tags or ("upos" if both_upos else "xpos")
@@ -52,6 +59,19 @@ class Scoring:
             by_word = {f"word_{key}": by_word.get(key, Score(Counts())) for key in scores}
             scores |= {"segmented": segmented} | by_word
         return scores
+
+
+def _only_predicted(system: list[Sentence]) -> list[Sentence]:
+    """``system`` without each column or layer that any of its sentences marks as copied or kept.
+
+    A score over the other sentences alone would pass for a score of the whole file.
+    """
+    if not (counts := Counter(name for sentence in system for name in marked(sentence))):
+        return system
+    names = ", ".join(f"{name} (in {count:,})" for name, count in counts.items())
+    message = "%s: no score for what the parser copied from its input. Of %s sentences: %s"
+    _log.warning(message, system[0].origin.path or "system", f"{len(system):,}", names)
+    return [without(sentence, counts) for sentence in system]
 
 
 def _word_scores(pairs: Sequence[Pair], column: TagColumn) -> tuple[Score, dict[str, Score]]:
@@ -74,7 +94,7 @@ def _layer_scores(
         return [pair for pair in pairs if layer(pair.gold) is not None]
 
     scores = {f"{name}_f": Score(counts) for name, counts in splitting.items()}
-    columns = {"tag_acc": column} | {key: name for name, key in COLUMN_KEYS.items()}
+    columns = {"tag_acc": column} | {key: name for name, key in _COLUMN_KEYS.items()}
     scores |= {key: found for key, name in columns.items() if (found := word_score(pairs, name))}
     scores |= attachment_scores(having(lambda sentence: sentence.heads))
     scores |= semantic_scores(graphs := without_gaps(having(lambda sentence: sentence.edges)))

@@ -10,16 +10,14 @@ from parsegym.agents.confidence import Calibration, Evidence, calibrate, judged
 from parsegym.agents.decoding.batches import Outcome, encode_batches, parse_batch
 from parsegym.agents.model import Model
 from parsegym.data.corpus import Corpus
-from parsegym.data.decode import copied_columns
 from parsegym.data.domains import by_domain
 from parsegym.data.parse import LAYERS, SEM, SYN, TAG, annotated
-from parsegym.data.schema import Schema
 from parsegym.data.sentence import Sentence
 from parsegym.envs.environment import Environment
 from parsegym.envs.game import Pace
 from parsegym.rewards import balance
 from parsegym.rewards.rules import Subject
-from parsegym.scoring import COLUMN_KEYS, score
+from parsegym.scoring import score
 from parsegym.scoring.counts import percent
 from parsegym.training.order import BuildOrder
 from parsegym.training.task import Task
@@ -54,20 +52,13 @@ def scores_by_domain(found: Evaluation, gold: Corpus) -> dict[str, dict[str, flo
     """The scorer's percentages for each domain, if there are several."""
     domains = by_domain(gold.sentences)
     return {
-        name: _own_scores(
-            [gold.sentences[p] for p in places], [found.sentences[p] for p in places], gold.schema
+        name: score(
+            [gold.sentences[p] for p in places],
+            [found.sentences[p] for p in places],
+            gold.schema.tag_column,
         )
         for name, places in (domains.items() if len(domains) > 1 else ())
     }
-
-
-def _own_scores(
-    gold: Sequence[Sentence], parses: Sequence[Sentence], schema: Schema
-) -> dict[str, float]:
-    """Without those of the columns that the parses have only copied from gold."""
-    copied = {COLUMN_KEYS[name] for name in copied_columns(schema)}
-    scores = score(gold, parses, schema.tag_column)
-    return {key: value for key, value in scores.items() if key.removeprefix("word_") not in copied}
 
 
 class _Tally:
@@ -107,7 +98,7 @@ class _Tally:
     def result(self) -> Evaluation:
         gold, rules, holds = self.task.corpus, self.task.rules, torch.cat(self.verdicts)
         sentences = [*map(self.parsed.__getitem__, range(len(gold)))]
-        scores = _own_scores(gold.sentences, sentences, self.schema)
+        scores = score(gold.sentences, sentences, self.schema.tag_column)
         if rules:
             scores["consistent"] = percent(int(holds.all(1).sum()), len(gold))
         for name, count in zip(rules.names, holds.sum(0).tolist(), strict=True):

@@ -49,7 +49,7 @@ def test_an_untrained_model_keeps_all_that_is_given_and_leaves_no_gap(name, pace
         assert all(
             p == 1 for p, tag in zip(parse.confidence.tags, given.upos, strict=True) if tag != "_"
         )
-    assert parser(GOLD, keep=True) == GOLD
+    assert [replace(s, comments=s.comments[:-1]) for s in parser(GOLD, keep=True)] == GOLD
     words = [sentence.words for sentence in GOLD]
     assert parser(words, keep=True) == parser(words)
 
@@ -57,8 +57,9 @@ def test_an_untrained_model_keeps_all_that_is_given_and_leaves_no_gap(name, pace
 def test_given_arcs_move_other_words_and_not_only_themselves(trained):
     parser, gold = parsegym.load(trained / "pretrain"), sample_corpus("dev")[:300]
     given = [Sentence(s.words, heads=s.heads, deprels=s.deprels) for s in gold]
-    free, kept = (parsegym.score(gold, parser(given, keep=keep)) for keep in (False, True))
-    assert kept["las"] == 100 and kept["sem_lf"] > free["sem_lf"]
+    free, kept = parser(given), parser(given, keep=True)
+    assert [[*s.arcs()] for s in kept] == [[*s.arcs()] for s in gold]
+    assert parsegym.score(gold, kept)["sem_lf"] > parsegym.score(gold, free)["sem_lf"]
 
 
 def test_what_the_model_could_never_give_is_kept_too(trained):

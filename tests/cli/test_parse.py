@@ -69,7 +69,7 @@ def test_the_input_can_be_lines_or_tokens(parse):
 
 def test_conllu_keeps_all_that_is_not_predicted(parse):
     given, found = (
-        CONLLU.splitlines(),
+        CONLLU.replace("3:nsubj", "_").replace("1-2", "# copied = features\n1-2").splitlines(),
         [x for x in parse(CONLLU).splitlines() if x != "# graph = empty"],
     )
     assert len(found) == len(given)

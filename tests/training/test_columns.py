@@ -73,8 +73,9 @@ def test_a_model_without_them_passes_the_inputs_on_and_is_not_scored(
         caplog.clear()
         parser = parsegym.load(model)
         for parse, given in zip(parser(gold) + parser(gold), gold * 2, strict=True):
-            assert (parse.lemmas, parse.feats, parse.xpos) == (given.lemmas, given.feats, None)
-        assert caplog.text.count("the input's are passed on") == 2
+            assert (parse.lemmas, parse.feats) == (given.lemmas, given.feats)
+            assert {"lemmas", "features", "xpos"} <= {*parse.copied}
+        assert caplog.text.count("copied from the input") == 1
         scores = json.loads(run(capfd, "evaluate", model, files["dev"], "--json"))
         assert "las" in scores and not {"lemma_acc", "feats_acc", "xpos_acc"} & {*scores}
 

@@ -8,6 +8,7 @@ from itertools import dropwhile
 from typing import Any
 
 from parsegym.data.brackets import ROOT_LABELS
+from parsegym.data.copied import marks_among
 from parsegym.data.files import Line
 from parsegym.data.formats.blocks import (
     BLANK,
@@ -18,6 +19,7 @@ from parsegym.data.formats.blocks import (
     too_long,
     word_limit,
 )
+from parsegym.data.formats.marks import with_needed_marks
 from parsegym.data.limits import MAX_BRACKETS, MAX_DEPTH, MAX_WORDS
 from parsegym.data.sentence import Bracket, Origin, Sentence, check_same_words, shared_bracket
 from parsegym.errors import InputError
@@ -190,7 +192,7 @@ class _Tree:
             if len(self.words) > MAX_WORDS * self.scale:
                 raise too_long(self.origin, self.lenient, _UNBALANCED)
 
-    def sentence(self) -> Sentence:
+    def sentence(self, comments: list[str]) -> Sentence:
         if not self.words:
             raise InputError("this tree has no words, only traces", *self.origin)
         roots = {shared_bracket(0, len(self.words), label) for label in _ROOTS}
@@ -200,6 +202,7 @@ class _Tree:
             tree_words=tuple(self.words) if _OPTIONAL_CODE.search(text) else None,
             xpos=None if {*self.tags} == {BLANK} else shared(self.tags),
             brackets=tuple(dropwhile(roots.__contains__, filter(None, self.slots))),
+            comments=marks_among(comments),
             origin=self.origin,
         )
 
@@ -213,18 +216,20 @@ class _Tree:
 
 def read_sentences(lines: Iterable[Line], path: str, lenient: bool = False) -> Iterator[Sentence]:
     """Traces go, with the constituents that held nothing else. Function tags stay."""
-    tree, id_line = None, 0
+    tree, id_line, comments = None, 0, []
     for number, line in lines:
         if tree is None and is_between_trees(line):
             if SENTENCE_START.match(line.lstrip()):
                 id_line = number
+            comments.append(line.strip())
             continue
         # Caught here, a missing bracket cannot be cancelled by a spare one in a later tree.
         if tree and len(tree.slots) > 1 and line.startswith(_ROOT_STARTS):
             raise tree.unclosed(f"at line {number}, where the next one starts")
         id_line = 0
         if tree is None and (whole := _Tree(Origin(path, number), lenient)).take_line(line):
-            yield whole.sentence()
+            yield whole.sentence(comments)
+            comments = []
             continue
         if "\\" in line:
             line = _without_backslashes(line, len(tree.open_nodes) if tree else 0)
@@ -243,8 +248,8 @@ def read_sentences(lines: Iterable[Line], path: str, lenient: bool = False) -> I
             else:
                 tree.close(number)
             if not tree.open_nodes:
-                yield tree.sentence()
-                tree = None
+                yield tree.sentence(comments)
+                tree, comments = None, []
     if tree:
         raise tree.unclosed("at the end of the file")
     if id_line:
@@ -260,6 +265,7 @@ def add_brackets(sentences: Sequence[Sentence], trees: Sequence[Sentence]) -> li
             xpos=sentence.xpos or tree.xpos,
             brackets=tree.brackets,
             tree_words=tree.tree_words,
+            comments=sentence.comments + tree.comments,
         )
         for sentence, tree in zip(sentences, trees, strict=True)
     ]
@@ -271,7 +277,7 @@ def _unescaped_spelling(word: str) -> str:
 
 
 def format_sentences(sentences: Iterable[Sentence]) -> Iterator[str]:
-    return map(_format_tree, sentences)
+    return map(_format_tree, with_needed_marks(sentences, "brackets"))
 
 
 def _format_tree(sentence: Sentence) -> str:
@@ -290,4 +296,4 @@ def _format_tree(sentence: Sentence) -> str:
     for opened, tag, word, closed in zip(openings, tags, words, closings, strict=True):
         leaf = f"({tag.translate(_ESCAPE_TABLE)} {word.translate(_ESCAPE_TABLE)})"
         parts += [*opened, leaf + ")" * closed]
-    return " ".join(parts) + ")\n"
+    return "\n".join([*sentence.comments, " ".join(parts) + ")\n"])

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from parsegym.data.copied import marks_among
 from parsegym.data.formats.blocks import (
     BLANK,
     SDP_HEADER,
@@ -14,6 +15,7 @@ from parsegym.data.formats.blocks import (
     is_head,
     shared,
 )
+from parsegym.data.formats.marks import with_needed_marks
 from parsegym.data.sentence import LABEL_JOINER, TOP_LABEL, Sentence, shared_edge
 from parsegym.errors import InputError
 
@@ -78,6 +80,7 @@ def _read_words(block: Block) -> Sentence:
         lemmas=block.column(2),
         xpos=block.column(3),
         id=_read_id(block),
+        comments=marks_among(block.comments),
         origin=block.origin,
     )
 
@@ -134,6 +137,7 @@ def add_companion(sentences: Sequence[Sentence], blocks: Iterable[Block]) -> lis
             counts = f"{len(block.rows)} words here, but {len(sentence)} in {sentence.origin.path}"
             raise InputError(f"sentence #{sentence.id} has {counts}", *block.origin)
         heads, deprels = block.tree(1)
+        sentence = replace(sentence, comments=sentence.comments + marks_among(block.comments))
         if heads:
             sentence = replace(sentence, heads=heads, deprels=deprels)
         joined.append(replace(sentence, xpos=sentence.xpos or block.column(0)))
@@ -163,7 +167,7 @@ def _with_id_lines(sentences: Iterable[Sentence]) -> Iterator[tuple[Sentence, li
             if not index:
                 raise InputError("SDP has no more ids; split the input", *sentence.origin)
         taken[index // 8] |= 1 << index % 8
-        yield sentence, [f"#{index}"]
+        yield sentence, [f"#{index}", *sentence.comments]
 
 
 def _format_rows(columns: Iterable[Sequence[object] | None], length: int) -> Iterator[str]:
@@ -174,6 +178,7 @@ def format_sentences(sentences: Iterable[Sentence], frames: bool = True) -> Iter
     """The 2015 format, or without ``frames`` that of 2014."""
     if frames:
         yield SDP_HEADER + "\n"
+    sentences = with_needed_marks(sentences, "graph", ["lemmas", *["frames"] * frames])
     for sentence, id_lines in _with_id_lines(sentences):
         words = range(1, len(sentence) + 1)
         labels = sentence.labels_by_pair()
@@ -192,6 +197,6 @@ def format_sentences(sentences: Iterable[Sentence], frames: bool = True) -> Iter
 
 
 def format_companions(sentences: Iterable[Sentence]) -> Iterator[str]:
-    for sentence, id_lines in _with_id_lines(sentences):
+    for sentence, id_lines in _with_id_lines(with_needed_marks(sentences, "tree")):
         columns = (sentence.xpos or sentence.upos, sentence.heads, sentence.deprels)
         yield format_block(id_lines, _format_rows(columns, len(sentence)))
