@@ -58,7 +58,7 @@ class Parse:
     keep: bool = False
     """Take the input's annotation as given, and fill in only what is _."""
     layers: tuple[ModelLayer, ...] | None = None
-    """Give only these, which is faster. Lemmas and features go with tag, and frames with sem."""
+    """Predict only these, which is faster. Lemmas and features go with tag, frames with sem."""
     precision: Precision = "auto"
     """That of the larger matrix products. auto is the fastest that suits the model and the CPU."""
     jobs: int | None = None

@@ -27,6 +27,9 @@ MAX_MISALIGNED = 500
 Aligning them takes time with the square of this. In real text a stretch has a handful.
 """
 
+MAX_DRAWN = 5_000
+"""Arcs, edges or brackets in one sentence's picture. Layout takes time with the square of this."""
+
 MAX_EXPANSION = 100
 """How many times its size packed data may unpack to. Treebanks and vectors reach 3 to 20."""
 

@@ -1,13 +1,16 @@
 """What there is to draw, and in which frames of the replay."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from parsegym.data.sentence import ERASED, TOP_LABEL, Column, Sentence
+from parsegym.data.limits import MAX_DRAWN
+from parsegym.data.sentence import ERASED, TOP_LABEL, Sentence, TagColumn
 from parsegym.errors import InputError
 
 # A layer, a word and, in the graph alone, a head: a place that holds one annotation at a time.
 _Slot = tuple[str, int, int]
+_LIMITED = {"syn": "arcs", "sem": "edges", "bracket": "brackets"}
 DOUBTFUL = 0.8
 """A lower probability is drawn."""
 
@@ -42,6 +45,7 @@ class History(NamedTuple):
 
 def trace(sentence: Sentence, replay: bool = True) -> History:
     """The sentence's marks, with those that its moves made and later replaced."""
+    check_size(sentence, (layer for layer, *_ in _annotations(sentence)))
     moves = sorted(sentence.moves, key=lambda move: move.step) if replay else []
     steps = moves[-1].step + 1 if moves else 0
     shown: dict[_Slot, tuple[int, str, int]] = {}
@@ -59,10 +63,15 @@ def trace(sentence: Sentence, replay: bool = True) -> History:
             del shown[slot]
         return True
 
+    finished = dict(_place(*annotation) for annotation in _annotations(sentence))
+    # A layer that was copied from the parser's input is there before the first step.
+    given = _copied_layers(sentence) - {move.layer for move in moves}
+    for slot, value in finished.items():
+        if slot[0] in given:
+            put(0, slot, value)
     for step, layer, word, head, label in moves:
         slot, value = _place(layer, word, head, label)
         put(step + 1, slot, None if label == ERASED else value)
-    finished = dict(_place(*annotation) for annotation in _annotations(sentence))
     repair = steps + 1 if moves else 0
     changes = [put(repair, slot, finished.get(slot)) for slot in shown | finished]
     last = repair if any(changes) else steps
@@ -77,7 +86,23 @@ def trace(sentence: Sentence, replay: bool = True) -> History:
         if not (1 <= mark.word <= len(sentence) and lowest <= mark.head <= len(sentence)):
             message = f"cannot draw {mark.label!r}: it lies outside the {len(sentence)} words"
             raise InputError(message, *sentence.origin)
+    check_size(sentence, (mark.layer for mark in marks))
     return History(marks, steps, last)
+
+
+def check_size(sentence: Sentence, layers: Iterable[str]) -> None:
+    """Refuse a picture that is too large to lay out. ``layers`` has the layer of each mark."""
+    for layer, count in Counter(layers).items():
+        if layer in _LIMITED and count > MAX_DRAWN:
+            start = " ".join(sentence.words[:5])
+            problem = f"it has {count:,} {_LIMITED[layer]}, and the limit is {MAX_DRAWN:,}"
+            message = f"cannot draw the sentence that starts {start!r:.60}: {problem}"
+            raise InputError(message, *sentence.origin)
+
+
+def _copied_layers(sentence: Sentence) -> set[str]:
+    layers = {_tag_column(sentence): "tag", "tree": "syn", "graph": "sem"}
+    return {layers[name] for name in sentence.copied if name in layers}
 
 
 def _probabilities(sentence: Sentence) -> dict[_Slot, float]:
@@ -97,7 +122,7 @@ def _place(layer: str, word: int, head: int, label: str) -> tuple[_Slot, tuple[i
 
 def _annotations(sentence: Sentence) -> Iterator[tuple[str, int, int, str]]:
     # An unfinished parse has "_" for a missing tag, and -1 for a missing head.
-    for word, tag in enumerate(_tags(sentence), 1):
+    for word, tag in enumerate(sentence.tags(_tag_column(sentence)) or (), 1):
         if tag != "_":
             yield "tag", word, 0, tag
     for word, head in enumerate(sentence.heads or (), 1):
@@ -107,8 +132,12 @@ def _annotations(sentence: Sentence) -> Iterator[tuple[str, int, int, str]]:
         yield "sem", word, head, label
 
 
-def _tags(sentence: Sentence) -> Column:
-    """The column that the episode played, and otherwise UPOS before XPOS."""
+def _tag_column(sentence: Sentence) -> TagColumn:
+    """The column that the episode played, or else one that was predicted, or else UPOS."""
     played = {(move.word, move.label) for move in sentence.moves if move.layer == "tag"}
-    columns = [column for column in (sentence.upos, sentence.xpos) if column]
-    return max(columns, key=lambda column: len(played & {*enumerate(column, 1)}), default=())
+
+    def rank(column: TagColumn) -> tuple[bool, int, bool]:
+        tags = sentence.tags(column) or ()
+        return bool(tags), len(played & {*enumerate(tags, 1)}), column not in sentence.copied
+
+    return "xpos" if rank("xpos") > rank("upos") else "upos"

@@ -18,13 +18,18 @@ _CHECKED_FIRST = 5
 def format_page(sentences: Iterable[Sentence]) -> Iterator[str]:
     """The page's text, a sentence at a time."""
     numbered = enumerate(sentences, 1)
-    return format_cards(format_card(n, s, trace(s), _check_first(s)) for n, s in numbered)
+    return format_cards(format_card(n, s, trace(s), _note(s)) for n, s in numbered)
 
 
 def format_cards(cards: Iterable[str], summary: str = "") -> Iterator[str]:
     yield _opening(summary and f'<p class="summary">{escape(summary)}</p>')
     yield from cards
     yield "</main>\n</body>\n</html>\n"
+
+
+def _note(sentence: Sentence) -> str:
+    copied = f"from the input: {', '.join(sentence.copied)}" if sentence.copied else ""
+    return " · ".join(filter(None, [_check_first(sentence), copied]))
 
 
 def _check_first(sentence: Sentence) -> str:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from parsegym.data.brackets import ROOT_LABELS, plain_label
 from parsegym.data.sentence import BLANK, Sentence, cells_in
-from parsegym.drawing.history import History, Mark
+from parsegym.drawing.history import History, Mark, check_size
 from parsegym.drawing.page import format_card, format_cards
 from parsegym.drawing.svg import escape
 from parsegym.scoring import HEADLINES, Scoring
@@ -94,5 +94,6 @@ def _card(found: _Differences) -> str:
         rows and f"<table><tr><th>word</th><th></th><th>system</th><th>gold</th></tr>{rows}</table>"
     )
     note = f"{found.errors} error{'s' * (found.errors > 1)}"
+    check_size(found.sentence, (mark.layer for mark in found.marks))
     history = History(found.marks, 0, 0)
     return format_card(found.number, found.sentence, history, note, _LEGEND, table)

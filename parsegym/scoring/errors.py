@@ -121,14 +121,14 @@ def _range(number: int, ends: Sequence[int]) -> tuple[int, str]:
 
 
 def _confusions(layer: str, wanted: set[Item], found: set[Item]) -> Iterator[tuple[str, str]]:
-    extra = sorted(found - wanted)
+    extra: dict[int, list[Item]] = defaultdict(list)
+    for item in sorted(found - wanted):
+        extra[item[1]].append(item)
     for head, word, label in sorted(wanted - found):
         # A word of a graph may have other parents, which are no attempt at this one.
-        own = [
-            x for x in extra if x[1] == word and (layer != "sem" or head == x[0] or label == x[2])
-        ]
+        own = [x for x in extra[word] if layer != "sem" or head == x[0] or label == x[2]]
         if rival := min(own, key=lambda item: item[0] != head, default=None):
-            extra.remove(rival)
+            extra[word].remove(rival)
         yield label, NONE if not rival else rival[2] if rival[0] == head else WRONG_HEAD
     if layer == "sem":
-        yield from ((NONE, label) for *_, label in extra)
+        yield from ((NONE, label) for own in extra.values() for *_, label in own)

@@ -8,6 +8,8 @@ import pytest
 import parsegym
 from parsegym import Sentence
 from parsegym.data.corpora.sample import sample_corpus
+from parsegym.drawing import draw_svg, format_page
+from parsegym.drawing.history import trace
 from tests.cli.test_models import run
 
 GAPPING = """# sent_id = mine-7
@@ -146,3 +148,12 @@ def test_the_analyses_leave_copies_out_too(trained, tmp_path, capfd):
     )
     assert [*found["by"]] == ["syn"] and not {"tag_acc", "sem_lf"} & {*found["against"]}
     assert 'class="pg-syn' in page.read_text() and 'class="pg-sem' not in page.read_text()
+
+
+def test_the_page_names_copies_and_does_not_show_them_as_played_or_repaired(trained, gapping):
+    [parse] = parsegym.load(trained / "pretrain", layers=["syn"])(GOLD[:1], moves=True)
+    firsts = {(mark.layer, mark.first > 0) for mark in trace(parse).marks}
+    assert firsts == {("syn", True), *((x, False) for x in ("word", "tag", "sem", "bracket"))}
+    assert "from the input: upos, xpos, lemmas" in "".join(format_page([parse]))
+    [parse] = parsegym.load("en-dm")(parsegym.read_corpus(gapping))
+    assert ">VBZ<" in draw_svg(parse) and ">VERB<" not in draw_svg(parse)

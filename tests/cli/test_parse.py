@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -184,3 +185,18 @@ def test_a_model_loads_from_the_hub(model, tmp_path, monkeypatch):
     with pytest.raises(InputError, match="not a model folder"):
         parsegym.load("abc123/typo")
     assert len(asked) == 3
+
+
+@pytest.mark.parametrize(
+    "flags", [[], ["--precision", "int8"], ["--layers", "tag", "syn"], ["--actions", "one"]]
+)
+def test_the_page_ends_on_the_parse_that_other_formats_hold(parse, tmp_path, flags):
+    text = "\n".join(" ".join(sentence.words) for sentence in sample_corpus("test")[:30])
+    flags = ["--input-format", "tokens", *flags]
+    (tmp_path / "out").write_text(parse(text, *flags))
+    cards = parse(text, *flags, "--format", "html").split("<article")[1:]
+    mark = r'class="pg-(syn|sem)[^>]*data-word="(\d+)" data-head="(\d+)"[^>]*data-last="\d+">'
+    for card, sentence in zip(cards, parsegym.read_corpus(tmp_path / "out"), strict=True):
+        shown = {(layer, int(word), int(head)) for layer, word, head in re.findall(mark, card)}
+        arcs = {("syn", word, head) for word, head in enumerate(sentence.heads, 1)}
+        assert shown == arcs | {("sem", word, head) for head, word, _ in sentence.edges or ()}
