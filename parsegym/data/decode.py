@@ -95,7 +95,8 @@ def unparsed(sentence: Sentence, schema: Schema, reason: str) -> Sentence:
     }
     mark = f"# unparsed = {reason}"
     comments = without_marks(sentence.comments) + (mark,) * (mark not in sentence.comments)
-    return replace(sentence, **columns | {"origin": sentence.origin, "comments": comments})
+    columns |= {"origin": sentence.origin, "comments": comments}
+    return replace(sentence, **columns)
 
 
 def with_layers_of(sentence: Sentence, parsed: Sentence) -> Sentence:
