@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import gymnasium
 
+from parsegym import hooks
 from parsegym.data.bridges import to_networkx, to_pandas, to_spacy
 from parsegym.data.formats import read_corpus, write_corpus
 from parsegym.data.sentence import Edge, Sentence
@@ -63,6 +64,16 @@ _register("Parse")
 for _name in ("Redwoods", "DM", "EWT"):
     _register(_name, task=_name.lower(), info_masks=True)
     _register(f"{_name}Short", task=_name.lower(), tier="short", max_length=15, info_masks=True)
+
+
+def _load_encodings(name: Any, corpus: Any) -> Any:
+    from parsegym.storage.encodings import load_encodings  # which needs torch
+
+    return load_encodings(name, corpus)
+
+
+# Models are built on environments, so an environment cannot load one by itself.
+hooks.load_encodings = _load_encodings
 
 
 def __getattr__(name: str) -> Any:

@@ -7,6 +7,8 @@ from torch.nn import functional
 from parsegym.agents.model import Model
 from parsegym.agents.networks.base import Encoding
 from parsegym.data.corpus import Batch, Corpus
+from parsegym.data.parse import token_mask
+from parsegym.envs.features import BOUND
 
 
 class _Reader:
@@ -21,6 +23,22 @@ class _Reader:
         device, longest = self._network.base.root.device, int(batch.lengths.max())
         features = self._features[batch.words[:, :longest]]
         return self._network.encode(features.to(device), batch.lengths.to(device))
+
+
+class Encodings(_Reader):
+    """What a model's encoder makes of each word in its sentence."""
+
+    def __init__(self, model: Model, corpus: Corpus) -> None:
+        super().__init__(model, corpus)
+        self.size = model.network.shared_size
+
+    @torch.no_grad()
+    def __call__(self, batch: Batch) -> Tensor:
+        """[B, N, size], and 0 on padding."""
+        words = self._encode(batch).shared[:, 1:].float().clamp(-BOUND, BOUND)
+        width = batch.words.shape[1]
+        padded = functional.pad(words, (0, 0, 0, width - words.shape[1]))
+        return padded * token_mask(batch.lengths, width)[..., None]
 
 
 class PredictedConstituents(_Reader):
