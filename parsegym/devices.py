@@ -1,23 +1,36 @@
 """Choosing where tensors live."""
 
+import logging
 import os
 
 import torch
 
 from parsegym.errors import InputError
 
+_log = logging.getLogger(__name__)
+
 
 def find_device(name: str | torch.device) -> torch.device:
-    """The device of that name, checked. ``auto`` is a CUDA GPU if there is one."""
-    if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "cpu"
+    """The device of that name, checked. ``auto`` is a CUDA GPU if one works, and else the CPU."""
+    if name != "auto":
+        return _working_device(name)
+    if torch.cuda.is_available():
+        try:
+            return _working_device("cuda")
+        except InputError as error:
+            _log.warning("Running on the CPU, since torch %s", error)
+    return _working_device("cpu")
+
+
+def _working_device(name: str | torch.device) -> torch.device:
     if str(name).startswith("mps") and os.environ.get("PYTORCH_ENABLE_MPS_FALLBACK") != "1":
         hint = "use cpu, or set PYTORCH_ENABLE_MPS_FALLBACK=1, which is untried"
         raise InputError(
             f"cannot use the device 'mps', which lacks operations that we need: {hint}"
         )
     try:
-        return torch.zeros(1, device=name).device
+        # torch also lists a GPU that it has no kernels for, so one has to be run.
+        return (torch.zeros(1, device=name) + 1).device
     except (RuntimeError, AssertionError, ImportError, TypeError) as error:
         raise InputError(f"cannot use the device {name!r}: {str(error).splitlines()[0]}") from error
 

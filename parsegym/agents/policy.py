@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import gymnasium
 import numpy as np
@@ -71,6 +71,18 @@ class Policy(nn.Module):
         self._forms = dict.fromkeys(model.blueprint.lexicon.words)
         self._features, self._layers = torch.empty(0), [True] * len(LAYERS)
         self.eval()
+
+    def train(self, mode: bool = True) -> Self:
+        """As ``nn.Module.train``, but the LSTMs always stay in training mode.
+
+        In eval mode cuDNN refuses their backward pass. They have no dropout, so they compute the
+        same in both.
+        """
+        super().train(mode)
+        for module in self.modules():
+            if isinstance(module, nn.LSTM):
+                module.train()
+        return self
 
     def make_env(
         self,

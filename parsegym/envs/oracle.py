@@ -12,21 +12,31 @@ TAG_SLOT, ARC_SLOT, TOP_SLOT = range(3)
 
 def by_slot(parse: Parse) -> Tensor:
     """[B, N, N + 3]: the label in each slot."""
-    return torch.cat([parse.tags[..., None], parse.labels[..., None], parse.graph], -1)
+    return _join_slots(parse.tags, parse.labels, parse.graph)
+
+
+def _join_slots(tags: Tensor, arcs: Tensor, graph: Tensor) -> Tensor:
+    """[B, N, N + 3], from ``tags`` [B, N], ``arcs`` [B, N] and ``graph`` [B, N, N + 1]."""
+    return torch.cat([tags[..., None], arcs[..., None], graph], -1)
+
+
+def label_in(parse: Parse, slots: Tensor) -> Tensor:
+    """[B, N]: each token's label in one of its ``slots`` [B, N]."""
+    edges = parse.graph.gather(-1, (slots[..., None] - TOP_SLOT).clamp(min=0))[..., 0]
+    labels = torch.where(slots == TAG_SLOT, parse.tags, parse.labels)
+    return torch.where(slots >= TOP_SLOT, edges, labels)
 
 
 def filled_slots(parse: Parse) -> Tensor:
-    """[B, N, N + 3]: those that take an action to fill."""
-    filled = by_slot(parse) > 0
-    filled[..., ARC_SLOT] = has_arc(parse)
-    return filled
+    """[B, N, N + 3]: the slots that take an action to fill."""
+    return _join_slots(parse.tags > 0, has_arc(parse), parse.graph > 0)
 
 
 def differing_slots(parse: Parse, gold: Parse) -> Tensor:
-    """[B, N, N + 3]"""
-    differs = by_slot(parse) != by_slot(gold)
-    differs[..., ARC_SLOT] = ~has_right_arc(parse, gold)
-    return differs
+    """[B, N, N + 3]: the slots in which ``parse`` differs from ``gold``."""
+    return _join_slots(
+        parse.tags != gold.tags, ~has_right_arc(parse, gold), parse.graph != gold.graph
+    )
 
 
 def lacking_slots(parse: Parse, gold: Parse) -> Tensor:
@@ -36,8 +46,10 @@ def lacking_slots(parse: Parse, gold: Parse) -> Tensor:
 
 def draw_slots(slots: Tensor, generator: torch.Generator | None = None) -> Tensor:
     """[B, N]: for each token, one of its ``slots`` [B, N, N + 3], all equally likely."""
-    keys = torch.rand(slots.shape, generator=generator, device=slots.device)
-    return keys.masked_fill(~slots, -1).argmax(-1)
+    # A generator can only draw on its own device.
+    device = slots.device if generator is None else generator.device
+    keys = torch.rand(slots.shape, generator=generator, device=device).to(slots.device)
+    return keys.masked_fill_(~slots, -1).argmax(-1)
 
 
 def spread_layers(by_layer: Tensor, width: int) -> Tensor:

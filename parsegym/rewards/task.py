@@ -30,7 +30,7 @@ class TaskReward(Reward):
         device: torch.device | str = "cpu",
     ) -> None:
         check_weights("reward_weights", weights)
-        self.units = (torch.tensor(schema.units) * torch.tensor(weights)).to(device)
+        self.units = (torch.tensor(schema.units) * torch.tensor(weights).float()).to(device)
 
     def terms(self, batch: Batch, chart: Tensor | None) -> tuple[Parse, Tensor]:
         """Gold, and each token's unit for each layer in which it has gold [B, N, 3]."""
@@ -50,10 +50,6 @@ class TaskReward(Reward):
             1, written.tokens.expand(len(LAYERS), -1), torch.stack(new) - torch.stack(old)
         )
         return units * changes.T.view_as(units)
-
-    def __call__(self, before: Parse, after: Parse, gold: Parse, known: Tensor) -> Tensor:
-        """[B, N, 3]: each token's reward by layer. Layers not ``known`` [B, 3] give none."""
-        return (balance(after, gold) - balance(before, gold)) * (self.units * known)[:, None]
 
 
 def check_weights(name: str, weights: object) -> None:

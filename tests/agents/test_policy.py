@@ -125,6 +125,19 @@ def test_its_environment_pays_what_training_pays(pace, constituents):
     assert broken >= {"heads", "tree", "command"}
 
 
+@pytest.mark.parametrize("name", ["format-3/interrupted", "format-2/paper"])
+def test_it_acts_without_dropout_and_no_lstm_is_in_the_mode_that_cudnn_cannot_train(name):
+    policy = parsegym.load_policy(STORED / name)
+    observation, _ = policy.make_env(CORPUS).reset(seed=0)
+    action = policy.act(observation)
+    wanted = policy(observation)[0].log_prob(action)
+    lstms = [module for module in policy.modules() if isinstance(module, torch.nn.LSTM)]
+    for switch in (lambda: None, policy.train, policy.eval):
+        switch()
+        assert {lstm.training for lstm in lstms} == {True}
+        assert torch.equal(policy(observation)[0].log_prob(action), wanted)
+
+
 def test_a_later_environment_leaves_an_earlier_ones_numbers_true(trained):
     policy = parsegym.load_policy(trained / "pretrain")
     observation, _ = policy.make_env(CORPUS[-1:]).reset()

@@ -28,9 +28,11 @@ def check_replay(sentences, layers, sequential=False):
         batch = corpus.batch(rows)
         steps = action_counts(batch.gold).amax(1)
         state = space.start(batch.lengths, batch.words.shape[1], batch.known)
+        terms = reward.terms(batch, None)
         for _ in range(int(steps.max()) + 1):
             before, state = state, space.step(state, space.oracle(state, batch.gold))
-            rewards = reward(before.parse, state.parse, batch.gold, batch.known)
+            old, new = (reward.potential(x.parse, terms, x.done) for x in (before, state))
+            rewards = new - old
             assert (rewards >= 0).all()
             earned += rewards.sum((0, 1), dtype=torch.float64)
         assert state.terminated.all()

@@ -10,14 +10,15 @@ from tests.envs.cases import ARC, CHASE, EDGE, SLEEP, TAG
 SCHEMA = Schema.of([CHASE, SLEEP])
 
 
-def test_gold_earns_a_unit_an_annotation_by_token_and_layer_and_undoing_it_takes_that_back():
+def test_gold_earns_a_unit_an_annotation_by_token_and_layer_and_an_empty_parse_nothing():
     batch = Corpus([CHASE, SLEEP], SCHEMA).batch(torch.arange(2))
     reward, empty = TaskReward(SCHEMA, (1, 2, 3)), Parse.empty(2, 3)
     wanted = torch.tensor(
         [[[TAG, 2 * ARC, 3 * EDGE]] * 3, [[TAG, 0, 3 * EDGE], [TAG, 0, 0], [0, 0, 0]]]
     )
-    torch.testing.assert_close(reward(empty, batch.gold, batch.gold, batch.known), wanted)
-    torch.testing.assert_close(reward(batch.gold, empty, batch.gold, batch.known), -wanted)
+    terms, finished = reward.terms(batch, None), torch.ones(2, dtype=torch.bool)
+    torch.testing.assert_close(reward.potential(batch.gold, terms, finished), wanted)
+    assert not reward.potential(empty, terms, finished).any()
 
 
 @pytest.mark.parametrize(

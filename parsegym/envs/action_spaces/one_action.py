@@ -12,10 +12,10 @@ from parsegym.envs.game import ActionSpace, Kind, State
 from parsegym.envs.oracle import (
     ARC_SLOT,
     TOP_SLOT,
-    by_slot,
     differing_slots,
     draw_slots,
     filled_slots,
+    label_in,
     spread_layers,
 )
 
@@ -77,7 +77,7 @@ class OneAction(ActionSpace[Actions]):
         due = differing_slots(state.parse, gold) & is_possible
         due &= spread_layers(self.legal_layers(state), state.width)
         slots = draw_slots(due, generator)
-        labels = by_slot(gold).gather(-1, slots[..., None])[..., 0]
+        labels = label_in(gold, slots)
         kinds = slots.new_tensor([Kind.TAG, Kind.SYN, Kind.TOP_PRED, Kind.SEM])
         kinds = kinds[slots.clamp(max=TOP_SLOT + 1)]
         kinds = kinds.masked_fill((labels == 0) & (slots >= TOP_SLOT), Kind.ERASE)

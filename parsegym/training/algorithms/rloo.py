@@ -113,8 +113,9 @@ def advantages(rewards: Tensor, is_local: Tensor) -> Tensor:
 
     Leaving one out only multiplies the distance from the mean of all K by K / (K - 1).
     """
-    rewards = rewards.double()
+    # Rounding errors would be scaled up with the rest, and not every device has float64.
+    device, rewards, is_local = rewards.device, rewards.cpu().double(), is_local.cpu()
     above = rewards - rewards.mean(1, keepdim=True)
     own, shared = (above * is_local).sum(-1), (above * ~is_local).sum((-1, -2))
     spread = (own.square().sum(-1) + shared.square()).mean().sqrt()
-    return ((own + shared[..., None]) / spread.clamp(min=1e-9)).float()
+    return ((own + shared[..., None]) / spread.clamp(min=1e-9)).float().to(device)
