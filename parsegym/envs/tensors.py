@@ -16,6 +16,7 @@ from parsegym.devices import find_device, keep_freed_memory
 from parsegym.envs.action_spaces import ACTION_SPACES
 from parsegym.envs.environment import Environment, Episodes
 from parsegym.envs.features import make_features
+from parsegym.envs.limits import check_size
 from parsegym.envs.options import Options, options_of
 from parsegym.envs.sentences import choose_vocabulary, read_sentences, split_by_length
 from parsegym.envs.vocabulary import PADDING, number_words, schema_of
@@ -111,9 +112,10 @@ class TensorEnv:
 
         ``chart`` [B, N, N + 1] marks the constituents for the rule ``heads``, in place of gold's.
         """
-        rows, width = self._checked_rows(sentences), width or self.max_length
+        rows, width = self._checked_rows(sentences), int(width or self.max_length)
         if (longest := int(at_places(self.lengths, rows).max())) > width:
             raise InputError(f"a sentence of {longest} words does not fit in a width of {width}")
+        self.check_batch_size(len(rows), width)
         batch = self.corpus.batch(rows, width)
         layers = self._layers.expand_as(batch.known)
         if len({*self.options.layers}) < len(LAYERS):
@@ -174,6 +176,7 @@ class TensorEnv:
 
     def action_masks(self, state: TensorState) -> Tensor:
         """[B, N, M]: the legal values of each of a token's K integers, end to end."""
+        self.check_mask_size(*state.words.shape)
         return self.space.masks(state.episodes.state)
 
     def oracle_action(self, state: TensorState, generator: torch.Generator | None = None) -> Tensor:
@@ -191,6 +194,27 @@ class TensorEnv:
         sentences = map(self.sentences.__getitem__, state.sentence.tolist())
         bare = [Sentence(sentence.words, id=sentence.id) for sentence in sentences]
         return annotate(bare, state.episodes.state.parse, self.space.schema)
+
+    def observation_bytes(self, width: int) -> int:
+        """The size of one episode's observation of ``width`` tokens."""
+        floats = sum(feature.size for feature in self.features.values())
+        # Each token has four int64, a row of the graph in int16, and its features in float32.
+        return width * (4 * 8 + 2 * (width + 1) + 4 * floats)
+
+    def action_bytes(self, width: int) -> int:
+        """The size of one episode's action for ``width`` tokens."""
+        return 8 * width * len(self.space.choices(width))
+
+    def check_batch_size(self, episodes: int, width: int) -> None:
+        """Refuse a batch past the limits. A GPU needs none: its allocator refuses at once."""
+        if self.device.type == "cpu":
+            check_size("observations", episodes, width, self.observation_bytes(width))
+            check_size("actions", episodes, width, self.action_bytes(width))
+
+    def check_mask_size(self, episodes: int, width: int) -> None:
+        """The same for masks, which are only built on request."""
+        if self.device.type == "cpu":
+            check_size("masks", episodes, width, width * sum(self.space.choices(width)))
 
     def _checked_rows(self, sentences: Tensor) -> Tensor:
         rows, count = torch.as_tensor(sentences, device=self.device), len(self.sentences)

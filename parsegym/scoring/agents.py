@@ -14,6 +14,7 @@ from parsegym.data.parse import LAYERS
 from parsegym.data.rows import select_rows
 from parsegym.data.sentence import Sentence
 from parsegym.envs import ParseEnv, ParseVectorEnv, TensorEnv, TensorState
+from parsegym.envs.limits import MAX_BYTES
 from parsegym.envs.views.base import episodes_of
 from parsegym.errors import InputError
 from parsegym.scoring import score
@@ -50,7 +51,7 @@ def _play_each_sentence(act: Act, env: Any, core: TensorEnv) -> tuple[list[Sente
     kinds = {TensorEnv: _tensor_steps, ParseVectorEnv: _vector_steps, ParseEnv: _single_steps}
     view = getattr(env, "unwrapped", env)
     play = next((f for kind, f in kinds.items() if isinstance(view, kind)), _parallel_steps)
-    size = _TENSOR_BATCH if env is core else episodes_of(env).size
+    size = _tensor_batch_size(core) if env is core else episodes_of(env).size
     parses: dict[int, Sentence] = {}
     total_return = 0.0
     # Sentences of like length end at about the same step, and an agent can crop their padding.
@@ -66,6 +67,15 @@ def _play_each_sentence(act: Act, env: Any, core: TensorEnv) -> tuple[list[Sente
             if not running.any():
                 break
     return [parses[row] for row in range(len(core.sentences))], total_return
+
+
+def _tensor_batch_size(core: TensorEnv) -> int:
+    """``_TENSOR_BATCH``, or fewer if the limits on a batch allow no more."""
+    fitting = (
+        MAX_BYTES["observations"] // core.observation_bytes(core.max_length),
+        MAX_BYTES["actions"] // core.action_bytes(core.max_length),
+    )
+    return max(1, min(_TENSOR_BATCH, *fitting))
 
 
 def _only_played_layers(parse: Sentence, core: TensorEnv) -> Sentence:

@@ -19,6 +19,9 @@ class View:
 
     def __init__(self, options: dict[str, Any], size: int = 1) -> None:
         core = TensorEnv(None, "cpu", **options)
+        core.check_batch_size(size, core.max_length)
+        if core.options.info_masks:
+            core.check_mask_size(size, core.max_length)
         self._episodes, self._has_masks = ArrayEpisodes(core, size), core.options.info_masks
         self.render_mode = core.options.render_mode
         self._longest = max(map(len, self.sentences))

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from pettingzoo import ParallelEnv
 
 from parsegym.data.sentence import Sentence
+from parsegym.envs.limits import check_size
 from parsegym.envs.options import check_flags, options_of
 from parsegym.envs.views import spaces
 from parsegym.envs.views.agent_actions import agent_actions
@@ -52,6 +53,12 @@ class ParseParallelEnv(View, ParallelEnv):
         self._random, _ = seeding.np_random()
 
         self._actions = agent_actions(self._episodes, factored)
+        # Each agent gets a copy of the whole observation, which is twice as large in float32.
+        each = self._episodes.core.observation_bytes(width) * (2 if flat else 1)
+        check_size(
+            "observations", width if padding_agents else self._longest, width, each, "agents"
+        )
+        check_size("masks", width, width, self._actions.mask_size, "agents")
         self._shared = spaces.observation_space(self._episodes)
         position, mask = (
             Box(0, width, (1,), np.int64),
