@@ -6,7 +6,7 @@ from itertools import compress, repeat
 
 from parsegym.data.copied import FIELDS, annotated_in, marked, with_copies
 from parsegym.data.formats.confidence import without_old_confidence
-from parsegym.data.formats.conllu import EMPTY_NODE
+from parsegym.data.formats.extra_rows import EMPTY_NODE
 from parsegym.data.schema import Schema
 from parsegym.data.sentence import BLANK, Sentence
 

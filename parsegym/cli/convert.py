@@ -67,9 +67,9 @@ def main(args: list[str]) -> None:
 
 def _to_characters(sentence: Sentence, format: Format) -> Sentence:
     characters = to_characters(sentence)
-    if format != "ptb" and (format != "conllu" or sentence.heads is None):
+    if format not in ("conllu", "json", "ptb"):
         message = f"{format} would keep no record of where words end"
-        raise InputError(f"{message}: write a tree as conllu, or brackets as ptb", *sentence.origin)
+        raise InputError(f"{message}: write conllu, json or ptb", *sentence.origin)
     return characters
 
 

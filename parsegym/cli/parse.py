@@ -3,6 +3,8 @@
 import logging
 import os
 import sys
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, islice
@@ -18,6 +20,7 @@ from parsegym.agents.windows import windows
 from parsegym.cli.workers import in_order
 from parsegym.data.files import checked_path
 from parsegym.data.formats import Format, format_corpus, format_of, stream_corpus, write_corpus
+from parsegym.data.formats.losses import report_losses
 from parsegym.data.formats.reading import unless_dash
 from parsegym.data.output import check_not_input, write_text
 from parsegym.data.parse import ModelLayer
@@ -123,7 +126,15 @@ def _parse(options: Parse, folder: Path, jobs: int) -> None:
         write_corpus(chain.from_iterable(in_order(parse, parts, jobs)), options.output, format)
         return
 
-    def as_text(window: list[Sentence]) -> str:
-        return "".join(format_corpus(parse(window), format))
+    def as_text(window: list[Sentence]) -> tuple[str, Counter[str]]:
+        window_losses: Counter[str] = Counter()
+        return "".join(format_corpus(parse(window), format, window_losses)), window_losses
 
-    write_text(unless_dash(options.output), in_order(as_text, parts, jobs))
+    def texts() -> Iterator[str]:
+        for text, window_losses in in_order(as_text, parts, jobs):
+            losses.update(window_losses)
+            yield text
+
+    losses: Counter[str] = Counter()
+    write_text(unless_dash(options.output), texts())
+    report_losses(losses, format)

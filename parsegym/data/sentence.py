@@ -241,6 +241,11 @@ def cells_in(sentences: Sequence[Sentence], name: str) -> list[Sequence[str | No
     return [*map(known, sentences, columns)]
 
 
+def filled_cells(column: Sequence[str] | None) -> int:
+    """How many of a column's cells are not blank."""
+    return len(column) - column.count(BLANK) if column else 0
+
+
 def blank_is_value(sentence: Sentence, column: str) -> bool:
     """A word may well have no features or frame, but a half-tagged sentence does not say so."""
     if column not in ("feats", "frames"):
@@ -259,7 +264,7 @@ def check_same_words(
 ) -> None:
     """Raise at the first sentence of ``found`` that has other words, going by their spelling."""
     for number, (first, second) in enumerate(zip(wanted, found, strict=False), 1):
-        if first.words != second.words and (difference := _difference(first, second, spelling)):
+        if first.words != second.words and (difference := word_difference(first, second, spelling)):
             place = "{}:{}".format(*first.origin) if first.origin.path else "gold"
             raise InputError(f"sentence {number} differs: {difference} in {place}", *second.origin)
     if len(wanted) != len(found):
@@ -269,7 +274,10 @@ def check_same_words(
         raise InputError(message, *longer[len(shorter)].origin)
 
 
-def _difference(wanted: Sentence, found: Sentence, spelling: Callable[[str], str]) -> str | None:
+def word_difference(
+    wanted: Sentence, found: Sentence, spelling: Callable[[str], str]
+) -> str | None:
+    """How the words of ``found`` first differ, if they do."""
     for number, (first, second) in enumerate(zip(wanted.words, found.words, strict=False), 1):
         # An accent looks the same whether or not it is stored apart from its letter.
         if len({unicodedata.normalize("NFC", spelling(word)) for word in (first, second)}) > 1:

@@ -31,6 +31,13 @@ def test_brackets_there_and_back():
     assert Path("back.ptb").read_text("utf-8") == TREE
 
 
+@pytest.mark.parametrize("kind", ["conllu", "json"])
+def test_brackets_alone_record_the_words_in_any_format_that_holds_them(kind):
+    run(f"convert words.ptb --to characters -o characters.{kind}")
+    run(f"convert characters.{kind} --to words -o back.ptb")
+    assert Path("back.ptb").read_text("utf-8") == TREE
+
+
 def test_a_pair_of_files_there_and_back():
     for kind in ("conllu", "ptb"):
         write_corpus(sample_corpus("dev")[:5], f"a.{kind}")
@@ -46,7 +53,6 @@ def test_a_pair_of_files_there_and_back():
     [
         ("convert words.ptb --to words -o out.ptb", "words.ptb:1: --to words needs a token for"),
         ("convert done.ptb --to characters -o out.ptb", "done.ptb: is by character already"),
-        ("convert words.ptb --to characters -o out.conllu", "words.ptb:1: conllu would keep no"),
         ("convert words.ptb --to characters -o out.sdp", "words.ptb:1: sdp would keep no"),
     ],
 )

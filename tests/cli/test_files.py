@@ -22,7 +22,7 @@ def sentences(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PARSEGYM_CACHE", str(tmp_path / "cache"))
     sentences = sample_corpus("dev")[:5]
-    write_corpus(sentences, "gold.conllu")
+    write_corpus([replace(s, brackets=None) for s in sentences], "gold.conllu")
     return sentences
 
 

@@ -59,3 +59,15 @@ def test_the_output_is_the_same_on_any_number_of_cores(
                 run(capfd, "parse", trained / "pretrain", "--format", format, "--jobs", jobs)
             )
     assert outputs[0] == outputs[1] and outputs[0].count("\n\n") == 200
+
+
+@pytest.mark.parametrize("format", ["ptb", "sdp"])
+def test_what_the_workers_leave_out_is_counted_once(
+    trained, tmp_path, capfd, caplog, monkeypatch, format
+):
+    monkeypatch.setattr("parsegym.agents.windows._SMALL_WINDOW", 300)
+    sentences = sample_corpus("test")
+    parsegym.write_corpus(sentences, path := tmp_path / "in.conllu")
+    run(capfd, "parse", trained / "pretrain", path, "--format", format, "--jobs", 2)
+    (message,) = [line for line in caplog.messages if line.startswith("left out")]
+    assert f"tree arcs ({sum(map(len, sentences)):,})" in message

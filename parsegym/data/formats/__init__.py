@@ -1,6 +1,7 @@
 """Reading and writing corpora. A file's format is told from its content, not from its name."""
 
 import os
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Literal, NamedTuple
 from parsegym.data.files import PathLike
 from parsegym.data.formats import conllu, jsonl, ptb, sdp
 from parsegym.data.formats.checks import find_problem, plain
+from parsegym.data.formats.losses import count_losses, report_losses
 from parsegym.data.formats.reading import InputFormat, read_corpus, stream_corpus, unless_dash
 from parsegym.data.output import write_text
 from parsegym.data.sentence import Sentence
@@ -30,20 +32,21 @@ Format = Literal["conllu", "sdp", "sdp2014", "cpn", "ptb", "json", "html"]
 
 
 class _Writer(NamedTuple):
-    format_sentences: Callable[[Iterable[Sentence]], Iterator[str]]
+    format_sentences: Callable[[Iterable[Sentence], Counter[str]], Iterator[str]]
+    """It adds to the counter those losses that only the writer can know, such as a taken id."""
     layer: str = "words"
     """The field of a sentence that the format has no way to mark as not annotated."""
     layer_name: str = "words"
 
 
 _WRITERS: dict[Format, _Writer] = {
-    "conllu": _Writer(conllu.format_sentences),
+    "conllu": _Writer(lambda sentences, _: conllu.format_sentences(sentences)),
     "sdp": _Writer(sdp.format_sentences, "edges", "semantic graph"),
     "sdp2014": _Writer(partial(sdp.format_sentences, frames=False), "edges", "semantic graph"),
     "cpn": _Writer(sdp.format_companions, "heads", "dependency tree"),
     "ptb": _Writer(ptb.format_sentences, "brackets", "brackets"),
-    "json": _Writer(jsonl.format_sentences),
-    "html": _Writer(format_page),
+    "json": _Writer(lambda sentences, _: jsonl.format_sentences(sentences)),
+    "html": _Writer(lambda sentences, _: format_page(sentences)),
 }
 _EXTENSIONS: dict[str, Format] = {f".{name}": name for name in _WRITERS}
 _EXTENSIONS |= {".mrg": "ptb", ".jsonl": "json"}
@@ -60,13 +63,18 @@ def can_write(sentence: Sentence, format: Format) -> bool:
     return getattr(sentence, _WRITERS[format].layer) is not None
 
 
-def format_corpus(sentences: Iterable[Sentence], format: Format) -> Iterator[str]:
-    """A file's text, piece by piece. A sentence without the format's layer is an error."""
+def format_corpus(
+    sentences: Iterable[Sentence], format: Format, losses: Counter[str] | None = None
+) -> Iterator[str]:
+    """A file's text, piece by piece. A sentence without the format's layer is an error.
+
+    Whatever the format cannot hold is counted in ``losses`` as the pieces are made.
+    """
     if not isinstance(format, str) or format not in _WRITERS:
         raise InputError(f"there is no format {format!r}; choose from {', '.join(_WRITERS)}")
     if isinstance(sentences, str | bytes) or not isinstance(sentences, Iterable):
         raise InputError(f"expected a list of sentences, not {sentences!r:.60}")
-    writer = _WRITERS[format]
+    writer, lost = _WRITERS[format], Counter() if losses is None else losses
 
     def checked() -> Iterator[Sentence]:
         for number, sentence in enumerate(sentences, 1):
@@ -80,20 +88,26 @@ def format_corpus(sentences: Iterable[Sentence], format: Format) -> Iterator[str
                 sentence = plain(sentence)
                 if problem := find_problem(jsonl.to_record(sentence)):
                     raise InputError(f"sentence {number}: {problem}", *sentence.origin)
+            count_losses(sentence, format, lost)
             yield sentence
 
-    return writer.format_sentences(checked())
+    return writer.format_sentences(checked(), lost)
 
 
 def write_corpus(
     sentences: Iterable[Sentence], path: PathLike | None, format: Format | None = None
-) -> None:
+) -> dict[str, int]:
     """Write to ``path`` atomically, or to standard output if it is None or ``-``.
 
     The format defaults to the one that the extension names, and otherwise to CoNLL-U.
+
+    Returns:
+        What the format cannot hold, such as ``{"lemmas": 12}``, which one warning also names.
     """
     path = unless_dash(path)
+    format, losses = format or format_of(path), Counter[str]()
     try:
-        write_text(path, format_corpus(sentences, format or format_of(path)))
+        write_text(path, format_corpus(sentences, format, losses))
     except (FileExistsError, IsADirectoryError, NotADirectoryError, PermissionError) as error:
         raise InputError(f"cannot be written: {error}", path) from error
+    return report_losses(losses, format)

@@ -47,12 +47,13 @@ def shared(cells: Sequence[str]) -> Column:
 
 @dataclass
 class Block:
-    """One sentence's lines. ``lines[i]`` is the line number of ``rows[i]``."""
+    """One sentence. ``lines[i]`` is the line number of ``rows[i]``, and so for comments."""
 
     origin: Origin
     lenient: bool = False
     """Whether the annotation is about to be replaced, so that a faulty layer is just left out."""
     comments: list[str] = field(default_factory=list)
+    comment_lines: list[int] = field(default_factory=list)
     rows: list[list[str]] = field(default_factory=list)
     lines: list[int] = field(default_factory=list)
 
@@ -202,6 +203,7 @@ def read_blocks(lines: Iterable[Line], path: str, lenient: bool) -> Iterator[Blo
         block = block or Block(Origin(path, number), lenient)
         if is_comment:
             block.comments.append(raw.lstrip().rstrip("\t"))
+            block.comment_lines.append(number)
             has_id = has_id or bool(is_id)
             text = saved if _TEXT_COMMENT.match(line) else text
         elif len(block.rows) == most_rows:

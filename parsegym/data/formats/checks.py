@@ -9,7 +9,7 @@ from numbers import Integral
 from operator import call
 from typing import Any
 
-from parsegym.data.formats.conllu import EMPTY_NODE, EXTRA_ROW_ID
+from parsegym.data.formats.extra_rows import EMPTY_NODE, EXTRA_ROW_ID, row_ids, row_problems
 from parsegym.data.sentence import LABEL_JOINER, NO_HEAD, Sentence
 
 Test = Callable[[Sequence[Any]], bool]
@@ -80,6 +80,10 @@ def _problems(record: Mapping[str, Any]) -> Iterator[str]:
             wanted, fit = rules[name]
             place = next(place for place, item in enumerate(value, 1) if not fit([item]))
             yield f'item {place} of "{name}" must be {wanted}'
+    if rows := record.get("extra_rows", ()):
+        yield from (problem for _, problem in row_problems(rows, length))
+    for node in {edge[0] for edge in record.get("empty_edges", ())}.difference(row_ids(rows)):
+        yield f'"empty_edges" start at {node}, which is no empty node of "extra_rows"'
     ends = [length]
     for start, end, label in sorted(record.get("brackets", ()), key=lambda b: (b[0], -b[1])):
         while ends[-1] <= start:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import filterfalse
 
 from parsegym.data.formats import conllu
 from parsegym.data.formats.blocks import Block
@@ -34,6 +35,6 @@ def read_sentence(block: Block, names: list[str]) -> Sentence:
         *standard, misc = (cells.pop(name, BLANK) for name in _STANDARD)
         items = [misc, *(f"{name}={cell}" for name, cell in cells.items() if cell != BLANK)]
         rows.append([*standard, "|".join(item for item in items if item != BLANK) or BLANK])
+    sentence = conllu.read_sentence(replace(block, rows=rows))
     # The declaration would be false above the columns that we write.
-    comments = [line for line in block.comments if not DECLARATION.match(line)]
-    return conllu.read_sentence(replace(block, comments=comments, rows=rows))
+    return replace(sentence, comments=tuple(filterfalse(DECLARATION.match, sentence.comments)))

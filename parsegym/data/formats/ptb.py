@@ -1,6 +1,8 @@
 """Penn-style brackets: one tree a line or indented, under an empty or a named root."""
 
+import logging
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -24,10 +26,12 @@ from parsegym.data.limits import MAX_BRACKETS, MAX_DEPTH, MAX_WORDS
 from parsegym.data.sentence import Bracket, Origin, Sentence, check_same_words, shared_bracket
 from parsegym.errors import InputError
 
+logger = logging.getLogger(__name__)
+
 _ROOTS = ("", *ROOT_LABELS)
 _ROOT_STARTS = tuple(f"({label} " for label in ROOT_LABELS)
 _UNBALANCED = "; are the brackets unbalanced?"
-_TRACE = "-NONE-"
+TRACE = "-NONE-"
 _COINDEX = re.compile(r"(?<=.)(?:[-=][0-9]+){1,3}$")
 # Between trees: comments, the Chinese Treebank's SGML, and the Penn Treebank's copyright notice.
 _MARKUP = ("#", "<", "*x*")
@@ -112,12 +116,13 @@ class _Tree:
         self.open_nodes: list[_Node] = []
         self.words: list[str] = []
         self.tags: list[str] = []
+        self.traces = 0
         # A slot is taken when a bracket opens, which puts parents before their children.
         self.slots: list[Bracket | None] = []
 
     def take_line(self, line: str) -> bool:
         """Read a whole tree in its commonest layout, thrice as fast. If it is odd, do nothing."""
-        if line.count("(") > MAX_WORDS or _TRACE in line:
+        if line.count("(") > MAX_WORDS or TRACE in line:
             return False
         parts, slots, stack = _LEAF.split(line), list[Bracket | None](), list[Any]()
         for place, between in enumerate(map(_between_leaves, parts[::3])):
@@ -186,7 +191,9 @@ class _Tree:
             self._add_word(label, " ".join(parts))
 
     def _add_word(self, tag: str, word: str) -> None:
-        if tag != _TRACE:
+        if tag == TRACE:
+            self.traces += 1
+        else:
             self.tags.append(tag)
             self.words.append(word)
             if len(self.words) > MAX_WORDS * self.scale:
@@ -217,6 +224,7 @@ class _Tree:
 def read_sentences(lines: Iterable[Line], path: str, lenient: bool = False) -> Iterator[Sentence]:
     """Traces go, with the constituents that held nothing else. Function tags stay."""
     tree, id_line, comments = None, 0, []
+    traces = 0
     for number, line in lines:
         if tree is None and is_between_trees(line):
             if SENTENCE_START.match(line.lstrip()):
@@ -249,16 +257,20 @@ def read_sentences(lines: Iterable[Line], path: str, lenient: bool = False) -> I
                 tree.close(number)
             if not tree.open_nodes:
                 yield tree.sentence(comments)
-                tree, comments = None, []
+                tree, comments, traces = None, [], traces + tree.traces
     if tree:
         raise tree.unclosed("at the end of the file")
     if id_line:
         raise no_words_after(Origin(path, id_line))
+    if traces:
+        logger.warning(
+            "%s: left out traces (%s), with the indices that bind them", path, f"{traces:,}"
+        )
 
 
 def add_brackets(sentences: Sequence[Sentence], trees: Sequence[Sentence]) -> list[Sentence]:
     """Give each sentence the brackets of the tree in the same place, which must have its words."""
-    check_same_words(sentences, trees, spelling=_unescaped_spelling)
+    check_same_words(sentences, trees, spelling=unescaped_spelling)
     return [
         replace(
             sentence,
@@ -271,16 +283,19 @@ def add_brackets(sentences: Sequence[Sentence], trees: Sequence[Sentence]) -> li
     ]
 
 
-def _unescaped_spelling(word: str) -> str:
+def unescaped_spelling(word: str) -> str:
+    """A word or a tag as it is compared with its copy in a tree."""
     # Files converted from a treebank keep some of its escapes, or none.
-    return _unescape(word).replace("\\/", "/").replace("\\*", "*")
+    return "".join(_unescape(word).split()).replace("\\/", "/").replace("\\*", "*")
 
 
-def format_sentences(sentences: Iterable[Sentence]) -> Iterator[str]:
-    return map(_format_tree, with_needed_marks(sentences, "brackets"))
+def format_sentences(sentences: Iterable[Sentence], losses: Counter[str]) -> Iterator[str]:
+    for sentence in with_needed_marks(sentences, losses, "brackets"):
+        yield "\n".join([*sentence.comments, format_tree(sentence, "TOP"), ""])
 
 
-def _format_tree(sentence: Sentence) -> str:
+def format_tree(sentence: Sentence, root: str) -> str:
+    """One line, with no break, whose outermost bracket has the label ``root``."""
     length = len(sentence)
     openings: list[list[str]] = [[] for _ in sentence.words]
     closings = [0] * length
@@ -292,8 +307,8 @@ def _format_tree(sentence: Sentence) -> str:
     words = sentence.tree_words or ()
     if tuple(map(_unescape, words)) != sentence.words:
         words = sentence.words
-    parts = ["(TOP"]
+    parts = [f"({root}"]
     for opened, tag, word, closed in zip(openings, tags, words, closings, strict=True):
         leaf = f"({tag.translate(_ESCAPE_TABLE)} {word.translate(_ESCAPE_TABLE)})"
         parts += [*opened, leaf + ")" * closed]
-    return "\n".join([*sentence.comments, " ".join(parts) + ")\n"])
+    return " ".join(parts) + ")"

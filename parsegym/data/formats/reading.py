@@ -94,6 +94,7 @@ def read_files(
     """``read_corpus``, where a file may be raw text too. Faulty annotation is refused."""
     corpora: list[list[Sentence]] = []
     closed: list[list[Sentence]] = []
+    takes_brackets = False
     for path in [*map(unless_dash, paths)]:
         found, name = Guess(False, None, 0, read_typed_lines(path, encoding)), name_of(path)
         if input_format != "text":
@@ -106,8 +107,10 @@ def read_files(
             sentences = list(_read(found, name, corpora))
         if not sentences:
             raise InputError("there is no sentence in this file", name)
-        if found.family == "tree" and not is_text and corpora and corpora[-1][0].brackets is None:
+        if found.family == "tree" and not is_text and takes_brackets:
             sentences = ptb.add_brackets(corpora.pop(), sentences)
+        # A bracket file takes the place of the brackets in CoNLL-U's comments.
+        takes_brackets = not is_text and (found.family == "table" or sentences[0].brackets is None)
         corpora.append(sentences)
         if is_text:  # no later file adds its layer to raw text
             closed, corpora = [*closed, *corpora], []

@@ -2,6 +2,7 @@
 
 import logging
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
@@ -75,12 +76,13 @@ def read_bare_sentence(block: Block) -> Sentence:
 
 
 def _read_words(block: Block) -> Sentence:
+    name = _read_id(block)
     return Sentence(
         words=shared(block.columns[1]),
         lemmas=block.column(2),
         xpos=block.column(3),
-        id=_read_id(block),
-        comments=marks_among(block.comments),
+        id=name,
+        comments=tuple(x for x in block.comments if x[1:].strip() not in (name, SDP_HEADER[1:])),
         origin=block.origin,
     )
 
@@ -147,10 +149,12 @@ def add_companion(sentences: Sequence[Sentence], blocks: Iterable[Block]) -> lis
     return joined
 
 
-def _with_id_lines(sentences: Iterable[Sentence]) -> Iterator[tuple[Sentence, list[str]]]:
+def _with_id_lines(
+    sentences: Iterable[Sentence], losses: Counter[str]
+) -> Iterator[tuple[Sentence, list[str]]]:
     """Official ids, each once: the official scorer refuses any other shape."""
     taken = bytearray(_ID_COUNT // 8)  # a bit for each id, since a set would grow with the input
-    spare, has_warned = 0, False
+    spare = 0
 
     def is_taken(index: int) -> int:
         return taken[index // 8] & 1 << index % 8
@@ -159,9 +163,7 @@ def _with_id_lines(sentences: Iterable[Sentence]) -> Iterator[tuple[Sentence, li
         own = _OFFICIAL_ID.fullmatch(str(sentence.id))
         index = int(own[0]) if own else None
         if index is None or is_taken(index):
-            if own and not has_warned:
-                logger.warning("#%s is taken: sentences that repeat an id get a new one", own[0])
-                has_warned = True
+            losses["ids"] += sentence.id is not None
             later = range(max(_FIRST_ID + position, spare), _ID_COUNT)
             index = spare = next((free for free in later if not is_taken(free)), 0)
             if not index:
@@ -174,12 +176,14 @@ def _format_rows(columns: Iterable[Sequence[object] | None], length: int) -> Ite
     return map("\t".join, zip(*(cells_of(column, length) for column in columns), strict=True))
 
 
-def format_sentences(sentences: Iterable[Sentence], frames: bool = True) -> Iterator[str]:
+def format_sentences(
+    sentences: Iterable[Sentence], losses: Counter[str], frames: bool = True
+) -> Iterator[str]:
     """The 2015 format, or without ``frames`` that of 2014."""
     if frames:
         yield SDP_HEADER + "\n"
-    sentences = with_needed_marks(sentences, "graph", ["lemmas", *["frames"] * frames])
-    for sentence, id_lines in _with_id_lines(sentences):
+    sentences = with_needed_marks(sentences, losses, "graph", ["lemmas", *["frames"] * frames])
+    for sentence, id_lines in _with_id_lines(sentences, losses):
         words = range(1, len(sentence) + 1)
         labels = sentence.labels_by_pair()
         predicates = {head for head, _ in labels if head} | {*sentence.idle_predicates}
@@ -196,7 +200,7 @@ def format_sentences(sentences: Iterable[Sentence], frames: bool = True) -> Iter
         yield format_block(id_lines, _format_rows(columns, len(sentence)))
 
 
-def format_companions(sentences: Iterable[Sentence]) -> Iterator[str]:
-    for sentence, id_lines in _with_id_lines(with_needed_marks(sentences, "tree")):
+def format_companions(sentences: Iterable[Sentence], losses: Counter[str]) -> Iterator[str]:
+    for sentence, id_lines in _with_id_lines(with_needed_marks(sentences, losses, "tree"), losses):
         columns = (sentence.xpos or sentence.upos, sentence.heads, sentence.deprels)
         yield format_block(id_lines, _format_rows(columns, len(sentence)))

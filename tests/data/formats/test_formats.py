@@ -3,6 +3,7 @@ import gzip
 import lzma
 import os
 import re
+from collections import Counter
 from dataclasses import replace
 
 import pytest
@@ -253,11 +254,14 @@ def test_any_word_can_start_a_malt_row(file, word):
     assert sentence.words == (word, word)
 
 
-def test_sdp_ids_are_official_and_unique(caplog):
+def test_sdp_ids_are_official_and_unique():
     given = ["20000002", "a", None, "20000002", "22100001", "20000003", "1"]
-    text = "".join(format_corpus((Sentence(("a",), edges=(), id=id) for id in given), "sdp"))
+    losses = Counter()
+    text = "".join(
+        format_corpus((Sentence(("a",), edges=(), id=id) for id in given), "sdp", losses)
+    )
     assert re.findall("#2(.*)", text) == [f"{n:07}" for n in (2, 3, 4, 5, 2100001, 6, 7)]
-    assert "#20000002 is taken" in caplog.text
+    assert losses == {"ids": 4}
 
 
 @pytest.mark.parametrize("words", [(), ("",), ("a\tb",), ("a\nb",), ("\ud800",)])

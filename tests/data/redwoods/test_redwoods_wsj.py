@@ -1,5 +1,6 @@
 """The converter on section 00 of the real treebank."""
 
+from dataclasses import replace
 from graphlib import TopologicalSorter
 
 import pytest
@@ -62,6 +63,13 @@ def test_graphs_survive_a_file(conversion, tmp_path, name):
     write_corpus(written, tmp_path / name)
     read = read_corpus(tmp_path / name)
     assert [(s.id, s.words, s.edges) for s in read] == [(s.id, s.words, s.edges) for s in written]
+
+
+def test_every_layer_comes_back_from_conllu(conversion, tmp_path):
+    written = conversion.sentences[:500]
+    assert write_corpus(written, tmp_path / "corpus.conllu") == {}
+    # The only comment is the id.
+    assert [replace(s, comments=()) for s in read_corpus(tmp_path / "corpus.conllu")] == written
 
 
 def test_source_files_are_in_the_release(data_dir):
