@@ -1,6 +1,7 @@
 import io
 import os
 import random
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -66,8 +67,9 @@ def small_files(tmp_path_factory):
     folder = tmp_path_factory.mktemp("corpus")
     for split, count in (("train", 240), ("dev", 60)):
         short = [sentence for sentence in sample_corpus(split) if len(sentence) <= 10]
-        for extension in ("conllu", "ptb"):
-            parsegym.write_corpus(short[:count], folder / f"{split}.{extension}")
+        parsegym.write_corpus(short[:count], folder / f"{split}.ptb")
+        without_brackets = [replace(sentence, brackets=None) for sentence in short[:count]]
+        parsegym.write_corpus(without_brackets, folder / f"{split}.conllu")
     return {"train": folder / "train.conllu", "dev": folder / "dev.conllu"}
 
 

@@ -83,7 +83,8 @@ def test_a_sentence_past_the_limit_is_passed_on_unparsed(trained, tmp_path, capl
     assert "in.conllu:4: a sentence is passed on unparsed: it has 2,001 words" in caplog.text
     text = output.read_text()
     assert text.index("Dogs") < text.index("dogs") < text.index("Cats")
-    assert text.count("dogs") == MAX_WORDS + 1
+    # CoNLL-U has each word in its constituency comment too.
+    assert text.count("dogs") == (MAX_WORDS + 1) * (2 if extension == "conllu" else 1)
     if extension == "conllu":
         first, long, last = text.strip().split("\n\n")
         assert long.startswith("# unparsed = 2,001 words")

@@ -71,7 +71,7 @@ def test_the_input_can_be_lines_or_tokens(parse):
 def test_conllu_keeps_all_that_is_not_predicted(parse):
     given, found = (
         CONLLU.replace("3:nsubj", "_").replace("1-2", "# copied = features\n1-2").splitlines(),
-        [x for x in parse(CONLLU).splitlines() if x != "# graph = empty"],
+        [x for x in parse(CONLLU).splitlines() if not x.startswith(("# graph", "# constituency"))],
     )
     assert len(found) == len(given)
     for before, after in zip(given, found, strict=True):
