@@ -1,5 +1,7 @@
 """The core on every device that is present, against gold and against the CPU."""
 
+from dataclasses import replace
+
 import pytest
 import torch
 
@@ -38,7 +40,8 @@ def test_a_model_learns_there_and_parses_as_on_the_cpu(device, phases, four_laye
         )
         for name, precision in ((device, "bfloat16"), ("cpu", "float32"))
     )
-    agreement = parsegym.score(here, there)
+    # Without its mark, a tree that was partly given is scored too.
+    agreement = parsegym.score(here, [replace(parse, comments=()) for parse in there])
     assert min(agreement[key] for key in ("las", "lemma_acc")) > 95
     if phase == "joint":  # so brief a run gives the policy no brackets yet
         assert agreement["bracket_f"] > 95
@@ -51,5 +54,6 @@ def test_the_shipped_model_gives_the_same_four_layers(device, four_layers):
         parsegym.load("en-dm", name, precision=precision)(words)
         for name, precision in ((device, "bfloat16"), ("cpu", "float32"))
     )
-    agreement = parsegym.score(here, there)
+    # Without its mark, a tree that was partly given is scored too.
+    agreement = parsegym.score(here, [replace(parse, comments=()) for parse in there])
     assert min(agreement[key] for key in ("tag_acc", "las", "sem_lf", "bracket_f")) > 97
