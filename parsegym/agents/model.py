@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, cast
 
 import torch
@@ -51,6 +51,7 @@ class Model:
     def __post_init__(self) -> None:
         self._set_schema(self.blueprint.schema, ACTION_SPACES)
         self.network = self.blueprint.kind(self.blueprint).to(self.device)
+        self.tokeniser = replace(self.tokeniser, words=self.blueprint.lexicon.words)
         keep_freed_memory()
 
     def with_network(self, network: Network, schema: Schema, spaces: Spaces) -> "Model":

@@ -23,6 +23,10 @@ Line = tuple[int, str]
 """A line's number, from 1, and its text. Only a line "as typed" still has its line break."""
 LINE_END = "\r\n\x1a"
 """What may end a line. Windows' copy adds a Ctrl-Z."""
+TERMINAL_ESCAPE = (
+    r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|[\]PX^_][^\x07\x1b]*+(?:\x07|\x1b\\)|[ -/]*+[0-~]|)"
+)
+"""A pattern for ECMA-48's sequences: a colour, a string such as a link's target, or a short one."""
 
 # The decoder reads ahead, so it lets bad bytes through as NUL, and their line can be named.
 _AS_NUL = "parsegym.nul"

@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import InitVar, dataclass
 from functools import cached_property, partial
 from typing import Any, Literal, Self
 
@@ -12,6 +12,7 @@ from parsegym.data.files import Line
 from parsegym.data.sentence import Sentence
 from parsegym.text.columns import make_sentence
 from parsegym.text.conventions import Conventions
+from parsegym.text.hyphenation import mended_parts, whole_parts
 from parsegym.text.layout import line_tokens
 from parsegym.text.learning import learn
 from parsegym.text.sentences import split_sentences, whole_lines
@@ -27,7 +28,11 @@ TextFormat = Literal["auto", "corpus", "text", "lines", "tokens"]
 class Tokeniser(Conventions):
     """A corpus's conventions, which ``dataclasses.asdict`` turns into JSON."""
 
-    def __post_init__(self) -> None:
+    words: InitVar[Sequence[str]] = ()
+    """A model's words, which tell "govern-" and "ment" from "well-" and "known". Not stored."""
+
+    def __post_init__(self, words: Sequence[str]) -> None:
+        object.__setattr__(self, "words", words)
         # Damaged JSON should fail here, and not halfway through a text.
         for name, default in vars(Conventions()).items():
             if not isinstance(getattr(self, name), type(default)):
@@ -59,7 +64,9 @@ class Tokeniser(Conventions):
         stretch of over ``MAX_WORDS`` words is cut, or with ``by_character`` of so many characters.
         """
         source = Source()
-        lines = source.without_breaks(lines)
+        is_wrapped = not (pretokenised or one_per_line)
+        parts_of = partial(mended_parts, known=self._known) if is_wrapped else whole_parts
+        lines = source.plain_lines(lines, parts_of)
         rules = None if pretokenised else self
         scan = self._scanner.scan_given if pretokenised else self._scanner.scan
         if pretokenised or one_per_line:
@@ -86,6 +93,10 @@ class Tokeniser(Conventions):
             self.read, one_per_line=lines, pretokenised=tokens, by_character=by_character
         )
         return read, kind if kind in ("auto", "corpus") else "text"
+
+    @cached_property
+    def _known(self) -> set[str]:
+        return {*self.words}  # type: ignore[attr-defined]
 
     @cached_property
     def _scanner(self) -> Scanner:

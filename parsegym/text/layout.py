@@ -1,11 +1,12 @@
-"""What lines say about a text: paragraphs, list items, quoted mail, and the space between words."""
+"""What lines say about a text: paragraphs, blocks, quoted mail, and the space between words."""
 
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain
+from itertools import chain, islice
 
 import regex
 
 from parsegym.data.files import Line
+from parsegym.text.blocks import Blocks
 from parsegym.text.tokens import Token
 
 MAX_SPACE = 10_000
@@ -13,13 +14,23 @@ MAX_SPACE = 10_000
 
 # ">5" and ">:(" quote nothing.
 _QUOTED = regex.compile(r"(?:[\s\p{DI}]*+>++(?=[\s\p{L}]|$)){0,100}+")
-_ITEM = regex.compile(
-    r"(?:[-*+]\s|[•‣⁃◦▪▫■●○]"
-    r"|(?P<label>(?:\d{1,3}(?:\.\d{1,3}){0,4}|\p{Ll}|[ivx]{2,4})[.)]|\((?:\d{1,3}|\p{Ll}{1,3})\))\s)"
-    r"\s*+(?P<first>\S)"
-)
-# A shorter line was ended by its writer, and not by the margin.
-_FULL_LINE = 60
+
+
+class _Lines(Iterator[Line]):
+    """Lines, of which the next is read early only if it is asked for."""
+
+    def __init__(self, lines: Iterable[Line]) -> None:
+        self._lines, self._ahead = iter(lines), list[Line]()
+
+    def __next__(self) -> Line:
+        return self._ahead.pop() if self._ahead else next(self._lines)
+
+    def peek(self) -> str:
+        """The next line, without the marks that quote it and the space after those."""
+        self._ahead = self._ahead or [*islice(self._lines, 1)]
+        text = self._ahead[0][1] if self._ahead else ""
+        quoted = _QUOTED.match(text)
+        return text[quoted.end() :].removeprefix(" ") if quoted and quoted[0] else text
 
 
 def line_tokens(
@@ -30,7 +41,8 @@ def line_tokens(
     A paragraph's last token, or with ``one_per_line`` a line's, waits for no further line.
     """
     held: Token | None = None
-    space, is_new, depth, items = "", True, 0, _Items()
+    space, is_new, depth, blocks = "", True, 0, Blocks()
+    lines = _Lines(lines)
     following = 0  # where the next line starts
     for number, typed in lines:
         # Files joined with cat have a byte order mark at each joint.
@@ -40,14 +52,15 @@ def line_tokens(
         margin = quoted[0] if quoted else ""
         tokens = scan((number, text), len(margin))
         if (first := next(tokens, None)) is None:
-            space, is_new, items = (space + text + "\n")[:MAX_SPACE], True, _Items()
+            space, is_new, blocks = (space + text + "\n")[:MAX_SPACE], True, Blocks()
         else:
             first.starts_paragraph, is_new = is_new, False
             previous, depth = depth, margin.count(">")
             is_indented = first.start > len(margin) + bool(margin)
-            is_apart = items.breaks_before(text[first.start :], is_indented) or depth != previous
-            if held:
-                held.ends_sentence = is_apart
+            if not one_per_line:
+                is_apart = blocks.breaks_before(text[first.start :], is_indented, lines.peek)
+                if held:
+                    held.ends_sentence = is_apart or depth != previous
             end = 0
             for token in chain([first], tokens):
                 token.offset = following - 1 - len(text) + token.start
@@ -66,26 +79,3 @@ def line_tokens(
     if held:
         held.space, held.ends_sentence = space, True
         yield held
-
-
-class _Items:
-    """Follows the lists of one paragraph."""
-
-    def __init__(self) -> None:
-        self._in_list, self._above = False, ""
-
-    def breaks_before(self, line: str, is_indented: bool) -> bool:
-        """Whether a list item starts at this line, or has ended above it."""
-        above, self._above = self._above, line.rstrip()
-        item = _ITEM.match(line)
-        if item and item["label"] and above and not self._in_list and not above.endswith(":"):
-            # Wrapped prose may have "12." or "p." at the margin too.
-            is_first = item["label"].strip("().") in ("1", "a", "i")
-            item = item if is_first and not item["first"].islower() else None
-        if item:
-            self._in_list = True
-            return True
-        if self._in_list and line[0].isupper() and not is_indented and len(above) < _FULL_LINE:
-            self._in_list = False
-            return True
-        return False

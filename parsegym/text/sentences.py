@@ -40,7 +40,7 @@ def split_sentences(
     for token in tokens:
         if attach_stop(sentence, token, conventions):
             last, total = min(last, len(sentence) - 1), sum(map(size, sentence))
-        elif last > 0 and not token.closes and _ends(sentence, last, token.form, conventions):
+        elif last > 0 and not token.closes and _ends(sentence, last, token, conventions):
             yield sentence
             sentence, last, total, limit = [], -1, 0, MAX_WORDS
         last = last if token.closes else len(sentence)
@@ -58,9 +58,11 @@ def split_sentences(
             sentence, last, total, limit = [], -1, 0, MAX_WORDS
 
 
-def _ends(sentence: list[Token], last: int, following: str, conventions: Conventions) -> bool:
+def _ends(sentence: list[Token], last: int, token: Token, conventions: Conventions) -> bool:
+    following = token.marked_word or token.form
     mark, first = mark_of(sentence[last].form), sentence[0].form
-    if not mark or (last == 1 and mark == "." and _ITEM_LABEL.fullmatch(first)):
+    is_at_start = last == 1 or (last == 2 and not first.strip("#*_="))  # as in "## 2. Setup"
+    if not mark or (is_at_start and mark == "." and _ITEM_LABEL.fullmatch(sentence[last - 1].form)):
         return False
     next_mark = None if is_abbreviation(following) else mark_of(following)
     # Only scripts with marks of their own do without a space.

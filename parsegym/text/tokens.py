@@ -25,11 +25,11 @@ from parsegym.text.unspaced import CHARACTER, UNSPACED, Segmenter
 _ATTACHED = r"[\p{M}\p{Cf}]"
 _LETTER = rf"[[\p{{L}}\p{{N}}]--{UNSPACED}]"
 _RUN = rf"{_LETTER}[{_LETTER}{_ATTACHED}]*+"
-_IN_ADDRESS = rf"[{_LETTER}{_ATTACHED}/=#%&+~_@$*|\-]"
+_IN_ADDRESS = rf"[{_LETTER}{_ATTACHED}/=#%&+~_@$|\-]"
 # What is one token in every corpus.
 _FIXED = [
     r"(?i:[a-z]{2,10}://|www\.|mailto:)"  # A web address, less the punctuation after it.
-    rf"(?:[.,:;!?']{{0,3}}+(?:{_IN_ADDRESS}++|\({_IN_ADDRESS}{{0,200}}+\))){{1,1000}}+",
+    rf"(?:[.,:;!?'*]{{0,3}}+(?:{_IN_ADDRESS}++|\({_IN_ADDRESS}{{0,200}}+\))){{1,1000}}+",
     rf"{_LETTER}[{_LETTER}._+\-]{{0,63}}+@{_RUN}(?:[.\-]{_RUN}){{0,50}}+",  # jo@example.org
     rf"(?<!{_LETTER})[#@](?=\p{{L}}){_RUN}(?:_{_RUN}){{0,50}}+",  # @name
     r"</?[A-Za-z][A-Za-z0-9]{0,20}+/?>",  # <script>
@@ -72,6 +72,14 @@ _CITATION = regex.compile(
     rf"|(?<={_ENDED} )(?:\[\d[\d,;–\- ]{{0,40}}+\](?!\() ?){{1,50}}+"
     r"|(?<=\p{Ll}{3}\.)\d{1,3}+(?= \p{Lu})"
 )
+# The end of emphasis, of an HTML element or of a Markdown link, after a sentence's last mark.
+_MARKUP = r"\*{1,3}+|_{1,3}+|~~|`|</[A-Za-z][A-Za-z0-9]{0,20}+>|(?<=\])\([^\s()]{1,2000}+\)"
+_MARKUP_END = regex.compile(
+    rf"(?<={_ENDED})(?:{_MARKUP})(?:{_MARKUP}|[\p{{Pe}}\p{{Pf}}\"']){{0,8}}+(?!\S)"
+)
+_MARKUP_START = regex.compile(
+    r"(?<!\S)(?:\*{1,3}+|_{1,3}+|~~|`|<[A-Za-z][A-Za-z0-9]{0,20}+>){1,3}+(?P<word>\p{Lu}\p{L}*+)"
+)
 _ORDINAL = regex.compile(r"\d+\.")
 
 
@@ -90,7 +98,9 @@ class Token:
     glued: bool = False
     """Whether the next token follows with no space to be seen."""
     closes: bool = False
-    """Whether it closes a quote or bracket, or is part of a note's mark after a sentence."""
+    """Whether it closes a quote or bracket, or is a note's mark or markup after a sentence."""
+    marked_word: str = ""
+    """If it opens markup around a capitalised word, as in ``**Then``, that word."""
 
     # The rest comes from the layout.
     space: str = ""
@@ -141,10 +151,15 @@ class Scanner:
                     continue
                 if (form == "[" or form[0].isdigit()) and (note := _CITATION.match(text, left)):
                     cited = note.end()
+                elif form[0] in "*_~`<(" and (markup := _MARKUP_END.match(text, left)):
+                    cited = markup.end()
                 closes = left < cited or (not opens and may_close(form))
                 words, is_multiword = self.words(form)
                 typed = text[left:right]
-                yield Token(form, typed, number, left, words, is_multiword, bool(after), closes)
+                token = Token(form, typed, number, left, words, is_multiword, bool(after), closes)
+                if form[0] in "*_~`<" and (markup := _MARKUP_START.match(text, left)):
+                    token.marked_word = markup["word"]
+                yield token
 
     def _may_be_several(self, key: str) -> bool:
         is_listed = key in self.conventions.multiwords

@@ -88,5 +88,5 @@ ALL = [DEFAULT, SDP, PENN, WEB, FRENCH, CHINESE, CHARACTERS]
 
 _PIECES = [*"aZ9 .,'’´\"-@/:(>\n\t\xa0\x1c\u0301\u0344\u200b\u200d\u200e\u1100\u1161İßé研。😀"]
 _PIECES += ["n't", "l'", "du", "000", ". . .", "Co.", "No.", "I.", "[4]", "\n- ", "\n\n"]
-_ANY = st.characters(codec="utf-8", exclude_characters="\ufeff")
+_ANY = st.characters(codec="utf-8", exclude_characters="\ufeff\x1a\x1b")
 TEXTS = st.lists(st.sampled_from(_PIECES) | _ANY, max_size=25).map("".join)

@@ -12,6 +12,7 @@ import regex
 
 from parsegym.data.collector import without_collection
 from parsegym.data.files import (
+    TERMINAL_ESCAPE,
     Line,
     PathLike,
     bare_lines,
@@ -33,7 +34,7 @@ TextReader = Callable[[Iterator[Line], str], Iterator[Sentence]]
 # A blank line or a comment, which a spreadsheet may have put in quotes.
 _NO_ROW = re.compile(r'[\s"]*+(?:#|$)').match
 # White space, invisible characters, colour codes, and the marks that quote mail.
-_NO_TEXT = regex.compile(r"(?:\x1b\[[0-?]*+[@-~]|[\s\p{Cc}\p{DI}>])*+").fullmatch
+_NO_TEXT = regex.compile(rf"(?:{TERMINAL_ESCAPE}|[\s\p{{Cc}}\p{{DI}}>])*+").fullmatch
 _NO_FORMAT = (
     "this is in no corpus format (CoNLL-U, CoNLL-X, Malt-TAB, SDP, brackets or JSON Lines); "
     "a corpus may have no title above it, and raw text can only be parsed, or adapted to"
