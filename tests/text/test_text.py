@@ -101,7 +101,7 @@ def test_line_breaks():
 @pytest.mark.parametrize("extension", ["conllu", "sdp", "ptb"])
 @pytest.mark.parametrize("tokeniser", [DEFAULT, SDP, WEB])
 def test_awkward_words_stay_whole_and_can_be_written(tokeniser, extension, tmp_path):
-    words = ["#", "_", "(202)555-0100", "https://a.org/b_(c)?d=1&e", "jo.b+1@mail-x.co.uk"]
+    words = ["#", "_", "(202)555-0100", "https://a.org/b_(c)?d=1&e", "jo.b+1@mail-x.example.org"]
     words += ["<script>", "</script>", "10\xa0000", "👍🏽", "@jo", "#tag", "2001-02-03"]
     for word in words:
         assert split(tokeniser, f"See ({word}), {word}.") == f"See ( {word} ) , {word} ."
