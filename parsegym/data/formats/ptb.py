@@ -257,7 +257,8 @@ def read_sentences(lines: Iterable[Line], path: str, lenient: bool = False) -> I
                 tree.close(number)
             if not tree.open_nodes:
                 yield tree.sentence(comments)
-                tree, comments, traces = None, [], traces + tree.traces
+                traces += tree.traces
+                tree, comments = None, []
     if tree:
         raise tree.unclosed("at the end of the file")
     if id_line:
