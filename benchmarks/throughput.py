@@ -11,6 +11,7 @@ from resource import RUSAGE_SELF, getrusage
 import torch
 import tyro
 from harness import GIGABYTE, table
+from parsegym.training.recipe import make_recipe
 
 import parsegym
 from parsegym.agents.model import Model
@@ -21,7 +22,6 @@ from parsegym.storage.folder import load_model
 from parsegym.training.distributed import join_process_group
 from parsegym.training.learner import Learner
 from parsegym.training.options import Options as Training
-from parsegym.training.recipe import make_recipe
 
 # The first updates find the optimiser's bases far more often than later ones.
 _FIRST_TIMED = 78

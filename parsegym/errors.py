@@ -1,4 +1,4 @@
-"""The one exception that stands for a user's mistake."""
+"""The exception that stands for a user's mistake."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,6 +13,10 @@ class InputError(ValueError):
     ) -> None:
         place = ":".join(str(part) for part in (path, line) if part)
         super().__init__(f"{place}: {message}" if place else message)
+
+
+class DivergedError(InputError):
+    """A run's loss or weights are no longer finite."""
 
 
 # torch has no one exception for this: its allocators' and libraries' words have to do.

@@ -77,7 +77,12 @@ def test_train_names_a_bad_option_and_leaves_no_folder(small_files, tmp_path, na
 
 
 def test_train_takes_numpys_numbers_and_half_an_epoch(small_files, tmp_path):
-    options = {"hidden_size": np.int64(8), "reward_weights": np.ones(3), "overwrite": 1}
+    options = {
+        "hidden_size": np.int64(8),
+        "dropout": np.float32(0.1),
+        "layers": np.array(["tag"]),
+        "overwrite": 1,
+    }
     options |= {"epochs": 0.5, "batch_tokens": 50, "evaluations": 1, "resume": None}
     assert 0.5 <= parsegym.train(train=small_files["dev"], out=tmp_path, **options)["epoch"] < 0.7
 

@@ -9,8 +9,10 @@ import pytest
 
 import parsegym
 from examples import adapt
+from parsegym.cli.train import parse_flags
 from parsegym.rewards.table import REWARDS
-from parsegym.training.algorithms import ALGORITHMS
+from parsegym.training.algorithms import ALGORITHMS, Row
+from tests.training.test_runs import stored_config
 
 DOCS = Path(__file__).parents[1] / "docs"
 
@@ -26,7 +28,7 @@ def test_each_equation_leads_to_a_function():
 
 @pytest.mark.parametrize("pace", ["one", "several"])
 def test_the_reward_and_the_algorithm_of_the_guide_run(trained, tmp_path, monkeypatch, pace):
-    text, made = (DOCS / "extending.md").read_text("utf-8"), {}
+    text, made = (DOCS / "extending.md").read_text("utf-8"), {"Row": Row, "__name__": __name__}
     reward, reward_row, algorithm, algorithm_row, _ = re.findall(r"```python\n(.*?)```", text, re.S)
     for code, row, table in ((reward, reward_row, REWARDS), (algorithm, algorithm_row, ALGORITHMS)):
         exec(code, made)
@@ -38,9 +40,10 @@ def test_the_reward_and_the_algorithm_of_the_guide_run(trained, tmp_path, monkey
     assert info["reward_short_arcs"] == pytest.approx(-0.2 / length)
 
     start = {"init_from": trained / "pretrain", "out": tmp_path, "actions": pace, "epochs": 1}
-    metrics = parsegym.train(
-        phase="rl", algorithm="entropic", reward=["short_arcs"], evaluations=1, **start
-    )
+    start |= {"batch_tokens": 200, "learning_rate": 1e-3}
+    flags = parse_flags(["--phase", "rl", "--algorithm", "entropic", "--entropy-weight", "0.01"])
+    metrics = parsegym.train(**flags, reward=["short_arcs"], evaluations=1, **start)
+    assert stored_config(tmp_path / "rl")["entropy_weight"] == 0.01
     before, after = (point["played"]["return"] for point in metrics["history"])
     assert 0 > before != after
 

@@ -34,7 +34,7 @@ def test_each_is_small_has_a_card_and_holds_no_vectors_or_paths(name):
     assert sum(path.stat().st_size for path in (PACKAGED / name).iterdir()) <= 12e6
     description = json.loads((PACKAGED / name / DESCRIPTION).read_bytes())
     assert not description["lexicon"]["vector_words"]
-    assert '"/' not in json.dumps([description["options"], description["recipe"]])
+    assert '"/' not in json.dumps([description.get(key) for key in ("options", "recipe", "config")])
 
 
 def text_of(path):

@@ -84,7 +84,7 @@ class Model:
     def take_weights(self, old: Mapping[str, Tensor]) -> None:
         """Those of a model that may have had fewer words and labels, and other foresight."""
         for name, weight in self.network.state_dict().items():
-            is_shown = name.startswith(("foresight.", "haste."))
+            is_shown = name.startswith("foresight.")
             if not is_shown or (name in old and ".cost" in name):
                 if name in _LEXICAL:
                     weight[:] = old[name][0]

@@ -36,18 +36,9 @@ def rollout(
     env: Environment,
     episodes: Episodes,
     sample: bool = False,
-    rows: Tensor | None = None,
-    limits: Tensor | None = None,
 ) -> Iterator[Step]:
-    """Step until all are done. ``decide`` gets the running episodes' state and rows.
-
-    With ``rows`` [R], only those episodes are played. With ``limits`` [B], an episode is left once
-    it has had so many steps, but takes at least one here.
-    """
-    if rows is None:
-        rows = torch.arange(len(episodes.state.lengths), device=episodes.state.lengths.device)
-    else:
-        episodes = select_rows(episodes, rows)
+    """Step until all are done. ``decide`` gets the running episodes' state and rows."""
+    rows = torch.arange(len(episodes.state.lengths), device=episodes.state.lengths.device)
     while len(rows):
         before = episodes.state
         decision = decide(before, rows)
@@ -55,8 +46,7 @@ def rollout(
         episodes, rewards = env.step(episodes, actions)
         after = episodes.state
         yield Step(rows, before, after, decision, actions, rewards)
-        stops = after.done if limits is None else after.done | (after.steps >= limits[rows])
-        running = (~stops).nonzero()[:, 0]
+        running = (~after.done).nonzero()[:, 0]
         if len(running) < len(rows):
             rows, episodes = select_rows((rows, episodes), running)
 

@@ -1,6 +1,6 @@
 """``parsegym evaluate``"""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Annotated
 
 import tyro
@@ -16,13 +16,12 @@ from parsegym.devices import find_device
 from parsegym.envs.game import Pace
 from parsegym.errors import InputError
 from parsegym.storage.folder import (
-    built_in_only,
-    built_in_rewards,
     find_model,
     load_model,
     model_files,
     read_description,
 )
+from parsegym.storage.stored_config import stored_rewards, stored_rules
 from parsegym.training.evaluation import evaluate, scores_by_domain
 from parsegym.training.task import Task
 
@@ -71,10 +70,10 @@ def main(args: list[str]) -> None:
     )
     if not gold.has_gold:
         raise InputError("has none of the layers that this model predicts", options.files[0])
-    recipe = description["recipe"]
-    rules = built_in_only(recipe["rules"]) if options.rules is None else options.rules
-    names = options.reward or built_in_rewards(recipe["rewards"].names)
-    task = Task(gold, replace(recipe["rewards"], names=names), rules, recipe["constituents"])
+    config = description["config"]
+    rules = stored_rules(config) if options.rules is None else options.rules
+    rewards = stored_rewards(config, options.reward)
+    task = Task(gold, rewards, rules, config.get("constituents", "own"))
     [result] = evaluate(model, task, [options.actions])
     print_scores(result.scores, options.json, scores_by_domain(result, gold))
     if options.output:

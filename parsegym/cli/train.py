@@ -1,38 +1,140 @@
-"""``parsegym train``"""
+"""``parsegym train``. Its flags and its help are made from the options' declarations."""
 
-from dataclasses import dataclass, fields
-
-import tyro
+import argparse
+import shutil
+import textwrap
+from collections.abc import Sequence
+from typing import Any, Literal, NoReturn, get_args, get_origin
 
 from parsegym.cli.report import print_scores
+from parsegym.errors import InputError
+from parsegym.training.algorithms import ALGORITHMS
+from parsegym.training.algorithms.base import Phase
+from parsegym.training.budget import Budget
+from parsegym.training.config import RunOptions, all_options
+from parsegym.training.corpora import CorpusOptions
 from parsegym.training.distributed import is_main_process
-from parsegym.training.inheritance import resolve
-from parsegym.training.options import Options
+from parsegym.training.hardware import Hardware
+from parsegym.training.models import ModelOptions
+from parsegym.training.options import Option, flag
 from parsegym.training.run import run
 
+_EVERYDAY = (
+    *("phase", "data", "train", "dev", "vectors", "epochs", "minutes", "out", "init_from"),
+    *("resume", "overwrite", "config"),
+)
+_ABOUT = (
+    "Train a parser: first --phase pretrain, then --phase rl. Flags override --config, which "
+    "overrides what a starting model hands on. A flag that the run cannot use is an error. "
+    "Each switch has an opposite, such as --no-columns."
+)
 _REAL_DATA = """\
 That was the generated sample corpus, so these scores mean nothing. To train on real DM:
   python train.py --data redwoods --vectors glove.6B.100d --minutes 10 --out runs/dm
 Redwoods is open, and needs the extra "redwoods". --data dm takes SemEval 2015's own graphs."""
 
 
-@dataclass(frozen=True)
-class _Flags(Options):
-    __doc__ = Options.__doc__
-
-    def __post_init__(self) -> None:
-        """Options are checked once the inherited ones have joined them."""
-
-
 def main(args: list[str]) -> None:
-    flags = tyro.cli(_Flags, prog="parsegym train", args=args)
-    # Only the flags that were typed override what a run inherits, even if they equal a default.
-    typed = {arg[2:].partition("=")[0].replace("-", "_") for arg in args if arg.startswith("--")}
-    names = [field.name for field in fields(flags) if {field.name, f"no_{field.name}"} & typed]
-    request = resolve({name: getattr(flags, name) for name in names})
-    metrics, options = run(request), request.options
+    config, metrics = run(parse_flags(args))
     if is_main_process():
-        print(f"The model that was kept is in {options.folder}. Its dev scores:")
+        print(f"The model that was kept is in {config.run.folder}. Its dev scores:")
         print_scores(metrics["dev"], as_json=False, domains=metrics.get("domains"))
-        if not (options.train or options.adapt) and options.data in (None, "sample"):
+        if config.corpus.data == "sample" and not (config.corpus.train or config.corpus.adapt):
             print(_REAL_DATA)
+
+
+def parse_flags(args: Sequence[str]) -> dict[str, Any]:
+    """The flags that were typed, and no others, by their options' names."""
+    parser = _Parser(
+        "parsegym train",
+        "%(prog)s [OPTIONS]",
+        _filled(_ABOUT),
+        _list_of_algorithms(),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        argument_default=argparse.SUPPRESS,
+        allow_abbrev=False,
+        add_help=False,
+    )
+    parser.add_argument("-h", "--help", action="help", help=argparse.SUPPRESS)
+    options, groups = all_options(), {}
+    for name in dict.fromkeys([*_EVERYDAY, *options]):
+        topic = "everyday options" if name in _EVERYDAY else options[name].topic
+        if topic not in groups:
+            groups[topic] = parser.add_argument_group(topic)
+        about = _help(options[name]).replace("%", "%%")
+        groups[topic].add_argument(flag(name), help=about, **_syntax(options[name]))
+        if options[name].type is bool:
+            hidden: dict[str, Any] = {"action": "store_false", "help": argparse.SUPPRESS}
+            parser.add_argument(flag(f"no_{name}"), dest=name, **hidden)
+    return vars(parser.parse_args(args))
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message} (--help lists the options)")
+
+
+def _syntax(option: Option) -> dict[str, Any]:
+    """How argparse reads the option's values. Whether they are allowed is checked later."""
+    if option.type is bool:
+        return {"action": "store_true"}
+    kind, count = option.type, {}
+    if get_origin(kind) is tuple:
+        kind, count = get_args(kind)[0], {"nargs": "*" if ... in get_args(kind) else 3}
+    if get_origin(kind) is Literal:
+        return {"metavar": "|".join(get_args(kind)), **count}
+    metavar = option.metavar or {int: "N", float: "X"}.get(kind, "NAME")
+    return {"type": kind if kind in (int, float) else str, "metavar": metavar, **count}
+
+
+def _help(option: Option) -> str:
+    """The option's own help, the algorithms that take it, and its default."""
+    name, parts = option.name, (RunOptions(), CorpusOptions(), ModelOptions(), Budget(), Hardware())
+    by_algorithm = {x: own[name] for x in ALGORITHMS if name in (own := _defaults_of(x))}
+    text = option.help
+    if not by_algorithm:
+        default = next(vars(part)[name] for part in parts if name in vars(part))
+        return text if default in (None, ()) else f"{text} Default: {_shown(default)}."
+    if len(by_algorithm) <= len(ALGORITHMS) // 2:
+        text += f" For {', '.join(by_algorithm)}."
+    first, default = next(iter(by_algorithm.items()))
+    if default is None:
+        return text
+    where = f" in {first}" if len({*by_algorithm.values()}) > 1 else ""
+    return f"{text} Default{where}: {_shown(default)}."
+
+
+def _list_of_algorithms() -> str:
+    """Each algorithm by phase, with its own value of each default that differs between them."""
+    defaults = {name: _defaults_of(name) for name in ALGORITHMS}
+    values = [(option, value) for own in defaults.values() for option, value in own.items()]
+    varying = {option for option, x in values if any(o == option and y != x for o, y in values)}
+    lines = []
+    for phase in get_args(Phase):
+        lines += ["", f"algorithms of --phase {phase}, and their defaults:"]
+        for name, (kind, _, summary) in ALGORITHMS.items():
+            own = [f"{flag(x)}={_shown(y)}" for x, y in defaults[name].items() if x in varying]
+            if kind.phase == phase:
+                lines += [_filled(summary, f"  {name:<15}"), _filled(" ".join(own), " " * 17)]
+    return "\n".join(lines[1:])
+
+
+def _defaults_of(algorithm: str) -> dict[str, Any]:
+    kind, defaults, _ = ALGORITHMS[algorithm]
+    return {"epochs": kind.epochs, **vars(defaults)}
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, tuple):
+        return " ".join(map(_shown, value))
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    if value is None:
+        return "as-the-model-parses"
+    return f"{value:g}" if isinstance(value, float) else str(value)
+
+
+def _filled(text: str, start: str = "") -> str:
+    width = shutil.get_terminal_size().columns - 2
+    indents = {"initial_indent": start, "subsequent_indent": " " * len(start)}
+    return textwrap.fill(text, width, break_on_hyphens=False, **indents)  # type: ignore[arg-type]

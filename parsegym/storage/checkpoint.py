@@ -25,6 +25,8 @@ class Progress:
 
     corpus: str
     """The fingerprints of the training and the dev corpus."""
+    conversion: int
+    """The version of Redwoods' converter that the run began on."""
     passes: int = 0
     batches: int = 0
     """Of the pass that is under way."""
@@ -37,8 +39,6 @@ class Progress:
     stale: int = 0
     """Evaluations since the best score."""
     metrics: dict[str, Any] = field(default_factory=lambda: {"finished": False, "history": []})
-    old_logs: list[str] = field(default_factory=list)
-    """Those of a run that this one overwrites. They go once there is a model to take its place."""
 
 
 def save_checkpoint(

@@ -3,7 +3,7 @@
 import json
 import logging
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, fields
 from pathlib import Path
@@ -27,18 +27,18 @@ from parsegym.data.schema import Schema
 from parsegym.devices import find_device
 from parsegym.envs.game import Pace
 from parsegym.errors import InputError, enough_memory
-from parsegym.rewards.rules import BUILT_IN
-from parsegym.rewards.table import REWARDS, RewardSettings
 from parsegym.storage.migration import migrate_description, migrate_tensors, network_class
+from parsegym.storage.stored_config import stored_rules, without_paths
 from parsegym.storage.tensor_files import CHECKSUM, checksum, read_note, read_tensors, write_tensors
 from parsegym.text import Tokeniser
 
 _log = logging.getLogger(__name__)
 
-FORMAT = 3
+FORMAT = 4
 DESCRIPTION, WEIGHTS, CHECKPOINT = "model.json", "model.safetensors", "checkpoint.safetensors"
+METRICS, PLOTS = "metrics.json", "plots"
 Description = dict[str, Any]
-"""What ``model.json`` holds, in today's format. Once read, its game and rewards are objects."""
+"""What ``model.json`` holds, in today's format. Once read, its game is an object."""
 SMALLER_MODEL = "free some, or train a model with a lower --hidden-size or --encoder-layers"
 # A description waits under the checksum of its weights, until those are in place.
 _PENDING = ".model.{}.json"
@@ -69,26 +69,7 @@ def load_policy(
     model = load_model(folder, find_device(device), description)
     if not model.network.paces:
         raise InputError("holds a joint parser, which plays no game", folder)
-    return Policy(model, actions, built_in_only(description["recipe"]["rules"]))
-
-
-def built_in_only(rules: Sequence[str] | None) -> tuple[str, ...] | None:
-    """The rules that are safe to take from a model folder, which may be a stranger's."""
-    if own := [rule for rule in rules or () if rule not in BUILT_IN]:
-        _log.warning(
-            "A model's own rules are code, and only run if --rules names them: %s", " ".join(own)
-        )
-        return tuple(rule for rule in rules or () if rule in BUILT_IN) or None
-    return None if rules is None else tuple(rules)
-
-
-def built_in_rewards(names: Sequence[Any]) -> tuple[str, ...]:
-    """The same for rewards."""
-    if own := [str(name) for name in names if name not in REWARDS]:
-        _log.warning(
-            "A model's own rewards are code, and only run if --reward names them: %s", " ".join(own)
-        )
-    return tuple(name for name in names if name in REWARDS) or ("task",)
+    return Policy(model, actions, stored_rules(description["config"]))
 
 
 def find_model(name: PathLike) -> Path:
@@ -127,6 +108,15 @@ def save_model(model: Model, folder: Path, description: Description) -> None:
     finish_saving(folder)
 
 
+def move_model(source: Path, folder: Path) -> None:
+    """``save_model``, for a model that is in ``source``. After a kill, it can be called again."""
+    if (source / DESCRIPTION).exists():
+        (source / DESCRIPTION).replace(folder / _PENDING.format(_checksum_in(source)))
+    if (source / WEIGHTS).exists():
+        (source / WEIGHTS).replace(folder / WEIGHTS)
+    finish_saving(folder)
+
+
 def finish_saving(folder: Path) -> None:
     """Put the description of the present weights in its place, and remove any other's."""
     own = folder / _PENDING.format(_checksum_in(folder))
@@ -145,8 +135,8 @@ def _checksum_in(folder: Path) -> str | None:
     return None
 
 
-def describe(model: Model, options: Mapping[str, Any], recipe: Mapping[str, Any]) -> Description:
-    """Of ``model``, with the ``options`` that it was trained with and what they came to."""
+def describe(model: Model, config: Mapping[str, Any]) -> Description:
+    """The description of ``model``, with the ``config`` of the run that trained it."""
 
     def shallow(value: Any) -> dict[str, Any]:
         return {field.name: getattr(value, field.name) for field in fields(value)}
@@ -154,15 +144,13 @@ def describe(model: Model, options: Mapping[str, Any], recipe: Mapping[str, Any]
     blueprint = model.blueprint
     return {
         "format": FORMAT,
-        "options": options,
-        "recipe": {name: value for name, value in recipe.items() if name != "game"},
+        "config": without_paths(config),
         "network": blueprint.name,
         "epochs": model.epochs,
         "calibration": model.calibration,
         "characters": model.characters,
         "sizes": asdict(blueprint.sizes),
         "foresight": blueprint.foresight,
-        "hurries": blueprint.hurries,
         "game": asdict(model.game),
         "schema": shallow(blueprint.schema),
         "tokeniser": asdict(model.tokeniser),
@@ -196,15 +184,12 @@ def decode_description(text: str | bytes, path: Path) -> Description:
         description = json.loads(text)
         is_newer = description["format"] > FORMAT
         if not is_newer:
-            description["options"] = dict(description["options"])
             description = migrate_description(description)
-            for key in ("sizes", "schema", "recipe"):
+            for key in ("sizes", "schema", "config"):
                 description[key] = dict(description[key])
-            recipe, description["game"] = description["recipe"], Game(**description["game"])
-            recipe["rewards"] = RewardSettings(**recipe["rewards"])
-            if missing := {"actions", "rules", "constituents"} - recipe.keys():
-                raise KeyError(min(missing))
-    except (ValueError, KeyError, TypeError, RecursionError) as error:
+            description["game"] = Game(**description["game"])
+            description["network"] = str(description["network"])
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise InputError(f"is damaged ({error})", path, getattr(error, "lineno", None)) from error
     if is_newer:
         found = f"has format {description['format']}"
@@ -225,7 +210,6 @@ def read_blueprint(description: Description, path: Path) -> Blueprint:
             Lexicon(**description["lexicon"]),
             encoder and EncoderSpec(**encoder),
             description.get("foresight", ()),
-            bool(description.get("hurries")),
         )
 
 

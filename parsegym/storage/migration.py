@@ -1,4 +1,4 @@
-"""Formats 1 and 2, brought up to date as they are read. Their files are never rewritten."""
+"""Formats 1 to 3, brought up to date as they are read. Their files are never rewritten."""
 
 from typing import Any
 
@@ -7,89 +7,166 @@ from torch import Tensor
 
 from parsegym.agents.networks import JOINT, NETWORKS
 from parsegym.agents.networks.base import Network
+from parsegym.data.parse import MODEL_LAYERS, TAG
 from parsegym.data.schema import Schema
 from parsegym.envs.action_spaces import OneAction
-from parsegym.rewards.rules import built_in_for
 from parsegym.storage.one_action_network import OneActionNetwork
+from parsegym.storage.stored_config import WITHHELD
 
 _ONE_ACTION = "one-action"
 _RENAMED = {"reader.think.": "graph_encoder.feed_forward.", "reader.": "graph_encoder."}
-# Foresight's costs were stored in thousands, and so Adam's moments of them were scaled too.
+# The rule penalties were stored in thousands, and so Adam's moments of them were scaled too.
 _COST_SCALES = {"": 1e3, "exp_avg": 1e-3, "exp_avg_sq": 1e-6, "step": 1}
+# The options of format 3 that mean the same today, and the values of its recipe that do.
+_SAME_OPTIONS = (
+    *("phase", "seed", "data", "data_dir", "train", "dev", "adapt", "input_format", "preset"),
+    *("vectors", "encoder", "encoder_layers", "freeze_encoder", "cache_encoder", "foresight"),
+    *("minutes", "judgements", "evaluations", "patience", "batch_tokens"),
+    *("device", "threads", "precision"),
+)
+_SAME_RECIPE = (
+    *("algorithm", "actions", "rules", "constituents", "alpha", "epochs", "learning_rate"),
+    *("encoder_rate", "dropout", "gold_weight", "gamma", "samples"),
+)
+# The built-in rules of formats 1 and 2, with the layers that each needs.
+_FIRST_RULES = {
+    "heads": {"syn", "bracket"},
+    "tree": {"syn"},
+    "acyclic": {"sem"},
+    "command": {"syn", "sem"},
+}
 
 
 def network_class(name: str) -> type[Network]:
     return OneActionNetwork if name == _ONE_ACTION else NETWORKS[name].kind
 
 
-def migrate_description(old: dict[str, Any]) -> dict[str, Any]:
-    """What format 3 would say. ``format`` stays, since it is that of the weights."""
-    if old["format"] >= 3:
-        # It chose between two consistency rewards, of which only the second is left.
-        old["recipe"]["rewards"] = {
-            name: value
-            for name, value in dict(old["recipe"]["rewards"]).items()
-            if name != "version"
-        }
-        return _with_named_rules(old)
-    sizes, rules, options = dict(old["sizes"]), old["rules"], old["options"]
+def migrate_description(description: dict[str, Any]) -> dict[str, Any]:
+    """What today's format would say. ``format`` stays, since it is that of the weights.
+
+    ``notices`` lists the ways in which a resumed run will differ from how it began.
+    """
+    if description["format"] < 3:
+        description = _to_format_3(description)
+    if description["format"] < 4:
+        description = _to_format_4(description)
+    return description
+
+
+def _to_format_3(old: dict[str, Any]) -> dict[str, Any]:
+    sizes, rules = dict(old["sizes"]), old["rules"]
     name, revises = sizes.pop("preset"), sizes.pop("revises", False)
-    pace, limits = "one", {"one": rules["step_limit"]}
+    mode, limits = "one", {"one": rules["step_limit"]}
     if sizes.get("attention"):
         name, limits = JOINT + name, {}
     elif revises:
         one = OneAction.default_step_limit(rules["sequential"])
-        pace, limits = "several", {"several": rules["step_limit"], "one": one}
+        mode, limits = "several", {"several": rules["step_limit"], "one": one}
     elif name == "fast":
         name = _ONE_ACTION
-    game = {"actions": pace, "step_limits": limits, "sequential": rules["sequential"]}
-    # Every run stored the default weight, which a new run must not take for a choice.
-    chosen = {k: v for k, v in options.items() if (k, v) != ("consistency", 0.5)}
-    recipe = _recipe(options, pace, old["format"])
-    new = {"network": name, "sizes": sizes, "game": game, "recipe": recipe, "options": chosen}
-    return _with_named_rules(old | new)
+    game = {"actions": mode, "step_limits": limits, "sequential": rules["sequential"]}
+    recipe = _first_recipe(dict(old["options"]), name, mode, old["format"])
+    return old | {"network": name, "sizes": sizes, "game": game, "recipe": recipe}
 
 
-def _with_named_rules(description: dict[str, Any]) -> dict[str, Any]:
-    """A run that began in format 1 or 2 and named no rules had all built-in ones but ``unique``."""
-    if description["recipe"]["rules"] is None:
-        rules = built_in_for(Schema(**description["schema"]).layer_names)
-        description["recipe"]["rules"] = [rule for rule in rules if rule != "unique"]
-    return description
-
-
-def _recipe(options: dict[str, Any], pace: str, format: int) -> dict[str, Any]:
-    """The values that the run had, wherever today's defaults may differ."""
-    phase = options.get("phase", "pretrain")
+def _first_recipe(options: dict[str, Any], network: str, mode: str, format: int) -> dict[str, Any]:
+    """The values that a run of format 1 or 2 had. It stored only those that were chosen."""
+    chosen = {name: value for name, value in options.items() if value is not None}
+    phase = chosen.get("phase", "pretrain")
+    algorithm = "joint" if phase == "joint" else {"several": "correction", "one": "cloning"}[mode]
+    rate, dropout, gold_weight = 5e-5 if network == "joint-paper" else 8e-3, 0.2, 0.0
+    if phase == "rl":
+        is_sampled = chosen.get("gold_loss") == "sampled" and mode == "one"
+        is_papers = format == 1 or chosen.get("preset") == "paper" or is_sampled
+        algorithm, rate = chosen.get("reward_loss", "sampled" if is_papers else "expected"), 5e-4
+        if algorithm == "sampled":
+            chosen["dropout"] = 0.0
+        else:
+            gold_weight = 0.3 if mode == "several" else 0.07 if algorithm == "immediate" else 0.03
+    rate = chosen.get("learning_rate", rate)
+    defaults = {
+        "learning_rate": rate,
+        "encoder_rate": 5e-5 if network == "joint-paper" else rate / 100,
+        "dropout": dropout,
+        "gold_weight": gold_weight,
+    }
     rewards = {
-        "weights": options.get("reward_weights", (1.0, 1.0, 1.0)),
-        "consistency": options.get("consistency", 0.0) if phase == "rl" else 0.0,
+        "weights": chosen.get("reward_weights"),
+        "consistency": chosen.get("consistency", 0.0) if phase == "rl" else 0.0,
+        "version": 0,
     }
-    recipe = {
-        "actions": pace,
-        "rewards": rewards,
-        "rules": options.get("rules"),
-        "constituents": options.get("constituents", "own"),
-        "conversion": 1,
-    }
-    if phase != "rl":
-        by_pace = {"several": "correction", "one": "cloning"}
-        return recipe | {"algorithm": "joint" if phase == "joint" else by_pace[pace]}
-    is_sampled = options.get("gold_loss") == "sampled" and pace == "one"
-    is_papers = format == 1 or options.get("preset") == "paper" or is_sampled
-    loss = options.get("reward_loss") or ("sampled" if is_papers else "expected")
-    weight = 0.3 if pace == "several" else 0.07 if loss == "immediate" else 0.03
-    recipe |= {"algorithm": loss, "learning_rate": options.get("learning_rate") or 5e-4}
-    if loss == "sampled":
-        recipe, weight = recipe | {"dropout": 0.0}, 0.0
-    given = options.get("gold_weight")
-    return recipe | {"gold_weight": weight if given is None else given}
+    own = {"algorithm": algorithm, "actions": mode, "rewards": rewards, "conversion": 1}
+    return defaults | chosen | own
 
 
-def migrate_tensors(old: dict[str, Tensor], description: dict[str, Any]) -> dict[str, Tensor]:
+def _to_format_4(old: dict[str, Any]) -> dict[str, Any]:
+    """Format 3 stored the options as they were given, and beside them a recipe of what ran."""
+    new = {key: value for key, value in old.items() if key not in ("options", "recipe", "hurries")}
+    config, rewards, notices = _config(old), old["recipe"]["rewards"], []
+    if config["algorithm"] in ("expected", "immediate"):
+        notices.append(f"--algorithm {config['algorithm']} is gone: reinforce takes over.")
+        config |= {"gamma": 0.0} if config["algorithm"] == "immediate" else {}
+        config["algorithm"] = "reinforce"
+    if old["options"].get("fade_dropout"):
+        notices.append("Dropout no longer fades: this run keeps it to the end.")
+    if old.get("hurries"):
+        notices.append("The policy loses the one weight with which it put off tags to save steps.")
+    if "progress" in old:
+        new["progress"] = {k: x for k, x in dict(old["progress"]).items() if k != "old_logs"}
+        new["progress"]["conversion"] = old["recipe"].get("conversion") or 3
+        if rewards.get("version") == 0 and rewards["consistency"]:
+            new["progress"]["best"] = None
+            notices.append(
+                "The first consistency reward is gone: this run goes on with today's, and keeps "
+                "the model with the best return from now on."
+            )
+    return new | {"config": config, "notices": notices}
+
+
+def _config(old: dict[str, Any]) -> dict[str, Any]:
+    options, recipe, game = dict(old["options"]), dict(old["recipe"]), dict(old["game"])
+    schema, rewards = Schema(**old["schema"]), dict(recipe["rewards"])
+    config = {name: options.get(name) for name in _SAME_OPTIONS}
+    config |= {name: recipe.get(name) for name in _SAME_RECIPE}
+    has_all_layers = {*options.get("layers", MODEL_LAYERS)} == {*MODEL_LAYERS}
+    config |= {
+        "init_from": WITHHELD if options.get("init_from") or config["phase"] == "rl" else None,
+        "select": "last" if recipe.get("criterion") == "last" else "best",
+        "encoding": {files: name for files, name in recipe.get("encodings", {}).items() if name},
+        "hidden_size": old["sizes"]["hidden"],
+        "layers": list(schema.layer_names if has_all_layers else options["layers"]),
+        "tags": schema.tag_column if schema.layers[TAG] else None,
+        "columns": options.get("columns", False),
+        "characters": bool(old.get("characters")),
+        "sequential": game["sequential"],
+        "step_limit": game["step_limits"].get(recipe["actions"]),
+        "cloning_loss": recipe.get("gold_loss"),
+        "reward": rewards.get("names"),
+        "reward_weights": rewards.get("weights"),
+        "consistency": rewards["consistency"],
+        "step_cost": rewards.get("step_cost"),
+    }
+    if config["rules"] is None:
+        config["rules"] = [x for x, needs in _FIRST_RULES.items() if needs <= {*schema.layer_names}]
+    if config["adapt"]:
+        config["rehearsal"] = config.pop("gold_weight")
+    if config["algorithm"] == "cloning":
+        config["actions"] = "one"
+    if old["network"] == "joint-paper":
+        config["algorithm"] = "joint-paper"
+    if options.get("mixed_precision"):
+        config["precision"] = "mixed"
+    return {name: value for name, value in config.items() if value is not None}
+
+
+def migrate_tensors(tensors: dict[str, Tensor], description: dict[str, Any]) -> dict[str, Tensor]:
     """A model's weights, or a checkpoint's with the optimiser's state, under today's names."""
-    if description["format"] >= 3:
-        return old
+    if description["format"] < 3:
+        tensors = _tensors_to_format_3(tensors, description)
+    return {name: tensor for name, tensor in tensors.items() if "haste.cost" not in name}
+
+
+def _tensors_to_format_3(old: dict[str, Tensor], description: dict[str, Any]) -> dict[str, Tensor]:
     tensors = {}
     for name, tensor in old.items():
         for before, after in _RENAMED.items():

@@ -23,7 +23,10 @@ class ConsistencyLosses(NamedTuple):
 
 
 class ConsistencyLearning(nn.Module):
-    """A discriminator for each rule learns to foresee it, and the encoder learns to please them."""
+    """For each rule, a discriminator predicts from the encoding whether the parse will obey it.
+
+    The encoder minimises the discriminators' consistency loss.
+    """
 
     lessons: Tensor
     """[R]: how many batches each has learned from."""
@@ -41,7 +44,7 @@ class ConsistencyLearning(nn.Module):
 
         Under each rule, only the sentences that are ``used`` [B, R] count.
         """
-        learning = pleasing = shared.new_zeros((), dtype=torch.float)
+        discrimination = consistency = shared.new_zeros((), dtype=torch.float)
         logs = {}
         for index, (rule, network) in enumerate(zip(self.rules, self.discriminators, strict=True)):
             order = torch.randperm(len(shared), device=shared.device)
@@ -54,14 +57,14 @@ class ConsistencyLearning(nn.Module):
                 frozen = {name: p.detach() for name, p in network.named_parameters()}
                 logits = functional_call(network, frozen, (shared[bad], lengths[bad]))
                 losses = -functional.logsigmoid(logits)
-                pleasing = pleasing + losses.sum()
+                consistency = consistency + losses.sum()
                 logs[f"consistency_loss/{rule}"] = losses.mean()
             if count := min(len(good), len(bad)):
                 rows = torch.cat([good[:count], bad[:count]])
                 logits, wanted = network(shared.detach()[rows], lengths[rows]), holds[rows, index]
                 losses = -functional.logsigmoid(torch.where(wanted, logits, -logits))
-                learning = learning + losses.sum()
+                discrimination = discrimination + losses.sum()
                 self.lessons[index] += 1
                 logs[f"discriminator_loss/{rule}"] = losses.mean()
                 logs[f"discriminator_accuracy/{rule}"] = ((logits > 0) == wanted).float().mean()
-        return ConsistencyLosses(learning, pleasing, logs)
+        return ConsistencyLosses(discrimination, consistency, logs)

@@ -1,25 +1,78 @@
 """The sentences of a run: those that it learns from, adapts to, and is scored on."""
 
 import logging
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
+
+import torch
 
 from parsegym.data import redwoods as converter
 from parsegym.data.characters import spelt_out, to_characters
-from parsegym.data.corpora import Split, load_corpus, redwoods
+from parsegym.data.corpora import CorpusName, Split, load_corpus, redwoods
+from parsegym.data.corpus import Corpus
 from parsegym.data.formats import read_corpus
 from parsegym.data.formats.reading import read_files
+from parsegym.data.schema import Schema
 from parsegym.data.sentence import Sentence, layers_in, spelt
 from parsegym.errors import InputError
-from parsegym.storage.folder import DESCRIPTION, read_tokeniser
-from parsegym.training.inheritance import Request
-from parsegym.training.options import Options
+from parsegym.storage.stored_config import is_withheld
+from parsegym.text import TextFormat, Tokeniser
+from parsegym.training.options import absolute, flag, option
 
 _log = logging.getLogger(__name__)
+FILES = ("train", "dev", "adapt")
 _HELD_OUT, _WATCHED = 10, 200
-_FILES = "train", "dev", "adapt"
+
+
+@dataclass(frozen=True)
+class CorpusOptions:
+    topic: ClassVar[str] = "the corpus, which a starting model hands on unless you name another"
+
+    data: CorpusName = option(
+        "sample", "Train on this named corpus, downloaded on first use. sample is a built-in toy."
+    )
+    data_dir: str | None = option(
+        None,
+        "Read --data from this local copy, and download nothing.",
+        metavar="PATH",
+        clean=absolute,
+    )
+    train: tuple[str, ...] = option(
+        (), "Train on your own annotated files, instead of --data.", metavar="FILE", clean=absolute
+    )
+    dev: tuple[str, ...] = option(
+        (),
+        "Score the model on these files. Without them, on the dev set of --data, or on every "
+        "tenth sentence of --train, which is then not trained on.",
+        metavar="FILE",
+        clean=absolute,
+    )
+    adapt: tuple[str, ...] = option(
+        (),
+        "In RL, adapt the model to the text in these files, which need no annotation. The model "
+        "learns from --reward, or from the rules, and rehearses its own training set meanwhile.",
+        metavar="FILE",
+        clean=absolute,
+    )
+    input_format: TextFormat = option(
+        "auto",
+        "How to read the --adapt files. corpus is CoNLL-U and the like, text is running text, "
+        "lines has one sentence a line, and tokens also has spaces between all words. auto tells "
+        "corpus from text.",
+    )
+    encoding: Mapping[str, str] | None = option(
+        None, "The character encoding of the files that you name, such as cp1252, if not UTF-8."
+    )
+    """By the option that names the files."""
+
+    def files(self, name: str) -> tuple[tuple[str, ...], str | None]:
+        """The paths that one of ``FILES`` names, and their encoding."""
+        if is_withheld(paths := getattr(self, name)):
+            raise InputError(f"the model does not say where its files are: pass {flag(name)}")
+        return paths, (self.encoding or {}).get(name)
 
 
 class Corpora(NamedTuple):
@@ -27,86 +80,97 @@ class Corpora(NamedTuple):
     """With gold. A run that adapts rehearses these, and may have none."""
     dev: list[Sentence]
     adapt: list[Sentence]
-    """As they were read."""
-    conversion: int
-    """The version of Redwoods' converter."""
-    encodings: dict[str, str | None]
-    """By the option that names the files."""
+    by_word: list[Sentence] | None = None
+    """``train`` as it was read, if that has been split into characters."""
 
     def by_character(self) -> "Corpora":
         def split(sentence: Sentence) -> Sentence:
             return to_characters(sentence) if layers_in([sentence]) else spelt_out(sentence)
 
-        train, dev, adapt = [*map(to_characters, self.train)], self.dev, [*map(split, self.adapt)]
-        return self._replace(
-            train=train, dev=[*map(split if adapt else to_characters, dev)], adapt=adapt
-        )
+        train, adapt = [*map(to_characters, self.train)], [*map(split, self.adapt)]
+        dev = [*map(split if adapt else to_characters, self.dev)]
+        return Corpora(train, dev, adapt, by_word=self.train)
 
-    def bare(self) -> list[Sentence]:
-        """The words that a network reads of ``adapt``, so that nothing else can be imitated."""
-        return [Sentence(spelt(s).words, id=s.id, origin=s.origin) for s in self.adapt]
+    def played(self) -> list[Sentence]:
+        """What an epoch passes over. Of ``adapt``, only the words, so that none is imitated."""
+        bare = [Sentence(spelt(s).words, id=s.id, origin=s.origin) for s in self.adapt]
+        return bare or self.train
 
-
-def read_corpora(request: Request) -> Corpora:
-    options, stored, encodings = request.options, request.stored or {}, _encodings(request)
-    # A run goes on with the conversion that it began on.
-    kept = stored["recipe"].get("conversion") if request.resumed else None
-    version = kept or converter.VERSION
-    if not options.adapt:
-        dev = read_corpus(options.dev, encodings["dev"])
-        return Corpora(*_splits(options, dev, encodings["train"], version), [], version, encodings)
-
-    tokeniser = read_tokeniser(stored, (request.source or options.folder) / DESCRIPTION)
-    reader = tokeniser.reader(options.input_format, options.characters)
-    adapt = read_files(options.adapt, *reader, encodings["adapt"])
-
-    train: list[Sentence] = []
-    dev = []
-    with _if_at_hand("There is no dev set", "dev" in request.given):
-        dev = [*map(spelt, read_files(options.dev, reader[0], "auto", encodings["dev"]))]
-    if options.gold_weight != 0 or not dev:
-        with _if_at_hand("No gold is rehearsed", request.given & {"train", "data", "data_dir"}):
-            train, dev = _splits(options, dev, encodings["train"], version)
-    corpora = Corpora(train, dev, adapt, version, encodings)
-    return corpora if dev else corpora._replace(dev=corpora.bare()[:_WATCHED])
+    def encoded(
+        self, schema: Schema, device: torch.device, rehearses: bool, conversion: int
+    ) -> "Encoded":
+        encode = partial(Corpus, schema=schema, device=device)
+        sources = encode(self.adapt) if self.adapt else None
+        rehearsed = encode(self.train) if self.adapt and self.train and rehearses else None
+        return Encoded(encode(self.played()), encode(self.dev), sources, rehearsed, conversion)
 
 
-@contextmanager
-def _if_at_hand(otherwise: str, is_named: object) -> Iterator[None]:
-    """Files that are only inherited may be gone, since a model may come from elsewhere."""
+class Encoded(NamedTuple):
+    """The corpora as tensors."""
+
+    train: Corpus
+    dev: Corpus
+    sources: Corpus | None
+    """While adapting, ``train`` with the annotation that only rewards may read."""
+    rehearsed: Corpus | None
+    conversion: int
+
+    def fingerprint(self) -> str:
+        corpora = self.train, self.dev, self.sources, self.rehearsed
+        return "".join(corpus.fingerprint() for corpus in corpora if corpus)
+
+
+def read_corpora(options: CorpusOptions, conversion: int, characters: bool) -> Corpora:
+    """For a run that learns from gold. ``conversion`` is the version of Redwoods' converter."""
+    corpora = Corpora(*_splits(options, read_corpus(*options.files("dev")), conversion), [])
+    return corpora.by_character() if characters else corpora
+
+
+def read_for_adapting(
+    options: CorpusOptions,
+    conversion: int,
+    tokeniser: Tokeniser,
+    characters: bool,
+    rehearses: bool,
+    named: set[str],
+) -> Corpora:
+    """The starting model's own files may be gone, which is no error unless they were ``named``."""
+    read_text, input_format = tokeniser.reader(options.input_format, characters)
+    paths, encoding = options.files("adapt")
+    corpora = Corpora([], [], read_files(paths, read_text, input_format, encoding))
     try:
-        yield
+        paths, encoding = options.files("dev")
+        corpora.dev.extend(map(spelt, read_files(paths, read_text, "auto", encoding)))
     except InputError as error:
-        if is_named:
+        if "dev" in named:
             raise
-        _log.warning("%s, as the starting model's files are not at hand (%s).", otherwise, error)
-
-
-def _encodings(request: Request) -> dict[str, str | None]:
-    """``--encoding`` is of the files that come with it. Inherited files keep their own."""
-    given, stored = request.given, request.stored or {"recipe": {}}
-    kept = dict.fromkeys(_FILES, request.options.encoding) | stored["recipe"].get("encodings", {})
-    named = given & {*_FILES}
-    if "encoding" in given:
-        return kept | dict.fromkeys(named or _FILES, request.options.encoding)
-    return kept | dict.fromkeys(() if request.resumed else named, None)
+        _log.warning("The starting model's dev set is not at hand (%s).", error)
+    try:
+        if rehearses or not corpora.dev:
+            corpora = Corpora(*_splits(options, corpora.dev, conversion), corpora.adapt)
+    except InputError as error:
+        if named & {"train", "data", "data_dir"}:
+            raise
+        _log.warning("No gold is rehearsed: the model's corpus is not at hand (%s).", error)
+    corpora = corpora._replace(dev=corpora.dev or corpora.played()[:_WATCHED])
+    return corpora.by_character() if characters else corpora
 
 
 def _splits(
-    options: Options, dev: list[Sentence], encoding: str | None, version: int
+    options: CorpusOptions, dev: list[Sentence], conversion: int
 ) -> tuple[list[Sentence], list[Sentence]]:
+    """The training set, and ``dev`` or else a dev set that goes with it."""
     if not options.train:
         wanted: tuple[Split, ...] = ("train",) if dev else ("train", "dev")
-        if not options.data:
+        copy = None if is_withheld(options.data_dir) else options.data_dir
+        if options.data == "sample":
             _log.info("Using the built-in sample corpus, which is only for trying things out.")
-        if options.data == "redwoods" and version != converter.VERSION:
-            splits = redwoods.load(
-                wanted, Path(options.data_dir) if options.data_dir else None, version
-            )
+        if options.data == "redwoods" and conversion != converter.VERSION:
+            splits = redwoods.load(wanted, Path(copy) if copy else None, conversion)
         else:
-            splits = load_corpus(options.data or "sample", wanted, options.data_dir)
+            splits = load_corpus(options.data, wanted, copy)
         return splits["train"], dev or splits["dev"]
-    sentences = read_corpus(options.train, encoding)
+    sentences = read_corpus(*options.files("train"))
     if dev:
         return sentences, dev
     if len(sentences) < _HELD_OUT:

@@ -82,7 +82,7 @@ def is_main_process() -> bool:
 def join_process_group(device_name: str) -> Iterator[ProcessGroup]:
     """The group that torchrun's variables describe, each member on a GPU of its own if it can."""
     size = _variable("WORLD_SIZE", 1)
-    if size > 1 and device_name in ("auto", "cuda") and torch.cuda.is_available():
+    if size > 1 and device_name in ("auto", "cuda") and find_device(device_name).type == "cuda":
         device_name = f"cuda:{_variable('LOCAL_RANK', 0)}"
     device = find_device(device_name)
     with ExitStack() as stack:

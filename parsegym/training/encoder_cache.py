@@ -17,7 +17,7 @@ class EncoderCache:
         """Read it all now, in fixed batches, so that a resumed run gets the very same numbers."""
         self._corpus = corpus
         self._words = features.new_empty(len(corpus.words), encoder.size, dtype=torch.half)
-        for rows in tqdm(corpus.plan_batches(_BATCH_TOKENS), "encoding", mininterval=5, delay=5):
+        for rows in tqdm(corpus.plan_batches(_BATCH_TOKENS), "encoding", delay=5, disable=None):
             batch = corpus.batch(rows)
             read, real = encoder(features[batch.words, FEATURES:], dropout=False), batch.words > 0
             self._words[self._places(batch)[real]] = read[real].half()

@@ -7,122 +7,109 @@ import torch
 from torch import Tensor
 
 from parsegym.agents.model import Model
-from parsegym.agents.modules.lowered import cpu_has, lowered
-from parsegym.agents.trimming import fastest
-from parsegym.data.corpus import Corpus
-from parsegym.errors import InputError
+from parsegym.agents.modules.lowered import lowered
+from parsegym.errors import DivergedError
+from parsegym.rewards.table import RewardSettings
 from parsegym.storage.checkpoint import Progress
-from parsegym.training.adaptation import Adaptation
 from parsegym.training.algorithms.base import Loss
+from parsegym.training.algorithms.rl_options import RLOptions
+from parsegym.training.algorithms.self_training import pretraining
+from parsegym.training.config import Config
+from parsegym.training.corpora import Encoded
 from parsegym.training.distributed import ProcessGroup
 from parsegym.training.encoder_cache import EncoderCache
 from parsegym.training.objective import Objective
 from parsegym.training.optimiser import Optimiser
-from parsegym.training.options import Options
-from parsegym.training.recipe import Recipe
-from parsegym.training.rehearsal import Rehearsal
+from parsegym.training.task import Task
 
 # Dropout only slows a network that is not yet overfitting, so it starts from 0.
 _DROPOUT_AN_EPOCH = 0.02
-# A network parses without dropout, and does that better if it has also been trained so.
-_FADING, _FADED = 0.4, 0.8
-
+# The share of each update's words that a run that adapts takes from the model's own corpus.
+_REHEARSED_SHARE = 0.3
 _FOR_A_PASS, _FOR_AN_UPDATE, _FOR_REHEARSAL = range(3)
 
 
 class Learner:
-    def __init__(
-        self,
-        options: Options,
-        recipe: Recipe,
-        model: Model,
-        train: Corpus,
-        group: ProcessGroup,
-        adaptation: Adaptation | None = None,
-    ) -> None:
-        self.options, self.model, self.train, self.group = options, model, train, group
+    def __init__(self, config: Config, model: Model, data: Encoded, group: ProcessGroup) -> None:
+        self.config, self.model, self.train, self.group = config, model, data.train, group
         if pretrained := model.network.base.pretrained:
-            pretrained.transformer.requires_grad_(not options.freeze_encoder)
-            if options.cache_encoder:
+            pretrained.transformer.requires_grad_(not config.model.freeze_encoder)
+            if config.model.cache_encoder:
                 pretrained.requires_grad_(False)
-        sources, rehearsed = adaptation or (None, None)
-        self.objective, self.dropout = Objective(recipe, model, train, sources), recipe.dropout
-        self.rehearsal, self._tokens = None, options.batch_tokens
-        self._rehearsal_weight = recipe.gold_weight * self.objective.algorithm.scale
-        if rehearsed:
+        options = config.learning
+        self.algorithm = config.algorithm(options, model, options.task(data.train, data.sources))
+        self.objective, self._tokens = Objective(self.algorithm), options.batch_tokens
+        self._rehearsal: Objective | None = None
+        if data.rehearsed and isinstance(options, RLOptions) and options.rehearsal:
             self._seed(_FOR_REHEARSAL)
-            self.rehearsal = Rehearsal(recipe, model, rehearsed, options.batch_tokens)
-            self._tokens -= self.rehearsal.tokens
-        self._is_lowered = _is_lowered(options, model)
+            task = Task(data.rehearsed, RewardSettings(), rules=())
+            self._rehearsal = Objective(pretraining(model, task))
+            self._rehearsal_weight = options.rehearsal * self.algorithm.scale
+            tokens = int(_REHEARSED_SHARE * options.batch_tokens)
+            self._rehearsal_plan = data.rehearsed.plan_batches(max(tokens, 1), shuffle=True)
+            self._tokens -= tokens
+        self._precision = config.hardware.precision_for(model, config.run.phase)
+        rotations = torch.bfloat16 if self._precision == "bfloat16" else torch.float32
         self.optimiser = Optimiser(
-            self.objective.parts,
-            recipe.learning_rate,
-            recipe.encoder_rate,
-            torch.bfloat16 if self._is_lowered else torch.float32,
+            self.objective.parts, options.learning_rate, options.encoder_rate, rotations
         )
         self._plan: list[Tensor] = []
 
     def get_ready(self) -> None:
         """Do what has to wait for a resumed run's weights, and is not training time."""
-        encoder, objective = self.model.network.base.pretrained, self.objective
-        if encoder and self.options.cache_encoder:
-            objective.cache = EncoderCache(encoder, self.train, objective.features)
+        encoder = self.model.network.base.pretrained
+        if encoder and self.config.model.cache_encoder:
+            self.objective.cache = EncoderCache(encoder, self.train, self.objective.features)
 
     def update(self, progress: Progress, spent: float) -> tuple[int, dict[str, Tensor]]:
-        """Learn from the next batch, ``spent`` of the way through the budget, and note it.
+        """Learn from the next batch, ``spent`` of the way through the budget.
 
-        Returns its number of words, and what to log.
+        Returns the batch's number of words, and what to log.
         """
         network, rows = self.model.network.train(), self._next_rows(progress)
-        network.set_dropout(self._dropout_at(spent))
+        dropout = min(self.config.learning.dropout, _DROPOUT_AN_EPOCH * self.model.epochs)
+        network.set_dropout(dropout)
         self._seed(_FOR_AN_UPDATE, self.optimiser.steps, self.group.rank)
-        tokens = int(self.train.lengths[rows].sum())
         value, figures, _ = self._own_loss(self.objective, rows)
-        if self.rehearsal:
-            again = self.rehearsal.rows(self.optimiser.steps)
-            rehearsed, more, _ = self._own_loss(self.rehearsal.objective, again)
+        if self._rehearsal:
+            again = self._rehearsal_plan[self.optimiser.steps % len(self._rehearsal_plan)]
+            rehearsed, more, _ = self._own_loss(self._rehearsal, again)
             value, figures = value + self._rehearsal_weight * rehearsed, figures | more
         self.group.all_reduce(self.optimiser.backward(value))
         try:
             norm = self.optimiser.step(spent)
         except FloatingPointError as error:
             raise self._diverged("the loss or its gradient is") from error
-        self.objective.algorithm.after_update()
+        self.algorithm.after_update()
         progress.sentences += len(rows)
         self.model.epochs += len(rows) / len(self.train)
         rate = torch.tensor(self.optimiser.rate_at(spent))
-        return tokens, figures | {"optimiser/gradient_norm": norm, "optimiser/learning_rate": rate}
+        figures = figures | {"optimiser/gradient_norm": norm, "optimiser/learning_rate": rate}
+        return int(self.train.lengths[rows].sum()), figures
+
+    def check_weights(self) -> None:
+        if not all(parameter.isfinite().all() for parameter in self.optimiser.parameters):
+            raise self._diverged("the weights are")
 
     def _own_loss(self, objective: Objective, rows: Tensor) -> Loss:
         """This process's share of the loss on the sentences ``rows``."""
         corpus, own = objective.corpus, self.group.shard(rows)
         if not len(own):
             return Loss(torch.zeros((), device=self.model.device), {})
-        batch = corpus.batch(own)
-        device, is_mixed = self.model.device.type, self.options.mixed_precision
+        batch, is_mixed = corpus.batch(own), self._precision == "mixed"
         # In older torch, a cached cast made without a gradient would stay without one.
         with (
-            torch.autocast(device, torch.bfloat16, is_mixed, cache_enabled=False),
-            lowered(self.model.network) if self._is_lowered else nullcontext(),
+            torch.autocast(self.model.device.type, torch.bfloat16, is_mixed, cache_enabled=False),
+            lowered(self.model.network) if self._precision == "bfloat16" else nullcontext(),
         ):
             value, figures, _ = objective(batch)
         # 0 times a loss that is not finite is NaN, which reaches the whole group's gradient.
         share = batch.lengths.sum() / int(corpus.lengths[rows].sum())
         return Loss(value * (share + 0 * value.detach()), figures)
 
-    def _dropout_at(self, spent: float) -> float:
-        rate = min(self.dropout, _DROPOUT_AN_EPOCH * self.model.epochs)
-        if not self.options.fade_dropout:
-            return rate
-        return rate * min(max((_FADED - spent) / (_FADED - _FADING), 0.0), 1.0)
-
-    def _diverged(self, what: str) -> InputError:
+    def _diverged(self, what: str) -> DivergedError:
         advice = "the best model so far, if any, is kept; try a lower learning rate"
-        return InputError(f"{what} not finite at update {self.optimiser.steps}: {advice}")
-
-    def check_weights(self) -> None:
-        if not all(parameter.isfinite().all() for parameter in self.optimiser.parameters):
-            raise self._diverged("the weights are")
+        return DivergedError(f"{what} not finite at update {self.optimiser.steps}: {advice}")
 
     def _next_rows(self, progress: Progress) -> Tensor:
         while progress.batches >= len(self._plan):
@@ -135,15 +122,7 @@ class Learner:
 
     def _seed(self, *purpose: int) -> None:
         """Draw what follows from the seed and ``purpose`` alone, as a resumed run will too."""
-        seed = int(np.random.SeedSequence([self.options.seed, *purpose]).generate_state(1)[0])
+        seed = int(np.random.SeedSequence([self.config.run.seed, *purpose]).generate_state(1)[0])
         if self.model.device.type != "cpu":
             torch.get_device_module(self.model.device).manual_seed(seed)
         torch.default_generator.manual_seed(seed)
-
-
-def _is_lowered(options: Options, model: Model) -> bool:
-    if options.precision != "auto":
-        return options.precision == "bfloat16"
-    # It is known to save time, at no cost, only in pretraining the networks that parse in int8.
-    suits = options.phase == "pretrain" and not options.mixed_precision and fastest(model) == "int8"
-    return suits and cpu_has("avx512_bf16") and not cpu_has("amx_tile")

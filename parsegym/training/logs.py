@@ -21,18 +21,12 @@ from tqdm import tqdm
 from parsegym.data.files import plain_name
 from parsegym.data.output import atomic_file
 from parsegym.scoring import HEADLINES
+from parsegym.storage.folder import PLOTS
 from parsegym.training.evaluation import Evaluation
 from parsegym.training.plots import plot_order
 
-PLOTS = "plots"
 _UPDATES_A_POINT = 10
 _HEADLINES = HEADLINES | {name: name for name in ("consistent", "return", "steps")}
-
-
-def log_files(folder: Path) -> list[str]:
-    """The names of the logs and plots in ``folder``."""
-    paths = *folder.glob("events.out.tfevents.*"), *folder.glob(f"{PLOTS}/*_by_step*.png")
-    return [path.relative_to(folder).as_posix() for path in paths]
 
 
 class Logs:
@@ -42,25 +36,20 @@ class Logs:
         folder.mkdir(parents=True, exist_ok=True)
         name = str(self._open.enter_context(plain_name(folder)))
         self._writer = SummaryWriter(name, purge_step=updates + 1, flush_secs=10)
-        # The Python loader ignores the first start that it sees, and older logs have none.
+        # The Python loader ignores the first start that it sees, so there are two.
         start = SessionLog(status=SessionLog.START)
         events: Any = self._writer.file_writer
         events.add_event(Event(session_log=start), updates + 1)
         self._old_hook, threading.excepthook = threading.excepthook, self._hush
         shape = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
-        # In a log file every redraw stays, so there the bar is drawn seldom.
-        interval = 0.2 if sys.stderr.isatty() else 30
+        # Off a terminal there is no bar, since each redraw would stay in the log.
+        done = min(progress, 1.0)
         self._bar = tqdm(
-            total=1.0,
-            initial=min(progress, 1.0),
-            desc=title,
-            bar_format=shape,
-            mininterval=interval,
-            miniters=0,
+            total=1.0, initial=done, desc=title, bar_format=shape, miniters=0, disable=None
         )
         self._pending: dict[str, list[Tensor]] = defaultdict(list)
-        self._worths: dict[str, list[float]] = defaultdict(list)
-        """Under a user's functions, which dev may not be shown to, since the last evaluation."""
+        self._user_rewards: dict[str, list[float]] = defaultdict(list)
+        """What each of the user's functions has paid since the last evaluation."""
         self._tokens, self._seconds, self._mark = 0, 0.0, time.monotonic()
 
     def update(self, number: int, progress: float, tokens: int, logs: Mapping[str, Tensor]) -> None:
@@ -82,7 +71,7 @@ class Logs:
         for name, values in self._pending.items():
             self._writer.add_scalar(name, mean := torch.stack(values).mean(), number)
             if name.startswith("reward/") and ":" in name:
-                self._worths[name.removeprefix("reward/")] += [float(mean)] * len(values)
+                self._user_rewards[name.removeprefix("reward/")] += [float(mean)] * len(values)
         self._bar.set_postfix_str(f"{speed:,.0f} words/s", refresh=False)
         self._pending.clear()
         self._tokens, self._seconds = 0, 0.0
@@ -96,7 +85,7 @@ class Logs:
         is_best: bool,
         is_picked: bool,
     ) -> None:
-        """Record the dev results after update ``number``, at parsing's pace and the run's.
+        """Record the dev results after update ``number``, as ``parse`` plays and as the run does.
 
         Unless the model ``is_picked`` by them, the latest counts as the best.
         """
@@ -121,9 +110,9 @@ class Logs:
         names = _HEADLINES | ({} if "las" in parsed.scores else {"uas": "UAS"})
         shown = (f"{names[k]} {v:.2f}" for k, v in parsed.scores.items() if k in names)
         parts = [*shown, *["(best)"] * (is_best and is_picked)]
-        parts += (f"sampled: {name} {fmean(own):.2f}" for name, own in self._worths.items())
+        parts += (f"sampled: {name} {fmean(own):.2f}" for name, own in self._user_rewards.items())
         self.say(f"epoch {epoch:5.1f}  dev: {'  '.join(parts)}")
-        self._worths.clear()
+        self._user_rewards.clear()
         self._mark = time.monotonic()
 
     def domains(self, number: int, domains: Mapping[str, Mapping[str, float]]) -> None:

@@ -1,10 +1,11 @@
 """The training loop, which all phases share."""
 
 import json
+import logging
 import math
 import time
 from contextlib import ExitStack, closing
-from dataclasses import asdict, replace
+from pathlib import Path
 from statistics import mean
 from typing import Any
 
@@ -12,93 +13,74 @@ import torch
 
 from parsegym.agents.model import Model
 from parsegym.agents.trimming import trimmed
-from parsegym.data.corpus import Corpus
 from parsegym.data.output import write_text
 from parsegym.errors import InputError
 from parsegym.rewards.table import REWARDS
 from parsegym.storage.checkpoint import Progress, open_checkpoint, save_checkpoint
-from parsegym.storage.folder import CHECKPOINT, Description, describe, save_model
-from parsegym.training.adaptation import Adaptation
-from parsegym.training.algorithms.base import Algorithm
-from parsegym.training.algorithms.rloo import JUDGED
+from parsegym.storage.folder import CHECKPOINT, METRICS, Description, describe, save_model
+from parsegym.storage.stored_config import write_config
+from parsegym.training.algorithms.base import JUDGED, Algorithm
+from parsegym.training.config import Config
+from parsegym.training.corpora import Encoded
 from parsegym.training.distributed import ProcessGroup
 from parsegym.training.evaluation import evaluate, scores_by_domain
 from parsegym.training.interrupts import Interrupts, held_interrupts
 from parsegym.training.learner import Learner
-from parsegym.training.logs import Logs, log_files
-from parsegym.training.options import Options
-from parsegym.training.recipe import Recipe
-from parsegym.training.task import Task
+from parsegym.training.logs import Logs
 
-METRICS = "metrics.json"
+_log = logging.getLogger(__name__)
 # Against the clock, evaluations are skipped while they have taken more of the time than this.
 _EVALUATION_SHARE = 0.08
 _SECONDS_A_CHECKPOINT = 300
 
 
 class Loop:
-    """Trains ``model`` within the budget, and keeps its best state in the run's folder."""
+    """Trains ``model`` within the budget, and keeps its best state in ``folder``."""
 
     def __init__(
-        self,
-        options: Options,
-        recipe: Recipe,
-        model: Model,
-        train: Corpus,
-        dev: Corpus,
-        group: ProcessGroup,
-        adaptation: Adaptation | None = None,
+        self, config: Config, model: Model, data: Encoded, folder: Path, group: ProcessGroup
     ) -> None:
-        self.options, self.recipe, self.model = options, recipe, model
-        self.train, self.group, self.epochs = train, group, recipe.epochs
-        self.progress = Progress(
-            "".join(c.fingerprint() for c in (train, dev, *(adaptation or ())) if c)
-        )
-        self.progress.old_logs = log_files(options.folder) if options.overwrite else []
-        self.learner = Learner(options, recipe, model, train, group, adaptation)
-        # A user's function may be dear to ask, so dev is spared it unless it picks the model.
-        names = [
-            n for n in recipe.rewards.names if n in REWARDS or recipe.criterion in (None, "return")
-        ]
-        self.dev = Task(
-            dev, replace(recipe.rewards, names=names or ["task"]), recipe.rules, recipe.constituents
-        )
-        self.parts, self.optimiser = self.learner.objective.parts, self.learner.optimiser
-        self.algorithm = self.learner.objective.algorithm
+        self.config, self.model, self.folder, self.group = config, model, folder, group
+        self.progress = Progress(data.fingerprint(), data.conversion)
+        self.learner = Learner(config, model, data, group)
+        self.algorithm, self.optimiser = self.learner.algorithm, self.learner.optimiser
+        self.criteria = self.algorithm.criteria if config.run.select == "best" else ()
+        """The dev scores that select the model to keep. With none, the last is kept."""
+        rewards = self.algorithm.task.settings.names
+        built_in = [name for name in rewards if name in REWARDS]
+        if data.sources and self.criteria:
+            by_reward = self.criteria if len(built_in) < len(rewards) else ()
+            self.criteria = Algorithm.criteria if data.dev.has_gold else by_reward
+        # A user's function may be expensive, so while adapting it only judges dev to select.
+        is_spared = data.sources and self.criteria != self.algorithm.criteria
+        self.dev = self.algorithm.task.on(data.dev, built_in or ["task"] if is_spared else rewards)
         self.logs: Logs | None = None
         self._saved_at = time.monotonic()
 
     def resume(self, header: Description) -> None:
         """Take up the state of the run's checkpoint."""
-        folder, corpus = self.options.folder, self.progress.corpus
-        with open_checkpoint(folder, header) as (self.progress, states):
-            for name, part in self.parts.items():
-                # Discriminators are new if the run has only now been given --alpha.
-                if name == "network" or name in states:
-                    part.load_state_dict(states[name])
-            for name, copy in self.algorithm.copies.items():
-                copy.load_state_dict(states.get(name, states["network"]))
+        corpus = self.progress.corpus
+        with open_checkpoint(self.folder, header) as (self.progress, states):
+            for name, part in (self.learner.objective.parts | self.algorithm.copies).items():
+                part.load_state_dict(states[name])
             self.optimiser.restore(states["optimiser"])
         if self.progress.corpus != corpus:
+            problem = "the training or dev corpus has changed since"
             hint = "restore it, or start a new run on it with --init-from"
-            raise InputError(
-                f"the training or dev corpus has changed since: {hint}", folder / CHECKPOINT
-            )
+            raise InputError(f"{problem}: {hint}", self.folder / CHECKPOINT)
 
     @property
     def epoch(self) -> float:
-        return self.progress.sentences / len(self.train)
+        return self.progress.sentences / len(self.learner.train)
 
     @property
     def spent(self) -> float:
         """The share of the budget that is gone."""
-        by_clock = self.progress.seconds / (60 * (self.options.minutes or math.inf))
-        by_judge = self.progress.judged / (self.options.judgements or math.inf)
-        return max(by_clock, by_judge, self.epoch / (self.epochs or math.inf))
+        return self.config.budget.spent(self.epoch, self.progress.seconds, self.progress.judged)
 
     def run(self) -> dict[str, Any]:
         """Returns what ``metrics.json`` holds."""
-        options, metrics = self.options, self.progress.metrics
+        run, metrics = self.config.run, self.progress.metrics
         # This also holds the main process back from writing until all have looked at the folder.
         if not self.group.agrees([self.optimiser.steps, self.progress.corpus]):
             raise InputError(
@@ -107,12 +89,16 @@ class Loop:
         self.group.broadcast(self.optimiser.parameters)
         if self.spent < 1:
             self.learner.get_ready()
+        measure = "return" if ("return",) in self.criteria else "scores"
+        kept = f"model with the best dev {measure}" if self.criteria else "last model"
+        _log.info("The %s is kept.", kept)
         with held_interrupts() as interrupts, ExitStack() as stack:
             if self.group.is_main:
-                self.logs = Logs(options.folder, options.phase, self.optimiser.steps, self.spent)
+                write_config(self.folder, self.config.flat())
+                self.logs = Logs(self.folder, run.phase, self.optimiser.steps, self.spent)
                 stack.enter_context(closing(self.logs))
             metrics["finished"] = False
-            if (options.init_from or options.phase == "rl") and not metrics["history"]:
+            if run.init_from and not metrics["history"]:
                 # The starting model competes too, so that a run never ends worse than it began.
                 self._evaluate()
                 self.progress.evaluation_seconds = 0.0
@@ -127,13 +113,13 @@ class Loop:
         return metrics
 
     def _train(self, interrupts: Interrupts) -> None:
-        options, progress = self.options, self.progress
+        budget, progress = self.config.budget, self.progress
         started = time.monotonic() - progress.seconds
         while self.spent < 1:
-            if "patience" in self.algorithm.flags and progress.stale >= options.patience:
+            if self.config.run.phase != "rl" and progress.stale >= budget.patience:
                 self._say(f"stopping: {progress.stale} evaluations brought no better dev score")
                 return
-            evaluated = int(self.spent * options.evaluations)
+            evaluated = int(self.spent * budget.evaluations)
             tokens, figures = self.learner.update(progress, self.spent)
             # All must agree on the time, and on whether to stop.
             value = [(time.monotonic() - started) * self.group.is_main, interrupts.received]
@@ -143,10 +129,11 @@ class Loop:
             progress.judged += int(judged)
             if self.logs:
                 self.logs.update(self.optimiser.steps, self.spent, tokens, figures)
-            allowance = math.inf if self.epochs else _EVALUATION_SHARE * progress.seconds
+            is_timed = budget.minutes and not budget.epochs
+            allowance = _EVALUATION_SHARE * progress.seconds if is_timed else math.inf
             has_time = progress.evaluation_seconds < allowance
-            if self.spent >= 1 or (int(self.spent * options.evaluations) > evaluated and has_time):
-                most = _EVALUATION_SHARE * 60 * (options.minutes or math.inf)
+            if self.spent >= 1 or (int(self.spent * budget.evaluations) > evaluated and has_time):
+                most = _EVALUATION_SHARE * 60 * (budget.minutes or math.inf)
                 most = max(most, progress.evaluation_seconds)
                 self._evaluate()
                 # Nobody knows how long the first takes, and it must not use up a short run.
@@ -158,50 +145,43 @@ class Loop:
                 interrupts.obey()
 
     def _evaluate(self) -> None:
-        started, progress = time.monotonic(), self.progress
+        started, progress, update = time.monotonic(), self.progress, self.optimiser.steps
         # Unlike machines round differently, and would slowly drift apart.
         self.group.broadcast(self.optimiser.parameters)
         self.learner.check_weights()
-        paces = None, self.recipe.actions if self.model.network.paces else None
-        point: dict[str, Any] = {"update": self.optimiser.steps, "epoch": self.epoch}
-        found: dict[str, Any] | None = None
+        found: dict[str, Any] = {}
         if self.group.is_main:
             # At the precision of ``parse``, so that these are the scores that users will see.
             model = trimmed(self.model, None, "auto")
-            parsed, played = evaluate(model, self.dev, paces, not model.characters)
+            modes = None, getattr(self.config.learning, "actions", None)
+            parsed, played = evaluate(model, self.dev, modes, not model.characters)
             self.model.calibration = {**self.model.calibration, **parsed.calibration}
             found = {"dev": parsed.scores, "played": played.scores}
             found["mean_step"] = played.order.mean_steps()
-            found |= (
-                {"domains": domains}
-                if (domains := scores_by_domain(parsed, self.dev.corpus))
-                else {}
-            )
-        point |= {"seconds": progress.seconds} | self.group.broadcast_json(found)
-        point |= {"judged": progress.judged} if "judgements" in self.algorithm.flags else {}
-        score = self._merit(point["played"])
+            if domains := scores_by_domain(parsed, self.dev.corpus):
+                found["domains"] = domains
+        point = {"update": update, "epoch": self.epoch, "seconds": progress.seconds}
+        point |= {"judged": progress.judged} if self.algorithm.counts_judgements else {}
+        found = self.group.broadcast_json(found)
+        score = self._score(found["played"]) if self.criteria else update
         best = -math.inf if progress.best is None else progress.best
         # A policy builds no semantic edge until it is fairly sure of one: 0 is not saturation.
         progress.stale = 0 if score > best or score == 0 else progress.stale + 1
-        progress.metrics["history"].append(point)
+        progress.metrics["history"].append(point | found)
         if score >= best:
             progress.best = score
-            progress.metrics.update(point)
+            progress.metrics.update(point | found)
         self._save()
         if self.logs:
-            is_kept, is_picked = score >= best, self.recipe.criterion != "last"
-            self.logs.evaluation(
-                self.optimiser.steps, self.epoch, parsed, played, is_kept, is_picked
-            )
-            self.logs.domains(self.optimiser.steps, domains)
+            is_best, is_selected = score >= best, bool(self.criteria)
+            self.logs.evaluation(update, self.epoch, parsed, played, is_best, is_selected)
+            self.logs.domains(update, domains)
         progress.evaluation_seconds += self.group.broadcast_json(time.monotonic() - started)
 
-    def _merit(self, scores: dict[str, float]) -> float:
-        """The best model has the highest."""
-        if self.recipe.criterion == "last":
-            return self.optimiser.steps
-        criteria = (Algorithm if self.recipe.criterion == "gold" else self.algorithm).criteria
-        return mean(next(filter(None, ([scores[k] for k in ks if k in scores] for ks in criteria))))
+    def _score(self, scores: dict[str, float]) -> float:
+        """The mean of the first group of ``criteria`` that ``scores`` has any of."""
+        groups = ([scores[key] for key in keys if key in scores] for keys in self.criteria)
+        return mean(next(filter(None, groups)))
 
     def _save(self) -> None:
         """The checkpoint goes first, so that a resumed run can write whatever a kill cut off."""
@@ -209,24 +189,18 @@ class Loop:
         if not self.group.is_main:
             return
         self.learner.check_weights()
-        folder, progress = self.options.folder, self.progress
-        description = describe(self.model, asdict(self.options), asdict(self.recipe))
-        states = {
-            name: part.state_dict() for name, part in (self.parts | self.algorithm.copies).items()
-        }
+        description = describe(self.model, self.config.flat())
+        parts = self.learner.objective.parts | self.algorithm.copies
+        states = {name: part.state_dict() for name, part in parts.items()}
         states["optimiser"] = self.optimiser.state()
-        save_checkpoint(folder, description, progress, states)
-        if progress.metrics.get("update") == self.optimiser.steps:
-            save_model(self.model, folder, description)
-            for name in {*progress.old_logs} & {*log_files(folder)}:
-                (folder / name).unlink()
-            progress.old_logs.clear()
-        if progress.metrics["history"]:
+        save_checkpoint(self.folder, description, self.progress, states)
+        if self.progress.metrics.get("update") == self.optimiser.steps:
+            save_model(self.model, self.folder, description)
+        if self.progress.metrics["history"]:
             self._write_metrics()
 
     def _write_metrics(self) -> None:
-        text = json.dumps(self.progress.metrics, indent=1)
-        write_text(self.options.folder / METRICS, [text, "\n"])
+        write_text(self.folder / METRICS, [json.dumps(self.progress.metrics, indent=1), "\n"])
 
     def _say(self, message: str) -> None:
         if self.logs:

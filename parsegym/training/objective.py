@@ -3,41 +3,29 @@
 import torch
 from torch import Tensor, nn
 
-from parsegym.agents.model import Model
 from parsegym.agents.modules.sizes import discriminator_sizes
 from parsegym.agents.networks.base import Encoding
-from parsegym.data.corpus import Batch, Corpus
+from parsegym.data.corpus import Batch
 from parsegym.data.parse import Parse
-from parsegym.errors import InputError
 from parsegym.rewards.rules import Subject
-from parsegym.training.algorithms import ALGORITHMS
-from parsegym.training.algorithms.base import Loss
+from parsegym.training.algorithms.base import Algorithm, Loss
 from parsegym.training.algorithms.columns import column_loss
 from parsegym.training.algorithms.spans import span_loss
 from parsegym.training.consistency_learning import ConsistencyLearning
 from parsegym.training.encoder_cache import EncoderCache
-from parsegym.training.recipe import Recipe
-from parsegym.training.task import Task
 
 
 class Objective:
-    def __init__(
-        self, recipe: Recipe, model: Model, corpus: Corpus, sources: Corpus | None = None
-    ) -> None:
-        """``sources`` has the annotation of ``corpus``, if only rewards may read that."""
-        self.model, self.corpus, self.alpha = model, corpus, recipe.alpha
+    def __init__(self, algorithm: Algorithm) -> None:
+        model, corpus = algorithm.model, algorithm.task.corpus
+        self.algorithm, self.model, self.corpus = algorithm, model, corpus
+        self.alpha, self.rules = algorithm.options.alpha, algorithm.task.rules
         self.features = model.features(corpus.forms)
-        task = Task(corpus, recipe.rewards, recipe.rules, recipe.constituents, sources)
-        self.rules, self.algorithm = task.rules, ALGORITHMS[recipe.algorithm](recipe, model, task)
         if model.network.columns:
             model.network.columns.observe(corpus.tags, corpus.gold_columns)
         self.cache: EncoderCache | None = None
         self.learning: ConsistencyLearning | None = None
-        if recipe.alpha and not self.rules:
-            raise InputError(
-                "--alpha needs a rule, and these layers have none: name one with --rules"
-            )
-        if recipe.alpha:
+        if self.alpha:
             inputs, sizes = model.network.shared_size, discriminator_sizes(model.blueprint.sizes)
             self.learning = ConsistencyLearning(self.rules.names, inputs, sizes).to(model.device)
 
@@ -50,25 +38,18 @@ class Objective:
     def __call__(self, batch: Batch) -> Loss:
         network, lengths, tokens = self.model.network, batch.lengths, batch.lengths.sum()
         read = self.cache(batch) if self.cache else None
-        encoding, scale = (
-            network.encode(self.features[batch.words], lengths, read),
-            self.algorithm.scale,
-        )
+        encoding = network.encode(self.features[batch.words], lengths, read)
         value, logs, parse = self.algorithm.loss(batch, encoding)
         gold_chart = self.corpus.chart(batch) if network.spans else None
         spans = span_loss(encoding, gold_chart, self.corpus.bracketed[batch.rows])
-        columns = column_loss(encoding, batch, self.corpus)
-        value, logs = (
-            value + scale * (spans.value + columns.value),
-            logs | spans.logs | columns.logs,
-        )
+        columns, scale = column_loss(encoding, batch, self.corpus), self.algorithm.scale
+        value = value + scale * (spans.value + columns.value)
+        logs = logs | spans.logs | columns.logs
         if self.learning:
             verdicts = self._judge(batch, encoding, parse, gold_chart)
-            losses = self.learning(encoding.shared, lengths, *verdicts)
-            value = (
-                value + (losses.discriminator + scale * self.alpha * losses.consistency) / tokens
-            )
-            logs |= losses.logs
+            discriminator, consistency, more = self.learning(encoding.shared, lengths, *verdicts)
+            value = value + (discriminator + scale * self.alpha * consistency) / tokens
+            logs |= more
         return Loss(value, logs)
 
     @torch.no_grad()

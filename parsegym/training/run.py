@@ -1,144 +1,164 @@
 """From options to a finished model folder."""
 
 import logging
-import os
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack
 from dataclasses import replace
-from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import torch
 
+from parsegym.agents.model import Game, Model
+from parsegym.agents.networks import NETWORKS
+from parsegym.agents.networks.base import Network
+from parsegym.data.collector import without_collection
 from parsegym.data.corpus import Corpus
-from parsegym.data.output import remove_drafts
 from parsegym.data.sentence import layers_in
 from parsegym.data.vectors import VectorTable
+from parsegym.envs.action_spaces import ACTION_SPACES
 from parsegym.errors import InputError, enough_memory
-from parsegym.storage.folder import CHECKPOINT, finish_saving, model_files
-from parsegym.storage.lock import claim
+from parsegym.storage.folder import build_model, read_blueprint
+from parsegym.storage.run_folder import open_run, working_folder
 from parsegym.text import Tokeniser
-from parsegym.training.adaptation import Adaptation, announce, with_algorithm, with_dev
-from parsegym.training.corpora import read_corpora
-from parsegym.training.distributed import join_process_group
-from parsegym.training.inheritance import Request, resolve
-from parsegym.training.logs import PLOTS
-from parsegym.training.loop import METRICS, Loop
-from parsegym.training.options import Options
-from parsegym.training.recipe import warn_of_unused
-from parsegym.training.start import start
+from parsegym.training.algorithms.base import PlayOptions
+from parsegym.training.choices import Choices
+from parsegym.training.config import Config, RunOptions
+from parsegym.training.corpora import Encoded
+from parsegym.training.distributed import ProcessGroup, join_process_group
+from parsegym.training.hardware import Hardware
+from parsegym.training.loop import Loop
+from parsegym.training.models import continued_model, new_model
+from parsegym.training.resolve import Resolved, resolve
 
 _log = logging.getLogger(__name__)
 _LESS_MEMORY = (
-    "lower --batch-tokens, or in a new run --hidden-size or --encoder-layers, or do without "
-    "--cache-encoder; --resume continues from the last checkpoint"
+    "free some and --resume, or start a new run with lower --batch-tokens, --hidden-size or "
+    "--encoder-layers, or without --cache-encoder"
 )
 
 
-def train(**given: Any) -> dict[str, Any]:
+def train(**options: Any) -> dict[str, Any]:
     """Run one phase, and return what its ``metrics.json`` holds.
 
     The keywords are the flags of ``parsegym train``, with underscores. ``vectors`` may also be
     an object with ``stoi`` and ``vectors``, such as torchtext's.
     """
-    table = given["vectors"] if hasattr(given.get("vectors"), "stoi") else None
-    if table is not None:
-        given["vectors"] = type(table).__name__
-    return run(resolve(given), table)
+    return run(options)[1]
 
 
-def run(request: Request, table: VectorTable | None = None) -> dict[str, Any]:
-    """``train``, for options that are already resolved."""
-    options = request.options
-    with (
-        join_process_group(options.device) as group,
-        claim(options.folder) if group.is_main else nullcontext(),
-        _torch_settings(options, group.device),
-        enough_memory(_LESS_MEMORY),
-    ):
+def run(flags: dict[str, Any]) -> tuple[Config, dict[str, Any]]:
+    """``train``, which also returns the config that the flags came to."""
+    table = flags["vectors"] if hasattr(flags.get("vectors"), "stoi") else None
+    choices = Choices(flags if table is None else flags | {"vectors": type(table).__name__})
+    place = choices.over(RunOptions())
+    if place.resume and place.overwrite:
+        raise InputError("give either --resume or --overwrite, not both")
+    with ExitStack() as stack:
+        group = stack.enter_context(join_process_group(choices.over(Hardware()).device))
         if group.is_main:
-            _tidy(options.folder)
-        if not request.resumed:
-            _check_folder(options, request.source)
-        as_read = read_corpora(request)
-        request = with_algorithm(request, as_read)
-        options, device = request.options, group.device
-        corpora = as_read.by_character() if options.characters else as_read
-        recipe, model = start(request, corpora, table, device)
-        model.is_lowerable = True  # it will be saved in today's format
-        recipe = replace(recipe, conversion=corpora.conversion, encodings=corpora.encodings)
-        warn_of_unused(request.given, options, recipe, model.blueprint)
-        # A model keeps splitting text as its first, and usually largest, corpus did.
-        is_first = not (request.resumed or options.adapt) and model.tokeniser == Tokeniser()
-        if group.is_main and is_first:
-            model.tokeniser = Tokeniser.of(as_read.train)
-        encode = partial(Corpus, schema=model.schema, device=device)
-        corpus, dev, adaptation = encode(corpora.bare() or corpora.train), encode(corpora.dev), None
-        if options.adapt:
-            rehearsed = encode(corpora.train) if corpora.train and recipe.gold_weight else None
-            adaptation = Adaptation(encode(corpora.adapt), rehearsed)
-            recipe = recipe if request.resumed else with_dev(request, recipe, dev)
-        loop = Loop(options, recipe, model, corpus, dev, group, adaptation)
-        if request.resumed and request.stored:
-            loop.resume(request.stored)
-        if adaptation:
-            announce(recipe, adaptation)
+            folder = stack.enter_context(open_run(place.folder, place.overwrite, place.resume))
         else:
-            _check_corpora(options, corpus, dev)
-        for annotated in filter(None, adaptation or [corpus]):
-            _check_labels(options, annotated)
-        _log.info("Watch it with: tensorboard --logdir %s", options.out)
-        try:
-            return loop.run()
-        except OSError as error:
-            advice = "the best model so far is kept, and --resume continues the run"
-            problem = f"{error.strerror or error} in {options.folder}"
-            raise OSError(error.errno, f"{problem}; {advice}") from error
+            folder = working_folder(place.folder, place.overwrite, place.resume)
+        stack.enter_context(enough_memory(_LESS_MEMORY))
+        resolved = resolve(choices, folder)
+        config = resolved.config
+        # A run against the clock cannot repeat anyway, and exact kernels are slower.
+        is_exact = not config.budget.minutes
+        stack.enter_context(config.hardware.torch_settings(group.device, config.run.seed, is_exact))
+        return config, _train(resolved, table, folder, group)
 
 
-def _tidy(folder: Path) -> None:
-    """Clear up after a run that was killed."""
-    finish_saving(folder)
-    remove_drafts(folder)
-    remove_drafts(folder / PLOTS)
-
-
-def _check_folder(options: Options, source: Path | None) -> None:
-    folder = options.folder
-    if source and source.resolve() == folder.resolve():
-        raise InputError("a run cannot replace the model that it starts from: change --out")
-    is_used = any(path.exists() for path in (*model_files(folder), folder / METRICS))
-    if is_used and options.resume:
-        raise InputError(
-            f"has no {CHECKPOINT} to resume: --init-from starts a new run from it", folder
-        )
-    if is_used and not options.overwrite:
-        message = "already holds a run: choose another --out, or pass --resume or --overwrite"
-        raise InputError(message, folder)
-    if options.resume:
+def _train(
+    resolved: Resolved, table: VectorTable | None, folder: Path, group: ProcessGroup
+) -> dict[str, Any]:
+    config, stored, corpora, _, conversion = resolved
+    is_resumed = bool(stored and stored.is_resumed)
+    if config.run.resume and not is_resumed:
         _log.warning("%s holds no run to resume, so this one starts from the beginning.", folder)
+    model = starting_model(resolved, table, group.device)
+    model.is_lowerable = True  # it will be saved in today's format
+    # A model keeps splitting text as its first, and usually largest, corpus did.
+    if group.is_main and not (is_resumed or corpora.adapt) and model.tokeniser == Tokeniser():
+        model.tokeniser = Tokeniser.of(corpora.by_word or corpora.train)
+    rehearses = bool(config.flat().get("rehearsal"))
+    data = corpora.encoded(model.schema, group.device, rehearses, conversion)
+    loop = Loop(config, model, data, folder, group)
+    if stored and is_resumed:
+        loop.resume(stored.description)
+    _check_data(config, data)
+    _log.info("Watch it with: tensorboard --logdir %s", config.run.out)
+    try:
+        return loop.run()
+    except OSError as error:
+        advice = "the best model so far is kept, and --resume continues the run"
+        raise OSError(error.errno, f"{error.strerror or error} in {folder}; {advice}") from error
 
 
-def _check_corpora(options: Options, corpus: Corpus, dev: Corpus) -> None:
-    brackets = int(corpus.bracketed.sum()) * bool(corpus.schema.span_labels)
-    if not dev.has_gold:
-        raise InputError("the dev set has none of the layers that are trained")
-    tags, trees, graphs = corpus.known.sum(0).tolist()
-    _log.info(
-        f"Training on {len(corpus):,} sentences ({tags:,} with tags, {trees:,} with trees, "
-        f"{graphs:,} with graphs, {brackets:,} with brackets) "
-        f"on {corpus.words.device}; {len(dev):,} for dev."
+@without_collection()
+def starting_model(resolved: Resolved, table: VectorTable | None, device: torch.device) -> Model:
+    """A resumed run's model is still without its weights. ``table`` stands in for the vectors."""
+    config, stored, corpora, schema, _ = resolved
+    if stored and stored.is_resumed:
+        return build_model(stored.description, stored.path, device)
+    tokens = list(chain.from_iterable(sentence.words for sentence in corpora.played()))
+    if not stored:
+        game = _game(config, NETWORKS[config.model.network(config.run.phase)].kind, None)
+        return new_model(config.model, config.run.phase, schema, game, tokens, table, device)
+    old = read_blueprint(stored.description, stored.path)
+    learns_words = config.run.phase != "rl" or corpora.adapt
+    blueprint = replace(
+        old,
+        schema=schema,
+        lexicon=old.lexicon.extended(tokens) if learns_words else old.lexicon,
+        foresight=tuple(config.learning.penalised_rules(old.foresight)),
     )
-    wanted = {*options.layers} - ({"sem"} if options.phase == "joint" else set())
-    if ignored := (wanted & layers_in(corpus.sentences)) - {*corpus.schema.layer_names}:
-        _log.warning(
-            "The model was built without %s, and cannot gain a layer.",
-            " and ".join(sorted(ignored)),
+    game = _game(config, old.kind, stored.description["game"])
+    return continued_model(stored.path.parent, stored.description, blueprint, game, device)
+
+
+def _game(config: Config, network: type[Network], before: Game | None) -> Game:
+    """The game that the trained model will play. ``before`` is its starting model's."""
+    options, sequential = config.learning, config.model.sequential
+    if not isinstance(options, PlayOptions):
+        return Game("one", {})
+    assert options.actions and options.step_limit
+    if options.actions not in network.paces:
+        raise InputError("this model's network needs --actions one")
+    if config.algorithm.teaches not in (None, *network.paces):
+        raise InputError(f"this model's network cannot learn by --algorithm {config.run.algorithm}")
+    limits = {mode: ACTION_SPACES[mode].default_step_limit(sequential) for mode in network.paces}
+    limits |= {**(before.step_limits if before else {}), options.actions: options.step_limit}
+    # A model parses in the fastest mode that it has been taught.
+    kept = before.actions if before and options.actions == "one" else options.actions
+    return Game(config.algorithm.teaches or kept, limits, sequential)
+
+
+def _check_data(config: Config, data: Encoded) -> None:
+    """Say what the run learns from, and refuse what it cannot."""
+    corpus, by = data.train, f"by {config.run.algorithm}"
+    if data.sources:
+        beside = f", and rehearsing {len(data.rehearsed):,} with gold" if data.rehearsed else ""
+        _log.info(f"Adapting to {len(corpus):,} sentences {by}{beside}.")
+    elif not data.dev.has_gold:
+        raise InputError("the dev set has none of the layers that are trained")
+    else:
+        tags, trees, graphs = corpus.known.sum(0).tolist()
+        brackets = int(corpus.bracketed.sum()) if corpus.schema.span_labels else 0
+        _log.info(
+            f"Training {by} on {len(corpus):,} sentences ({tags:,} with tags, {trees:,} with "
+            f"trees, {graphs:,} with graphs, {brackets:,} with brackets) on "
+            f"{corpus.words.device}; {len(data.dev):,} for dev."
         )
+    ignored = layers_in(corpus.sentences) - {*corpus.schema.layer_names}
+    if ignored and config.run.init_from and config.run.phase == "pretrain":
+        names = " and ".join(sorted(ignored))
+        _log.warning("The model was built without %s, and cannot gain a layer.", names)
+    for annotated in filter(None, [data.sources or corpus, data.rehearsed]):
+        _check_labels(annotated, config.run.phase)
 
 
-def _check_labels(options: Options, corpus: Corpus) -> None:
+def _check_labels(corpus: Corpus, phase: str) -> None:
     if (unreachable := corpus.unreachable()).any():
         first = corpus.sentences[int(unreachable.nonzero()[0])]
         problem = (
@@ -146,24 +166,6 @@ def _check_labels(options: Options, corpus: Corpus) -> None:
             "label that the model lacks, or link a word to itself"
         )
         # RL only misses their reward. Pretraining would teach the policy to stop short.
-        if options.phase != "rl":
+        if phase != "rl":
             raise InputError(problem, *first.origin)
         _log.warning("%s:%d: %s", *first.origin, problem)
-
-
-@contextmanager
-def _torch_settings(options: Options, device: torch.device) -> Iterator[None]:
-    """Seed and configure torch for the run, and give the caller's settings back afterwards."""
-    threads, was_exact = torch.get_num_threads(), torch.are_deterministic_algorithms_enabled()
-    # A run against the clock cannot repeat anyway, and exact kernels are slower.
-    is_exact = was_exact or not options.minutes
-    os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
-    try:
-        torch.set_num_threads(options.threads or threads)
-        torch.use_deterministic_algorithms(is_exact)
-        with torch.random.fork_rng([device] if device.type == "cuda" else []):
-            torch.manual_seed(options.seed)
-            yield
-    finally:
-        torch.set_num_threads(threads)
-        torch.use_deterministic_algorithms(was_exact)

@@ -1,6 +1,7 @@
 """The rewards and rules of a run on one corpus, for RL and for evaluation alike."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import torch
@@ -12,7 +13,7 @@ from parsegym.data.parse import LAYERS
 from parsegym.envs.environment import Environment
 from parsegym.envs.game import ActionSpace
 from parsegym.rewards import RuleSet
-from parsegym.rewards.table import REWARDS, RewardSettings, make_rewards
+from parsegym.rewards.table import REWARDS, RewardName, RewardSettings, make_rewards
 
 
 class Task:
@@ -30,6 +31,11 @@ class Task:
         self._rewards = make_rewards(settings, self.rules, corpus, sources)
         free = {layer for reward in self._rewards for layer in reward.reads_without_gold}
         self._free = torch.tensor([layer in free for layer in LAYERS], device=corpus.device)
+
+    def on(self, corpus: Corpus, rewards: Sequence[RewardName]) -> "Task":
+        """The same rules and weights on another corpus, with the rewards of those names."""
+        settings = replace(self.settings, names=rewards)
+        return Task(corpus, settings, self.rules.names, "own" if self._own else "gold")
 
     def environment(self, space: ActionSpace[Any]) -> Environment:
         return Environment(space, self._rewards, self.settings.step_cost)

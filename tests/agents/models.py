@@ -11,11 +11,9 @@ from parsegym.data.corpus import Corpus
 from parsegym.data.lexicon import Lexicon
 from parsegym.data.parse import MODEL_LAYERS, Parse
 from parsegym.data.schema import Schema
+from parsegym.rewards.rules import built_in_for
 from parsegym.storage.migration import network_class
 from parsegym.training.algorithms import ALGORITHMS
-from parsegym.training.options import Options
-from parsegym.training.recipe import make_recipe
-from parsegym.training.task import Task
 
 ATTENTION = AttentionSizes(1, 16, 2, 8, 16, 3, 4)
 POLICIES = ["fast", "paper", "one-action"]
@@ -53,15 +51,13 @@ def state_of(model, batch, parse=None, steps=1):
     return state if parse is None else state._replace(parse=parse, steps=state.steps + steps)
 
 
-def recipe_of(model, corpus, **options):
-    options = Options(**{"sequential": model.game.sequential} | options)
-    return make_recipe(options, model.blueprint, len(corpus.words))
-
-
-def algorithm_of(model, corpus, **options):
-    recipe = recipe_of(model, corpus, **options)
-    task = Task(corpus, recipe.rewards, recipe.rules, recipe.constituents)
-    return ALGORITHMS[recipe.algorithm](recipe, model, task)
+def algorithm_of(model, corpus, algorithm=None, sources=None, **options):
+    """That algorithm, or else the model's pretraining, with its defaults but for ``options``."""
+    modes = model.network.paces
+    usual = "dagger" if "several" in modes else "cloning" if modes else "joint"
+    kind, defaults, _ = ALGORITHMS[algorithm or usual]
+    options = replace(defaults, **{"rules": built_in_for(model.schema.layer_names)} | options)
+    return kind(options, model, options.task(corpus, sources))
 
 
 def random_parse(size, width, labels=2):

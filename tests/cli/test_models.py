@@ -44,12 +44,12 @@ def test_labels_never_seen_in_training_count_as_wrong(trained, small_files, tmp_
     assert scores["return"] < 0
 
 
-def test_a_typed_flag_overrides_an_inherited_one_even_at_its_default(trained, tmp_path, capfd):
-    start = ["--init-from", trained / "pretrain", "--out", tmp_path]
-    printed = run(capfd, "train", "--phase", "rl", *start, "--epochs=1", "--batch-tokens", 1000)
+def test_train_takes_a_fraction_of_an_epoch(trained, tmp_path, capfd):
+    start = ["--init-from", trained / "pretrain", "--out", tmp_path, "--evaluations", 1]
+    printed = run(capfd, "train", "--phase", "rl", *start, "--epochs=0.4", "--batch-tokens", 100)
     assert "LAS" in printed
-    options = json.loads((tmp_path / "rl/model.json").read_text())["options"]
-    assert (options["epochs"], options["batch_tokens"], options["hidden_size"]) == (1, 1000, 32)
+    metrics = json.loads((tmp_path / "rl/metrics.json").read_text())
+    assert 0.4 <= metrics["history"][-1]["epoch"] < 0.5
 
 
 @pytest.mark.parametrize("command", ["parse", "evaluate"])

@@ -133,7 +133,7 @@ def test_torchtext_object_cache_file_and_cached_name(torchtext_vectors):
 def test_a_model_keeps_its_vectors(torchtext_vectors, small_files, tmp_path):
     quick = {"hidden_size": 8, "epochs": 1, "evaluations": 1}
     parsegym.train(train=small_files["dev"], vectors=torchtext_vectors, out=tmp_path, **quick)
-    parsegym.train(phase="rl", out=tmp_path)
+    parsegym.train(phase="rl", out=tmp_path, epochs=1, evaluations=1)
     stored = load_file(tmp_path / "rl/model.safetensors")["base.vectors"]
     assert stored.tolist() == [[0, 0, 0], [1, -1, 1], [1, 1, 1]]
 

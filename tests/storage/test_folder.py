@@ -21,11 +21,11 @@ def sized(**changes):
 @pytest.mark.parametrize(
     ("name", "damage", "message"),
     [
-        ("model.json", edited(format=4), "has format 4.*upgrade"),
+        ("model.json", edited(format=5), "has format 5.*upgrade"),
         ("model.json", edited(schema={}), "model.json: is damaged"),
         ("model.json", edited(network="paper"), "not this model's weights"),
         ("model.json", edited(network="other"), "model.json: is damaged"),
-        ("model.json", edited(recipe={}), "model.json: is damaged"),
+        ("model.json", edited(config=3), "model.json: is damaged"),
         ("model.json", edited(game={"actions": "two"}), "model.json: is damaged"),
         ("model.json", lambda data: data[:100], "model.json:1: is damaged"),
         ("model.safetensors", lambda data: data[:-9], "model.safetensors: is damaged"),

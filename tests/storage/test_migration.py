@@ -2,14 +2,19 @@
 
 import json
 import shutil
+from copy import deepcopy
 from pathlib import Path
 
 import pytest
+import torch
 from safetensors.torch import load_file
 
 import parsegym
 from parsegym.storage.checkpoint import open_checkpoint, read_header
-from parsegym.training.algorithms.reinforce import Reinforce
+from parsegym.storage.folder import CHECKPOINT, FORMAT
+from parsegym.training.algorithms import ALGORITHMS
+from parsegym.training.loop import Loop
+from tests.storage.pin import distance
 
 STORED = Path(__file__).parent
 FOLDERS = sorted(
@@ -17,8 +22,23 @@ FOLDERS = sorted(
 )
 
 
-def test_every_format_is_pinned():
-    assert {name.split("/")[0] for name in FOLDERS} == {"format-1", "format-2", "format-3"}
+RUNS = [name for name in FOLDERS if (STORED / name / "checkpoint.safetensors").exists()]
+# What a resumed run says, where it cannot go on just as it began.
+NOTICES = {
+    "format-1/interrupted": "first consistency reward is gone",
+    "format-2/interrupted": "--algorithm expected is gone",
+    "format-3/dagger": "Dropout no longer fades",
+    "format-3/expected": "--algorithm expected is gone: reinforce takes over",
+    "format-3/immediate": "--algorithm immediate is gone: reinforce takes over",
+    "format-3/step-cost": "loses the one weight",
+}
+
+
+def test_every_format_is_pinned_with_a_run_and_so_is_every_algorithm():
+    headers = [read_header(STORED / name) for name in RUNS]
+    assert {header["format"] for header in headers} == {*range(1, FORMAT + 1)}
+    assert [name.partition("/")[0] for name in RUNS] == [f"format-{x['format']}" for x in headers]
+    assert {x["config"]["algorithm"] for x in headers if x["format"] >= 3} == {*ALGORITHMS}
 
 
 @pytest.mark.parametrize("name", FOLDERS)
@@ -29,34 +49,60 @@ def test_a_stored_folder_still_parses_as_it_did(name):
     assert parser("Dogs bark.")[0].words == ("Dogs", "bark", ".")
 
 
+@pytest.mark.parametrize("name", RUNS)
+def test_a_stored_interrupted_run_goes_on_as_it_began(tmp_path, monkeypatch, caplog, name):
+    header = read_header(STORED / name)
+    config, history = header["config"], header["progress"]["metrics"]["history"]
+    folder = shutil.copytree(STORED / name, tmp_path / config["phase"])
+    with open_checkpoint(folder, header) as (_, stored):
+        taken_up, run = {}, Loop.run
+
+    def watched(loop):
+        states = {"network": loop.model.network.state_dict(), "optimiser": loop.optimiser.state()}
+        taken_up.update(deepcopy(states))
+        return run(loop)
+
+    monkeypatch.setattr(Loop, "run", watched)
+    files = {"train": "train", "dev": "dev", "adapt": "new"}
+    flags = {x: STORED / f"corpus/{file}.jsonl" for x, file in files.items() if config.get(x)}
+    # That run was interrupted just after its last update, so it is given more to do.
+    flags |= {"epochs": 1.2} if name == "format-1/interrupted" else {}
+    metrics = parsegym.train(phase=config["phase"], out=tmp_path, resume=True, **flags)
+
+    for part, state in taken_up.items():
+        assert all(torch.equal(state[key], tensor) for key, tensor in stored[part].items())
+    *before, last = metrics["history"]
+    assert before == history and metrics["finished"]
+    assert last["update"] > stored["optimiser"]["steps"]
+    assert NOTICES[name] in caplog.text if name in NOTICES else not header.get("notices")
+    assert read_header(folder)["format"] == FORMAT
+    if (path := folder / "resumed.json").exists() and name not in NOTICES:
+        # What the release that wrote it came to, and how far its weights moved on the way.
+        wanted = json.loads(path.read_text())
+        moved = distance(*(load_file(x / CHECKPOINT) for x in (STORED / name, folder)))
+        assert last["update"] == wanted["update"]
+        assert moved == pytest.approx(wanted["moved"], rel=0.05)
+        assert last["dev"]["las"] == pytest.approx(wanted["las"], abs=2)
+
+
 @pytest.mark.parametrize(
-    ("name", "phase", "algorithm", "actions", "gold_weight"),
+    ("name", "wanted"),
     [
-        ("format-1/interrupted", "rl", "sampled", "one", 0),
-        ("format-2/interrupted", "rl", "expected", "several", 0.3),
-        ("format-2/interrupted-pretraining", "pretrain", "correction", "several", 0),
-        ("format-3/interrupted", "rl", "reinforce", "one", 0.03),
+        ("format-1/interrupted", {"algorithm": "sampled", "gold_weight": 0, "learning_rate": 5e-4}),
+        ("format-1/interrupted", {"rules": ["heads", "tree", "acyclic", "command"]}),
+        ("format-2/interrupted", {"actions": "several", "gold_weight": 0.3, "consistency": 0.5}),
+        ("format-2/interrupted-pretraining", {"algorithm": "correction", "learning_rate": 0.02}),
+        ("format-3/cloning", {"cloning_loss": "sampled", "preset": "paper"}),
+        ("format-3/immediate", {"algorithm": "reinforce", "gamma": 0}),
+        ("format-3/rloo", {"rehearsal": 0.4, "samples": 4, "select": "best", "reward": ["f1"]}),
+        ("format-3/search", {"rehearsal": 1, "constituents": "gold", "select": "last"}),
+        ("format-3/step-cost", {"step_cost": 0.1}),
     ],
 )
-def test_a_stored_interrupted_run_goes_on_as_it_began(
-    tmp_path, name, phase, algorithm, actions, gold_weight
-):
-    folder = shutil.copytree(STORED / name, tmp_path / phase)
-    old = read_header(folder)["progress"]["metrics"]["history"]
-    # The first was interrupted just after its last update, so it is given more to do.
-    more = {"epochs": 2} if name == "format-1/interrupted" else {}
-    metrics = parsegym.train(phase=phase, out=tmp_path, resume=True, **more)
-    *before, last = metrics["history"]
-    assert before == old
-    assert metrics["finished"]
-    assert last["update"] > old[-1]["update"]
-    assert last["dev"]["las"] == pytest.approx(old[-1]["dev"]["las"], abs=5)
-    recipe = read_header(folder)["recipe"]
-    assert (recipe["algorithm"], recipe["actions"]) == (algorithm, actions)
-    assert recipe["gold_weight"] == gold_weight
-    if not name.startswith("format-3"):
-        assert recipe["conversion"] == 1
-        assert "consistent_unique" not in last["dev"]
+def test_an_older_run_keeps_its_options(name, wanted):
+    header = read_header(STORED / name)
+    assert {option: header["config"][option] for option in wanted} == wanted
+    assert header["progress"]["conversion"] == (3 if name.startswith("format-3") else 1)
 
 
 def test_foresights_costs_and_their_moments_are_rescaled():
@@ -74,9 +120,12 @@ def test_foresights_costs_and_their_moments_are_rescaled():
 @pytest.mark.parametrize("name", ["interrupted-pretraining", "one-action"])
 def test_a_released_model_takes_todays_default_rl(tmp_path, small_files, name):
     start = {"init_from": STORED / "format-2" / name, "train": small_files["dev"], "epochs": 1}
-    metrics = parsegym.train(phase="rl", out=tmp_path, **start)
-    recipe = json.loads((tmp_path / "rl/model.json").read_text())["recipe"]
-    assert (recipe["algorithm"], recipe["actions"]) == ("reinforce", "one")
-    assert recipe["rewards"]["consistency"] == Reinforce.consistency
+    metrics = parsegym.train(phase="rl", out=tmp_path, evaluations=1, **start)
+    config = json.loads((tmp_path / "rl/model.json").read_text())["config"]
+    assert (config["algorithm"], config["actions"], config["consistency"]) == (
+        "reinforce",
+        "one",
+        8,
+    )
     assert metrics["played"]["steps"] > 3
     assert "consistent_unique" in metrics["dev"]

@@ -17,7 +17,7 @@ from parsegym.data.corpora.sample import sample_corpus
 from parsegym.data.domains import in_domain
 from tests.training import judges
 from tests.training.test_resume import outcome, signal_at
-from tests.training.test_runs import weights
+from tests.training.test_runs import stored_config, weights
 
 SHORT_ARCS = "tests.training.judges:short_arcs"
 NEW = [s for s in sample_corpus("test") if len(s) <= 10][:30]
@@ -33,6 +33,7 @@ def adapt(trained, tmp_path):
         else:
             parsegym.write_corpus(text, path := tmp_path / f"{name}.jsonl")
         start = {"init_from": trained / "pretrain", "epochs": 1, "evaluations": 1}
+        start["batch_tokens"] = 100
         parsegym.train(phase="rl", adapt=path, out=tmp_path / name, **start | options)
         return tmp_path / name / "rl"
 
@@ -61,7 +62,7 @@ def scrambled(sentence):
     ("options", "is_read"),
     [
         ({"reward": SHORT_ARCS}, False),
-        ({"reward": SHORT_ARCS, "algorithm": "reinforce", "alpha": 1}, False),
+        ({"reward": SHORT_ARCS, "algorithm": "reinforce"}, False),
         ({"algorithm": "self-training"}, False),
         ({"algorithm": "search", "constituents": "own"}, False),
         ({"algorithm": "search"}, True),
@@ -102,9 +103,11 @@ def test_an_encoding_is_that_of_the_files_that_come_with_it(tmp_path, trained):
     (tmp_path / "text").write_bytes("The naïve cook sleeps. The naïve cook reads.".encode("cp1252"))
     start = {"init_from": trained / "pretrain", "epochs": 1, "evaluations": 1}
     parsegym.train(train=tmp_path / "own.conllu", out=tmp_path, **start)
-    parsegym.train(phase="rl", adapt=tmp_path / "text", encoding="cp1252", out=tmp_path)
+    parsegym.train(
+        phase="rl", adapt=tmp_path / "text", encoding="cp1252", out=tmp_path, evaluations=1
+    )
     description = stored(tmp_path / "rl")
-    assert description["recipe"]["encodings"] == {"train": None, "dev": None, "adapt": "cp1252"}
+    assert description["config"]["encoding"] == {"adapt": "cp1252"}
     assert description["lexicon"]["words"][-1] == "naïve"
 
 
@@ -120,8 +123,8 @@ def test_an_interrupted_run_resumes_to_the_same_weights(adapt, tmp_path, monkeyp
     parsegym.train(phase="rl", out=tmp_path / "run", resume=True)
     assert outcome(tmp_path / "run/rl") == outcome(alone)
 
-    with pytest.raises(InputError, match="rehearsal cannot start or stop"):
-        parsegym.train(phase="rl", out=tmp_path / "run", resume=True, gold_weight=0)
+    with pytest.raises(InputError, match="--rehearsal cannot change"):
+        parsegym.train(phase="rl", out=tmp_path / "run", resume=True, rehearsal=0)
     parsegym.write_corpus([*map(scrambled, NEW)], tmp_path / "run.jsonl")
     with pytest.raises(InputError, match="corpus has changed"):
         parsegym.train(phase="rl", out=tmp_path / "run", resume=True, epochs=3)
@@ -155,19 +158,16 @@ def test_what_picks_the_model_is_said(adapt, tmp_path, caplog):
     parsegym.write_corpus(NEW, tmp_path / "gold.conllu")
     (tmp_path / "text").write_text("The cook reads a letter. Dogs bark.")
     # This reward ruins the trees, so only gold prefers the start.
-    ruin = {"reward": judges.per_arc, "learning_rate": 0.02, "gold_weight": 0, "epochs": 3}
+    ruin = {"reward": judges.per_arc, "learning_rate": 0.02, "rehearsal": 0, "epochs": 3}
     for name, dev, said, is_last in (
-        ("a", {"dev": tmp_path / "gold.conllu"}, "best scores against --dev's gold", False),
-        ("b", {"dev": tmp_path / "text"}, "earns the most reward", True),
-        ("c", {}, "the last model is kept", True),
+        ("a", {"dev": tmp_path / "gold.conllu"}, "best dev scores", False),
+        ("b", {"dev": tmp_path / "text"}, "best dev return", True),
+        ("c", {}, "The last model is kept", True),
     ):
         with caplog.at_level(logging.INFO):
             metrics = stored(adapt(NEW, name, **ruin, **dev), "metrics.json")
         assert said in caplog.text
         assert (metrics["update"] == metrics["history"][-1]["update"]) == is_last
-    # A later run goes back to the starting model's dev set.
-    later = adapt(NEW, "later", init_from=tmp_path / "b/rl")
-    assert stored(later)["options"]["dev"] == stored(tmp_path / "c/rl")["options"]["dev"] != []
 
 
 def test_raw_text_may_come_before_brackets_and_odd_labels_are_named(adapt, tmp_path, caplog):
@@ -181,13 +181,11 @@ def test_raw_text_may_come_before_brackets_and_odd_labels_are_named(adapt, tmp_p
 
 def test_a_model_whose_corpus_is_gone_adapts_without_rehearsal(adapt, trained, tmp_path, caplog):
     moved = shutil.copytree(trained / "pretrain", tmp_path / "moved")
-    description = stored(moved)
-    description["options"] |= {"train": [str(tmp_path / "gone")], "dev": [str(tmp_path / "gone")]}
-    (moved / "model.json").write_text(json.dumps(description))
+    (moved / "config.toml").unlink()
     bare = [Sentence(s.words) for s in NEW]
     folder = adapt(bare, init_from=moved)
     assert "No gold is rehearsed" in caplog.text
-    assert stored(folder)["recipe"]["algorithm"] == "search"
+    assert stored_config(folder)["algorithm"] == "search"
     assert "consistent_unique" in stored(folder, "metrics.json")["dev"]
     with pytest.raises(InputError, match="gone"):
         adapt(bare, "named", init_from=moved, train=tmp_path / "gone")
@@ -198,10 +196,10 @@ def test_a_folders_function_only_runs_if_it_is_named_again(adapt, four_layers, t
     judges.calls.clear()
     assert main(["evaluate", str(folder), dev]) == 0
     again = adapt(NEW, "again", init_from=folder)
-    parsegym.train(phase="rl", init_from=folder, out=tmp_path / "plain", train=dev)
+    parsegym.train(phase="rl", init_from=folder, out=tmp_path / "plain", train=dev, evaluations=1)
     assert not judges.calls
-    assert stored(again)["options"]["reward"] == ["task"]
-    assert stored(tmp_path / "plain/rl")["recipe"]["algorithm"] == "reinforce"
+    assert stored_config(again)["reward"] == ["task"]
+    assert stored_config(tmp_path / "plain/rl")["algorithm"] == "reinforce"
     capsys.readouterr()
     assert main(["evaluate", str(folder), dev, "--json", "--reward", SHORT_ARCS]) == 0
     assert json.loads(capsys.readouterr().out)["return"] < -5
@@ -212,11 +210,12 @@ def test_a_folders_function_only_runs_if_it_is_named_again(adapt, four_layers, t
     [
         ({"reward": "f1"}, "has no annotation for --reward f1"),
         ({"reward": "nowhere:reward"}, "cannot import the reward nowhere:reward"),
-        ({"reward": "bleu"}, "--reward must be out of"),
+        ({"reward": "bleu"}, "--reward must be task, f1"),
         ({"reward": lambda parse, source: 0}, "must be at the top of a module"),
         ({"reward": json.JSONEncoder().encode}, "must be at the top of a module"),
-        ({"algorithm": "expected"}, "cannot learn with --adapt"),
-        ({"algorithm": "search", "judgements": 5}, "a budget for rloo"),
+        ({"algorithm": "reinforce", "gold_weight": 1}, "--rehearsal is the weight"),
+        ({"alpha": 1}, "cannot use --alpha"),
+        ({"algorithm": "search", "judgements": 5}, "search counts no judgements"),
         ({"samples": 1}, "--samples must be from 2"),
         ({"step_cost": -1}, "--step-cost must be"),
     ],
@@ -238,7 +237,7 @@ def test_adapting_is_for_rl(tmp_path):
 @pytest.mark.parametrize("options", [{"reward": SHORT_ARCS}, {}], ids=["rloo", "search"])
 def test_released_models_adapt(adapt, request, name, options):
     source = request.path.parents[1] / "storage" / name
-    folder = adapt(example.NOTES, init_from=source, gold_weight=0, **options)
+    folder = adapt(example.NOTES, init_from=source, rehearsal=0, **options)
     assert stored(folder, "metrics.json")["update"] > 0
 
 

@@ -56,7 +56,7 @@ def test_fine_tuning_adds_values_and_rl_keeps_them(corpus, tmp_path):
         batch_tokens=10,
         learning_rate=0.01,
     )
-    parsegym.train(phase="rl", out=tmp_path, epochs=0.2)
+    parsegym.train(phase="rl", out=tmp_path, epochs=0.2, evaluations=1)
     [parse] = parsegym.load(tmp_path / "rl")([new.words])
     assert (parse.lemmas, parse.feats) == (new.lemmas, new.feats)
     with pytest.raises(InputError, match="built with --columns, which cannot change"):

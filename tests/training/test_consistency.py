@@ -12,7 +12,7 @@ from parsegym.cli import main
 from parsegym.data.corpora.sample import sample_corpus
 from parsegym.training.consistency_learning import ConsistencyLearning
 from parsegym.training.objective import Objective
-from tests.agents.models import ATTENTION, recipe_of, tiny
+from tests.agents.models import ATTENTION, algorithm_of, tiny
 
 LENGTHS = torch.tensor([4, 2, 3, 4, 1, 4])
 HOLDS = torch.tensor([[1, 0, 0, 1, 0, 0], [1, 1, 1, 1, 0, 1]]).bool().T
@@ -86,10 +86,10 @@ def test_a_discriminator_learns_its_rule(learning):
     [("joint", "joint"), ("fast", "pretrain"), ("fast", "rl"), ("paper", "pretrain")],
 )
 def test_alpha_changes_the_gradient_of_the_encoder_alone(kind, phase):
-    gradients = []
+    gradients, name = [], "reinforce" if phase == "rl" else None
     for alpha in (0, 5):
         model, corpus = tiny(sample_corpus("dev")[:8], kind)
-        objective = Objective(recipe_of(model, corpus, phase=phase, alpha=alpha), model, corpus)
+        objective = Objective(algorithm_of(model, corpus, name, alpha=alpha))
         if alpha:
             objective.learning.lessons += 1
         torch.manual_seed(0)
@@ -112,14 +112,14 @@ def test_alpha_0_and_weight_0_reproduce_the_baseline(
     def run(name, **options):
         # A new model needs a while to obey a rule at all, and only then do discriminators learn.
         budget = {"epochs": 4 if phase == "joint" else 1, "evaluations": 1, "batch_tokens": 100}
-        options = {"consistency": 0} | options
+        options = {"consistency": 0} | options if phase == "rl" else options
         files = {"train": four_layers["dev"], "dev": four_layers["dev"]}
         parsegym.train(**files, **start, **budget, phase=phase, out=tmp_path / name, **options)
         with safe_open(tmp_path / name / phase / "checkpoint.safetensors", "pt") as file:
             return file.get_tensor("network.base.root").tolist()
 
-    baseline = run("no rules", rules=(), consistency=1)
-    assert run("zero", alpha=0, consistency=0) == baseline
+    baseline = run("no rules", rules=())
+    assert run("zero", alpha=0) == baseline
     assert run("alpha", alpha=1) != baseline
     if phase == "rl":
         # Foresight would change the weights by itself.
@@ -132,7 +132,7 @@ def test_alpha_0_and_weight_0_reproduce_the_baseline(
 
 def test_rewards_and_rates_are_logged_by_rule(trained, four_layers, tmp_path, capfd, caplog):
     rules = ["heads", "examples.rules:one_subject"]
-    start = {"init_from": trained / "pretrain", "epochs": 1, "evaluations": 1, **four_layers}
+    start = {"init_from": trained / "pretrain", "epochs": 1, "evaluations": 1, "batch_tokens": 100}
     dev = parsegym.train(phase="rl", out=tmp_path, consistency=1, alpha=0.1, rules=rules, **start)[
         "dev"
     ]

@@ -12,11 +12,10 @@ from parsegym.data.corpora.sample import sample_corpus
 from parsegym.data.corpus import Corpus
 from parsegym.data.sentence import Bracket
 from parsegym.storage.folder import load_model
-from parsegym.training.corpora import Corpora
-from parsegym.training.inheritance import resolve
-from parsegym.training.start import start
+from parsegym.training.run import starting_model
 from tests.agents.models import encode, state_of
 from tests.envs.cases import CHASE
+from tests.training.test_config import resolved
 from tests.training.test_runs import QUICK
 
 NEW = replace(
@@ -51,15 +50,6 @@ def test_fine_tuning_learns_new_labels(trained, tmp_path):
     assert replace(parse, lemmas=NEW.lemmas) == NEW
 
 
-def test_rl_warns_of_another_order_of_play(tmp_path, caplog):
-    parsegym.write_corpus([CHASE], tmp_path / "a")
-    parsegym.train(train=tmp_path / "a", out=tmp_path, **QUICK)
-    parsegym.train(phase="rl", out=tmp_path)
-    assert "another order" not in caplog.text
-    parsegym.train(phase="rl", out=tmp_path, overwrite=True, sequential=True)
-    assert "another order" in caplog.text
-
-
 def test_graphs_of_tops_alone_are_learned(tmp_path):
     tops = tuple(edge for edge in CHASE.edges if not edge.head)
     parsegym.write_corpus([replace(CHASE, edges=tops)] * 8, tmp_path / "a.json")
@@ -74,7 +64,9 @@ def test_fine_tuning_keeps_the_tokeniser_and_names_the_layers_that_it_ignores(tm
     )
     parsegym.write_corpus([CHASE], tmp_path / "b")
     parsegym.train(train=tmp_path / "a", out=tmp_path, **QUICK)
-    parsegym.train(train=tmp_path / "b", init_from=tmp_path / "pretrain", out=tmp_path / "tuned")
+    parsegym.train(
+        train=tmp_path / "b", init_from=tmp_path / "pretrain", out=tmp_path / "tuned", **QUICK
+    )
     assert "built without sem" in caplog.text
     assert parsegym.load(tmp_path / "tuned/pretrain")("Ask Sen. Dole")[0].words == (
         "Ask",
@@ -83,14 +75,11 @@ def test_fine_tuning_keeps_the_tokeniser_and_names_the_layers_that_it_ignores(tm
     )
 
 
-def test_growing_a_model_keeps_all_that_it_knew(trained):
+def test_growing_a_model_keeps_all_that_it_knew(trained, tmp_path):
     old = load_model(trained / "pretrain", torch.device("cpu"))
-    _, new = start(
-        resolve({"init_from": trained / "pretrain"}),
-        Corpora([NEW] * 5, [], [], 0, {}),
-        None,
-        old.device,
-    )
+    parsegym.write_corpus([NEW] * 5, tmp_path / "new.json")
+    given = {"init_from": trained / "pretrain", "train": tmp_path / "new.json"}
+    new = starting_model(resolved(**given), None, old.device)
     assert new.schema.tags == [*old.schema.tags, "WUG"]
     assert "blick" in new.blueprint.lexicon.words
     found = []
@@ -99,35 +88,6 @@ def test_growing_a_model_keeps_all_that_it_knew(trained):
         found.append(model.network(encoding.memory, state_of(model, batch, batch.gold)))
     torch.testing.assert_close(found[0].simple, found[1].simple[..., :-1])
     torch.testing.assert_close(found[0].sem.heads, found[1].sem.heads)
-
-
-def test_flags_override_a_toml_file(tmp_path):
-    path = tmp_path / "run.toml"
-    path.write_text(
-        'epochs = 3\nbatch-tokens = 7\ngamma = 1\nrules = ["tree"]\nsequential = true\n',
-        "utf-8-sig",
-    )
-    options = resolve({"config": path, "minutes": 2, "sequential": False}).options
-    assert (options.epochs, options.minutes, options.sequential) == (None, 2, False)
-    assert (options.batch_tokens, options.gamma, options.rules) == (7, 1, ("tree",))
-
-
-@pytest.mark.parametrize(
-    ("line", "message"),
-    [
-        ("epoch = 3", "toml:2: there is no option 'epoch'"),
-        ("[model]", "toml:2: there is no option 'model'"),
-        ('epochs = "3"', "toml:2: epochs cannot be '3'"),
-        ("epochs = 0", "toml:2: .*above 0"),
-        ("train = 3", "toml:2: train cannot be 3"),
-        ('phase = "RL"', "toml:2: phase cannot be 'RL'"),
-        ("epochs 3", "not TOML.*line 2"),
-    ],
-)
-def test_a_mistake_in_a_toml_file_is_named(tmp_path, line, message):
-    (tmp_path / "run.toml").write_text(f"seed = 1\n{line}\n")
-    with pytest.raises(InputError, match=message):
-        resolve({"config": tmp_path / "run.toml"})
 
 
 @pytest.mark.parametrize(
@@ -153,7 +113,7 @@ def test_mixed_precision_trains_and_keeps_full_weights(tmp_path, phases, preset)
         for phase in phases:
             parsegym.train(
                 phase=phase,
-                mixed_precision=True,
+                precision="mixed",
                 **given,
                 **{"consistency": 1} if phase == "rl" else {},
             )

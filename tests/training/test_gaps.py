@@ -81,12 +81,12 @@ def test_no_gradient_reaches_the_logits_of_a_gap(name, pace):
     ("name", "options"),
     [
         ("fast", {}),
-        ("fast", {"gold_loss": "sampled"}),
-        ("fast", {"phase": "rl"}),
-        ("fast", {"phase": "rl", "actions": "several"}),
+        ("fast", {"algorithm": "cloning", "cloning_loss": "sampled"}),
+        ("fast", {"algorithm": "reinforce"}),
+        ("fast", {"algorithm": "reinforce", "actions": "several"}),
         ("paper", {}),
-        ("paper", {"phase": "rl", "reward_loss": "immediate"}),
-        ("joint", {"phase": "joint"}),
+        ("paper", {"algorithm": "reinforce"}),
+        ("joint", {}),
     ],
 )
 def test_each_algorithm_learns_heads_from_unlabelled_trees(name, options):
@@ -124,8 +124,8 @@ def test_fine_tuning_on_unlabelled_trees_keeps_the_labels(trained, small_files, 
     options = {"train": tmp_path / "trees.conllu", "epochs": 2, "evaluations": 1}
     metrics = parsegym.train(init_from=trained / "pretrain", out=tmp_path, **options)
     assert "las" not in metrics["dev"]
-    recipe = json.loads((tmp_path / "pretrain/model.json").read_text())["recipe"]
-    assert recipe["learning_rate"] == pytest.approx(2e-4)
+    config = json.loads((tmp_path / "pretrain/model.json").read_text())["config"]
+    assert config["learning_rate"] == pytest.approx(2e-4)
     before, after = (parsegym.load(out / "pretrain")(dev) for out in (trained, tmp_path))
     assert not any("_" in sentence.deprels for sentence in after)
     assert parsegym.score(dev, after)["las"] > parsegym.score(dev, before)["las"] - 2

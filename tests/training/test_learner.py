@@ -1,31 +1,22 @@
 import pytest
 
-from parsegym.storage.checkpoint import Progress
-from parsegym.training.distributed import join_process_group
-from parsegym.training.learner import Learner
-from parsegym.training.options import Options
-from tests.agents.models import recipe_of, tiny
+import parsegym
+from parsegym.agents.networks.base import Network
 from tests.envs.cases import CHASE
 
 
-@pytest.mark.parametrize(
-    ("epochs", "spent", "fades", "rate"),
-    [
-        (0, 0.0, False, 0.0),
-        (5, 0.9, False, 0.1),
-        (50, 0.9, False, 0.2),
-        (50, 0.3, True, 0.2),
-        (50, 0.6, True, 0.1),
-        (5, 0.7, True, 0.025),
-        (50, 0.9, True, 0.0),
-    ],
-)
-def test_dropout_rises_by_the_epoch_and_fades_by_the_budget(epochs, spent, fades, rate):
-    model, corpus = tiny([CHASE], "fast")
-    model.epochs = epochs
-    with join_process_group("cpu") as group:
-        learner = Learner(
-            Options(fade_dropout=fades), recipe_of(model, corpus), model, corpus, group
-        )
-        learner.update(Progress(""), spent)
-    assert model.network.dropout.rate == pytest.approx(rate)
+def test_dropout_rises_by_the_epoch_up_to_its_option(tmp_path, monkeypatch):
+    rates = []
+    monkeypatch.setattr(Network, "set_dropout", lambda _, rate: rates.append(rate))
+    parsegym.write_corpus([CHASE], tmp_path / "one")
+    budget = {"epochs": 5, "evaluations": 1, "hidden_size": 8}
+    parsegym.train(train=tmp_path / "one", out=tmp_path, dropout=0.05, **budget)
+    assert rates == pytest.approx([0, 0.02, 0.04, 0.05, 0.05])
+
+
+def test_off_a_terminal_each_line_of_scores_stands_alone(tmp_path, capfd):
+    parsegym.write_corpus([CHASE], tmp_path / "one")
+    parsegym.train(train=tmp_path / "one", out=tmp_path, epochs=2, evaluations=2, hidden_size=8)
+    shown = capfd.readouterr().err
+    assert [line[:5] for line in shown.splitlines() if "dev:" in line] == ["epoch"] * 2
+    assert "\r" not in shown and "%|" not in shown

@@ -8,11 +8,10 @@ import torch
 from torch import nn
 
 import parsegym
-from parsegym import InputError
 from parsegym.agents.modules.layers import BiLSTM
 from parsegym.agents.modules.lowered import lowered
 from parsegym.data.corpora.sample import sample_corpus
-from parsegym.training import learner
+from parsegym.training import hardware
 from parsegym.training.optimiser import Optimiser
 from tests.training.test_resume import outcome, signal_at
 from tests.training.test_runs import weights
@@ -76,7 +75,7 @@ def test_rounded_rotations_solve_a_regression_with_correlated_inputs():
     ],
 )
 def test_auto_rounds_only_where_it_pays(options, tmp_path, monkeypatch, instructions, given, meant):
-    monkeypatch.setattr(learner, "cpu_has", instructions.__contains__)
+    monkeypatch.setattr(hardware, "cpu_has", instructions.__contains__)
     found = {}
     for name in ("auto", "float32", "bfloat16"):
         parsegym.train(**options | given, out=tmp_path / name, precision=name, device="cpu")
@@ -94,8 +93,3 @@ def test_a_run_in_bfloat16_resumes_to_the_same_weights(options, tmp_path, monkey
             parsegym.train(**options, out=tmp_path / "run")
     parsegym.train(out=tmp_path / "run", resume=True)
     assert outcome(tmp_path / "run/pretrain") == outcome(tmp_path / "alone/pretrain")
-
-
-def test_mixed_precision_takes_no_other(tmp_path):
-    with pytest.raises(InputError, match="--precision must be auto with --mixed-precision"):
-        parsegym.train(out=tmp_path, precision="float32", mixed_precision=True)

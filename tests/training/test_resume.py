@@ -81,7 +81,7 @@ def test_a_run_killed_at_any_moment_resumes_to_the_same_weights(options, tmp_pat
     assert endings.count(-signal.SIGKILL) >= 6
     assert {*endings} == {0, -signal.SIGKILL}
     assert outcome(tmp_path / "run/joint") == outcome(tmp_path / "run-alone/joint")
-    assert not [*tmp_path.glob("run/**/.*")]
+    assert [path.name for path in tmp_path.glob("run/**/.*")] == [".gitignore"]
 
 
 def test_a_second_run_in_the_same_folder_is_refused(options, alone, tmp_path, monkeypatch):
@@ -121,7 +121,7 @@ def test_running_out_of_memory_names_a_flag_and_loses_nothing(
 
     with monkeypatch.context() as patch:
         patch.setattr(Optimiser, "step", greedy)
-        with pytest.raises(InputError, match="out of memory: lower --batch-tokens"):
+        with pytest.raises(InputError, match=r"out of memory: .*lower --batch-tokens"):
             parsegym.train(**options, out=tmp_path)
     parsegym.train(out=tmp_path, resume=True)
     assert outcome(tmp_path / "pretrain") == outcome(alone)
@@ -171,6 +171,7 @@ def test_rl_resumes_exactly_even_once_its_start_is_gone(trained, options, tmp_pa
         "epochs": 1,
         "evaluations": 1,
         "consistency": 1,
+        "batch_tokens": 100,
     }
     parsegym.train(**given, out=tmp_path / "alone")
     signal_at(monkeypatch, 1, signal.SIGINT)

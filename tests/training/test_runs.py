@@ -1,5 +1,5 @@
 import json
-import shutil
+import tomllib
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -21,8 +21,9 @@ def weights(folder):
     return (folder / "model.safetensors").read_bytes()
 
 
-def stored_options(folder):
-    return json.loads((folder / "model.json").read_text())["options"]
+def stored_config(folder):
+    text = (folder / "config.toml").read_text()
+    return {name.replace("-", "_"): value for name, value in tomllib.loads(text).items()}
 
 
 @pytest.mark.parametrize("preset", ["fast", "paper"])
@@ -33,7 +34,7 @@ def test_the_same_seed_and_epochs_give_the_same_run(small_files, tmp_path, prese
     def run(name, seed):
         out = tmp_path / name
         parsegym.train(train=tmp_path / "few", out=out, preset=preset, seed=seed, **budget)
-        parsegym.train(phase="rl", out=out)
+        parsegym.train(phase="rl", out=out, seed=seed, **budget)
         events = EventAccumulator(str(out / "rl")).Reload()
         return (
             weights(out / "pretrain"),
@@ -50,10 +51,10 @@ def test_the_same_seed_and_epochs_give_the_same_run(small_files, tmp_path, prese
     "options",
     [
         {"preset": "paper"},
-        {"actions": "several"},
-        {"gold_loss": "sampled"},
+        {"algorithm": "correction"},
+        {"algorithm": "cloning", "cloning_loss": "sampled"},
         {"sequential": True},
-        {"sequential": True, "actions": "several"},
+        {"sequential": True, "algorithm": "correction"},
     ],
     ids=str,
 )
@@ -96,14 +97,19 @@ def test_rl_raises_the_return_and_logs_everything(trained, small_files, tmp_path
 
 def test_rl_keeps_the_starting_model_if_it_only_gets_worse(trained, tmp_path):
     source = trained / "pretrain"
-    parsegym.train(
-        phase="rl", init_from=source, out=tmp_path, epochs=1, learning_rate=0.3, foresight=False
-    )
+    ruin = {"epochs": 1, "evaluations": 2, "learning_rate": 0.3, "batch_tokens": 300}
+    parsegym.train(phase="rl", init_from=source, out=tmp_path, foresight=False, **ruin)
     assert weights(tmp_path / "rl") == weights(source)
 
 
 def test_pretraining_stops_when_semantic_f1_saturates(trained, tmp_path):
-    frozen = {"learning_rate": 1e-30, "epochs": 10, "evaluations": 40, "patience": 2}
+    frozen = {
+        "learning_rate": 1e-30,
+        "epochs": 10,
+        "batch_tokens": 100,
+        "evaluations": 40,
+        "patience": 2,
+    }
     metrics = parsegym.train(init_from=trained / "pretrain", out=tmp_path, **frozen)
     assert len(metrics["history"]) == 3
     assert metrics["history"][-1]["epoch"] < 1
@@ -141,7 +147,7 @@ def test_labels_of_another_scheme_are_named(small_files, tmp_path, caplog):
 
 def test_both_phases_run_on_graphs_without_syntax(data_dir, tmp_path):
     parsegym.train(train=data_dir / "sdp/trial.dm.sdp", out=tmp_path, **QUICK)
-    scores = parsegym.train(phase="rl", out=tmp_path)["dev"]
+    scores = parsegym.train(phase="rl", out=tmp_path, **QUICK)["dev"]
     assert {"tag_acc", "sem_lf"} <= scores.keys()
     assert "las" not in scores
     [parsed] = parsegym.load(tmp_path / "rl")([["Prices", "fell", "."]])
@@ -165,7 +171,7 @@ def test_split_annotation_teaches_every_layer(small_files, tmp_path):
     scores = parsegym.train(train=files, dev=small_files["dev"], out=tmp_path, **budget)["dev"]
     assert scores["las"] > 50
     assert scores["sem_lf"] > 30
-    assert "sem_lf" in parsegym.train(phase="rl", out=tmp_path, epochs=1)["dev"]
+    assert "sem_lf" in parsegym.train(phase="rl", out=tmp_path, epochs=1, evaluations=1)["dev"]
 
 
 @pytest.mark.parametrize("preset", ["fast", "paper"])
@@ -175,28 +181,8 @@ def test_a_single_layer_trains_alone(tmp_path, preset, layer, key):
     parsegym.train(
         train=tmp_path / "three.conllu", out=tmp_path, layers=layer, preset=preset, **QUICK
     )
-    scores = parsegym.train(phase="rl", out=tmp_path)["dev"]
+    scores = parsegym.train(phase="rl", out=tmp_path, **QUICK)["dev"]
     assert scores.keys() & {"tag_acc", "las", "sem_lf"} == {key}
-
-
-def test_a_model_is_replaced_only_when_asked_and_when_the_new_run_can_start(trained, tmp_path):
-    folder = shutil.copytree(trained / "pretrain", tmp_path / "pretrain")
-    (folder / "notes.txt").write_text("mine")
-    with pytest.raises(InputError, match="--overwrite"):
-        parsegym.train(out=tmp_path)
-    with pytest.raises(InputError, match="cannot be read"):
-        parsegym.train(out=tmp_path, train=tmp_path / "missing", overwrite=True)
-    with pytest.raises(InputError, match="starts from"):
-        parsegym.train(out=tmp_path, init_from=folder, overwrite=True)
-    with pytest.raises(InputError, match="not finite"):
-        parsegym.train(out=tmp_path, overwrite=True, learning_rate=1e30, batch_tokens=10, **QUICK)
-    assert weights(folder) == weights(trained / "pretrain")
-    assert (folder / "plots/layers_by_step.png").exists()
-
-    parsegym.train(out=tmp_path, train=stored_options(folder)["dev"], overwrite=True, **QUICK)
-    assert weights(folder) != weights(trained / "pretrain")
-    assert len(list(folder.glob("events*"))) == 1
-    assert (folder / "notes.txt").read_text() == "mine"
 
 
 def test_a_diverging_run_stops_and_keeps_its_last_good_model(trained, tmp_path):

@@ -48,10 +48,6 @@ class Distribution(ABC, Generic[A]):
         ``weights`` is [B, N or 1, N + 3]. A gold label that the model lacks does not count.
         """
 
-    @abstractmethod
-    def expected_balance(self, gold: Parse) -> Tensor:
-        """[B, N, 3]: the expected change of ``balance``, which is the task reward in units."""
-
 
 def _gumbel_max(logits: Tensor) -> Tensor:
     # The clamp keeps the noise finite.

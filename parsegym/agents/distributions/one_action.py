@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from parsegym.agents.distributions.base import Distribution, Pick, categorical_entropy
-from parsegym.agents.scores import FIRST_TAG, NOTHING, TOP_PRED, Scores
+from parsegym.agents.scores import FIRST_TAG, NOTHING, Scores
 from parsegym.data.parse import SEM, SYN, TAG, Parse, annotated
 from parsegym.envs.action_spaces import Actions
 from parsegym.envs.game import ActionSpace, Kind, State
@@ -12,8 +12,6 @@ from parsegym.envs.oracle import (
     ARC_SLOT,
     TOP_SLOT,
     by_slot,
-    differing_slots,
-    filled_slots,
     lacking_slots,
 )
 
@@ -89,19 +87,6 @@ class OneActionDistribution(Distribution[Actions]):
         counts = zeros.index_put(tokens, torch.ones_like(log_probs), accumulate=True)
         nothing = self.moves[..., NOTHING] - given
         return torch.where(counts > 0, totals / counts.clamp(min=1), nothing)
-
-    def expected_balance(self, gold: Parse) -> Tensor:
-        parse = self.state.parse
-        signs = (by_slot(parse) > 0) * (1 - 2 * differing_slots(parse, gold))
-        simple, arcs, edges, erasures = self.moves.exp().split(self._sizes, -1)
-        singles = simple[..., FIRST_TAG:].sum(-1), arcs.sum(-1), simple[..., TOP_PRED]
-        writes = torch.cat([torch.stack(singles, -1), edges[..., 1:]], -1)
-        # To write in a slot is to lose what was there, and to gain -1, or 2 more if it is gold.
-        where = filled_slots(gold).nonzero()
-        right = 2 * self._of_gold(gold, where).exp()
-        change = (writes * (-1 - signs)).index_put(where.unbind(1), right, accumulate=True)
-        sem = (change[..., TOP_SLOT:] - erasures * signs[..., TOP_SLOT:]).sum(-1, keepdim=True)
-        return torch.cat([change[..., :TOP_SLOT], sem], -1) * annotated(gold)
 
     def _of_gold(self, gold: Parse, where: Tensor) -> Tensor:
         """[A]: the log-probabilities of writing gold at ``where`` [A, 3]: row, token and slot."""

@@ -6,10 +6,8 @@ from torch.nn import functional
 
 from parsegym.agents.distributions.base import Distribution, Pick, categorical_entropy
 from parsegym.agents.scores import FIRST_TAG, NEVER, Scores, likeliest
-from parsegym.data.parse import SEM, SYN, TAG, Parse, annotated, has_arc, has_parents
+from parsegym.data.parse import SEM, SYN, TAG, Parse, has_arc, has_parents
 from parsegym.envs.game import ActionSpace, State
-from parsegym.envs.oracle import ARC_SLOT, TAG_SLOT, TOP_SLOT, filled_slots
-from parsegym.rewards import balance
 
 
 class SeveralActionsDistribution(Distribution[Parse]):
@@ -77,13 +75,6 @@ class SeveralActionsDistribution(Distribution[Parse]):
 
     def gold_log_likelihood(self, gold: Parse, weights: Tensor) -> Tensor:
         return (self._by_slot(gold) * weights).sum(-1)
-
-    def expected_balance(self, gold: Parse) -> Tensor:
-        right = 2 * self._by_slot(gold).exp() * filled_slots(gold)
-        made = self.edges.sigmoid().sum(-1) if self.scores.sem else 0
-        sem = right[..., TOP_SLOT:].sum(-1) - made
-        after = torch.stack([right[..., TAG_SLOT] - 1, right[..., ARC_SLOT] - 1, sem], -1)
-        return (after - balance(self.state.parse, gold)) * (self._acts & annotated(gold))
 
     def _by_slot(self, parse: Parse) -> Tensor:
         """[B, N, N + 3]: the log-probability of each slot's content; 0 where none is picked."""

@@ -43,8 +43,6 @@ class Blueprint:
     encoder: EncoderSpec | None = None
     foresight: Sequence[str] = ()
     """The built-in rules that a policy is shown."""
-    hurries: bool = False
-    """Whether it is shown which words make an episode longer."""
 
 
 @dataclass

@@ -9,7 +9,6 @@ from torch import Tensor
 from parsegym.agents.decoding.locks import Locks
 from parsegym.agents.decoding.repair import find_faults, repair
 from parsegym.agents.distributions import DISTRIBUTIONS, Distribution
-from parsegym.agents.modules.haste import Haste
 from parsegym.agents.modules.rule_penalty import RulePenalty
 from parsegym.agents.networks.base import Blueprint, Decoded, Encoding, Network
 from parsegym.agents.rollout import Decision, final_parse, rollout
@@ -34,7 +33,6 @@ class PolicyNetwork(Network):
         # Only a network that scores what a parse has already can say how sure it is of that.
         rules, spares_surest = blueprint.foresight, "several" in self.paces
         self.foresight = RulePenalty(rules, spares_surest, blueprint.schema) if rules else None
-        self.haste = Haste() if blueprint.hurries else None
 
     @abstractmethod
     def forward(self, memory: Tensor, state: State) -> Scores:
@@ -95,8 +93,6 @@ class PolicyNetwork(Network):
         self, scores: Scores, space: ActionSpace[Any], state: State, taught: Tensor | None = None
     ) -> Distribution[Any]:
         scores = self.action_scores(scores, state, space.pace)
-        if self.haste and space.pace == "one":
-            scores = self.haste(scores, state)
         if taught is not None:
             scores = scores.learning_only(taught)
         return DISTRIBUTIONS[space.pace](space, state, scores)

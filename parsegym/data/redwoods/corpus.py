@@ -85,8 +85,8 @@ def convert_sections(
     pool = Parallel(workers, return_as="generator", batch_size=1, max_nbytes=None)
     # Workers outlive a call, so their working folder may be an old one.
     results = pool(delayed(_convert_profile)(p.absolute(), grammar, version) for p in present)
-    with tqdm(results, "Converting Redwoods", len(present), unit="section") as progress:
-        for converted, reasons in progress:
+    with tqdm(results, "Converting Redwoods", len(present), unit="section", disable=None) as bar:
+        for converted, reasons in bar:
             sentences += converted
             left_out += reasons
     return Conversion(sentences, missing, dict(left_out))

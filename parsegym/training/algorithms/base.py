@@ -1,23 +1,26 @@
 """What every algorithm provides."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Literal, NamedTuple
 
 from torch import Tensor, nn
 
 from parsegym.agents.model import Model
 from parsegym.agents.networks.base import Encoding
-from parsegym.data.corpus import Batch
+from parsegym.data.corpus import Batch, Corpus
 from parsegym.data.parse import Parse
 from parsegym.envs.game import Pace
 from parsegym.envs.oracle import spread_layers
+from parsegym.rewards.functions import stored_name
+from parsegym.rewards.table import RewardSettings
+from parsegym.training.options import COUNT, POSITIVE, WEIGHT, Limit, option
 from parsegym.training.task import Task
 
-if TYPE_CHECKING:
-    from parsegym.training.recipe import Recipe
-
 Phase = Literal["pretrain", "rl", "joint"]
+JUDGED = "feedback/judged"
+"""The log of how many sampled parses the rewards were asked about."""
 
 
 class Loss(NamedTuple):
@@ -29,30 +32,82 @@ class Loss(NamedTuple):
     """The model's own, if the loss has made one. Otherwise ``--alpha`` judges a greedy one."""
 
 
+@dataclass(frozen=True)
+class AlgorithmOptions:
+    """The options of every algorithm, with pretraining's defaults."""
+
+    topic: ClassVar[str] = "learning"
+
+    learning_rate: float = option(
+        8e-3,
+        "The peak learning rate. It is reached early, and falls to 0 by the end of the budget. "
+        "Unless you set it, it is lowered for fine-tuning on little data or few --judgements.",
+        POSITIVE,
+    )
+    encoder_rate: float = option(8e-5, "The peak learning rate of --encoder.", POSITIVE)
+    batch_tokens: int = option(1000, "The number of words in each update.", COUNT)
+    dropout: float = option(
+        0.2,
+        "The highest dropout rate. Dropout starts at 0, and rises by 0.02 an epoch up to this.",
+        Limit("at least 0 and below 1", lambda rate: 0 <= rate < 1),
+    )
+    rules: tuple[str, ...] | None = option(
+        None,
+        "The consistency rules, which say how a parse's layers must agree: heads, tree, acyclic, "
+        "command, unique, or your own module:function. They are scored on the dev set, and "
+        "--consistency and --alpha train on them. Without it, all that the model's layers allow.",
+        metavar="RULE",
+        clean=stored_name,
+    )
+    alpha: float = option(
+        0.0,
+        "The weight of the Consistency paper's loss, in which a discriminator for each rule "
+        "pushes the encoder towards parses that obey it.",
+        WEIGHT,
+    )
+
+    def task(self, corpus: Corpus, sources: Corpus | None = None) -> Task:
+        """The rewards and rules on ``corpus``."""
+        return Task(corpus, RewardSettings(), self.rules, sources=sources)
+
+    def penalised_rules(self, inherited: Sequence[str]) -> Sequence[str]:
+        """The rules that the policy has a penalty for, if its starting model had ``inherited``."""
+        return ()
+
+    def unused(self) -> dict[str, str]:
+        """Each of these options that the others leave without effect, with the reason."""
+        return {"alpha": "the run has no rules"} if self.rules == () else {}
+
+
+@dataclass(frozen=True)
+class PlayOptions(AlgorithmOptions):
+    """The options of every algorithm that plays the game."""
+
+    actions: Pace | None = option(
+        "one",
+        "How many actions a word takes at each step of the run's episodes. one is the paper's "
+        "game. With several, an episode is a whole draft followed by revisions. In pretraining "
+        "it does not change the loss, only how the dev set is played for the plots.",
+    )
+    """None stands for the way that the starting model parses."""
+    step_limit: int | None = option(
+        None,
+        "The most steps in an episode. Without it, the starting model's limit, or 16 with one "
+        "action and 3 with several.",
+        COUNT,
+    )
+
+
 class Algorithm(ABC):
-    """A loss on one batch. The class attributes are its defaults, which are pretraining's here."""
+    """A loss on one batch."""
 
     phase: ClassVar[Phase] = "pretrain"
-    needs: ClassVar[Pace | None] = None
-    """A pace that the network must have."""
-    flags: ClassVar[frozenset[str]] = frozenset({"patience"})
-    """Those that it uses, of ``patience``, ``gold_loss``, ``gold_weight``, ``gamma``,
-    ``samples``, ``judgements``, and without a reward ``constituents`` and ``foresight``."""
-    is_rewarded: ClassVar[bool] = False
-    """Whether it learns from the rewards."""
-    adapts: ClassVar[bool] = False
-    """Whether it can learn from sentences whose gold only the rewards see."""
-    plays_fastest: ClassVar[bool] = False
-    """Whether its default pace is the one that the starting model parses at."""
-    learning_rate: ClassVar[float] = 8e-3
     epochs: ClassVar[int] = 20
-    has_dropout: ClassVar[bool] = True
-    gold_weights: ClassVar[Mapping[Pace, float]] = {"several": 0.0, "one": 0.0}
-    consistency: ClassVar[float] = 0.0
-    """The weight of the consistency reward."""
-    constituents: ClassVar[str] = "own"
-    rehearsal: ClassVar[float] = 0.4
-    """With ``--adapt``, the weight of pretraining's loss on the starting model's corpus."""
+    """The default budget."""
+    teaches: ClassVar[Pace | None] = None
+    """The action mode that the network must have, and that the trained model parses in."""
+    counts_judgements: ClassVar[bool] = False
+    """Whether it logs ``JUDGED``, so that ``--judgements`` can be its budget."""
     criteria: ClassVar[Sequence[Sequence[str]]] = (
         ("sem_lf",),
         ("las",),
@@ -62,8 +117,8 @@ class Algorithm(ABC):
     )
     """The best model has the highest mean of the first of these groups that dev has a score of."""
 
-    def __init__(self, recipe: "Recipe", model: Model, task: Task) -> None:
-        self.recipe, self.model, self.task = recipe, model, task
+    def __init__(self, options: AlgorithmOptions, model: Model, task: Task) -> None:
+        self.options, self.model, self.task = options, model, task
         self.copies: dict[str, nn.Module] = {}
         """Copies of the network that it keeps. A checkpoint holds them."""
 
@@ -75,7 +130,7 @@ class Algorithm(ABC):
 
     @property
     def scale(self) -> float:
-        """What the losses beside it are multiplied by: the other scorers' and ``--alpha``'s."""
+        """The factor on the losses beside this one: of spans, columns, rehearsal and alpha."""
         return 1.0
 
     def gold_slot_weights(self, known: Tensor, width: int) -> Tensor:

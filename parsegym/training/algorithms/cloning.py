@@ -1,5 +1,8 @@
 """The pretraining of Bernard's paper: behaviour cloning on shuffled gold actions."""
 
+from dataclasses import dataclass
+from typing import ClassVar, Literal
+
 import torch
 from torch import Tensor
 
@@ -16,23 +19,38 @@ from parsegym.envs.oracle import (
     lacking_slots,
     spread_layers,
 )
-from parsegym.training.algorithms.base import Algorithm, Loss
+from parsegym.training.algorithms.base import Algorithm, Loss, PlayOptions
+from parsegym.training.options import option
+
+
+@dataclass(frozen=True)
+class CloningOptions(PlayOptions):
+    topic: ClassVar[str] = "pretraining"
+
+    actions: Literal["one"] = "one"
+    cloning_loss: Literal["averaged", "sampled"] = option(
+        "averaged",
+        "Which of a word's remaining gold actions are scored: all of them, or as in Bernard's "
+        "paper one drawn at random, which is noisier and slower.",
+    )
 
 
 class Cloning(Algorithm):
     """L = -(the sum over steps t and tokens k of log pi(gold's action of k at t))
 
     In a shuffled sequence, a token's next action is uniform over those that remain. So
-    ``--gold-loss averaged`` scores them all, which has the same optimum as scoring a drawn one and
+    the averaged loss scores them all, which has the same optimum as scoring a drawn one and
     less noise, and it visits only the first step and one other. In sequential play each layer has
     a first step of its own, and all of those are visited.
     """
 
-    needs, flags = "one", Algorithm.flags | {"gold_loss"}
+    options: CloningOptions
+    teaches = "one"
 
     def loss(self, batch: Batch, encoding: Encoding) -> Loss:
         space, width = self.model.space("one"), batch.words.shape[1]
-        is_averaged, lasts = self.recipe.gold_loss == "averaged", action_counts(batch.gold).amax(1)
+        is_averaged = self.options.cloning_loss == "averaged"
+        lasts = action_counts(batch.gold).amax(1)
         if is_averaged:
             rows, firsts = torch.arange(len(lasts), device=lasts.device), space.draft_steps
             choices = (lasts + 1 - firsts).clamp(min=1)

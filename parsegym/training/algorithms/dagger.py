@@ -1,32 +1,75 @@
 """The default pretraining: on shuffled gold sequences, and on the policy's own states."""
 
+from dataclasses import dataclass
+from typing import ClassVar
+
 import torch
 from torch import Tensor
 
+from parsegym.agents.networks.base import Encoding
 from parsegym.data.corpus import Batch
 from parsegym.data.parse import mixed
 from parsegym.envs.game import State
 from parsegym.envs.oracle import ShuffledActions, action_counts, by_slot
-from parsegym.training.algorithms.correction import Correction
+from parsegym.training.algorithms.base import Algorithm, Loss, PlayOptions
+from parsegym.training.options import between, option
 
-GOLD_SHARE, PREFIX_SHARE = 0.125, 0.125
+# A draft only has to be good enough to be corrected.
+_DRAFT_WEIGHT = 0.3
 
 
-class Dagger(Correction):
+@dataclass(frozen=True)
+class DaggerOptions(PlayOptions):
+    topic: ClassVar[str] = "pretraining"
+
+    shuffled_share: float = option(
+        0.25,
+        "The share of sentences in which the policy learns to finish a half-built parse, made of "
+        "shuffled actions. In the others it learns to correct its own whole draft.",
+        between(0, 1),
+    )
+
+
+class Dagger(Algorithm):
     """L = -0.3 log p(gold | empty parse) - log p(gold | s), as in DAgger (Ross et al. 2011).
 
-    For a share of the sentences, s lies along a shuffled sequence of gold's actions. For another
-    it lies along those of the policy's draft, and for the rest it is that whole draft. What gold
-    has filled carries no loss, or the policy would learn to believe all that it sees.
+    The state s is the policy's own greedy draft, so that it learns what its mistakes look like.
+    For a share of the sentences, s instead lies along a shuffled sequence of actions: gold's for
+    half of those, and the draft's for the others. In sequential play each draft step adds a term.
     """
 
+    options: DaggerOptions
+    teaches = "several"
+
+    def loss(self, batch: Batch, encoding: Encoding) -> Loss:
+        network, space, width = self.model.policy, self.model.space("several"), batch.words.shape[1]
+        # It drafts the layers that a sentence has no gold for too, as it will when parsing.
+        state = space.start(batch.lengths, width)
+        weights, losses = self.gold_slot_weights(batch.known, width), []
+        for step in range(space.draft_steps + 1):
+            if step == space.draft_steps and self.options.shuffled_share:
+                state, weights = self.state_to_revise(batch, state, weights)
+            policy = network.decide(encoding, space, state).distribution
+            losses.append(-policy.gold_log_likelihood(batch.gold, weights).sum())
+            if step < space.draft_steps:
+                # A step limit that is meant for parsing must not cut the draft short.
+                drafted = space.step(state, policy.mode()).parse
+                state = state._replace(parse=drafted, steps=state.steps + 1)
+        draft, *later = torch.stack(losses) / batch.lengths.sum()
+        loss = sum(later, _DRAFT_WEIGHT * draft)
+        return Loss(loss, {"loss/gold": loss, "loss/draft": draft})
+
     def state_to_revise(self, batch: Batch, draft: State, weights: Tensor) -> tuple[State, Tensor]:
+        """The state s, and the weights of its slots [B, N, N + 3].
+
+        What gold has filled carries no loss, or the policy would learn to believe all that it sees.
+        """
         lots = torch.rand(len(batch.lengths), device=weights.device)
-        rows = (lots < GOLD_SHARE + PREFIX_SHARE).nonzero()[:, 0]
-        is_gold = lots < GOLD_SHARE
+        rows = (lots < self.options.shuffled_share).nonzero()[:, 0]
+        is_gold = lots < self.options.shuffled_share / 2
         whole = mixed(batch.gold, draft.parse, batch.known & is_gold[:, None])
         steps = _draw_steps(action_counts(whole)[rows], draft.steps[rows])
-        sequences = ShuffledActions(whole.select(rows), self.recipe.game.sequential)
+        sequences = ShuffledActions(whole.select(rows), self.model.game.sequential)
         parse = draft.parse.put(rows, sequences.prefix(torch.arange(len(rows)).to(rows), steps))
         is_given = (by_slot(parse) > 0) & is_gold[:, None, None]
         return draft._replace(parse=parse), weights * ~is_given

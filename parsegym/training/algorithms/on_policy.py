@@ -1,7 +1,6 @@
 """What all RL algorithms share: sampled episodes, laid out by step."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, ClassVar
+from collections.abc import Callable, Sequence
 
 import torch
 from torch import Tensor
@@ -11,13 +10,10 @@ from parsegym.agents.networks.base import Encoding
 from parsegym.agents.rollout import Decision, Step, final_parse, rollout
 from parsegym.data.corpus import Batch
 from parsegym.data.parse import LAYERS, token_mask
-from parsegym.envs.environment import Episodes
-from parsegym.envs.game import Pace, State
+from parsegym.envs.game import State
 from parsegym.training.algorithms.base import Algorithm
+from parsegym.training.algorithms.rl_options import RewardOptions
 from parsegym.training.task import Task
-
-if TYPE_CHECKING:
-    from parsegym.training.recipe import Recipe
 
 
 class Trajectories:
@@ -45,16 +41,14 @@ class Trajectories:
 
 
 class OnPolicy(Algorithm):
-    """An algorithm of ``--phase rl``, which plays at the run's pace."""
+    """An algorithm that samples episodes from the policy, and learns from their rewards."""
 
-    phase, flags, criteria = "rl", frozenset[str](), (("return",),)
-    is_rewarded, adapts = True, True
-    learning_rate, consistency, epochs, has_dropout = 2e-4, 8.0, 2, False
-    gold_weights: ClassVar[Mapping[Pace, float]] = {"several": 0.3, "one": 0.03}
+    options: RewardOptions
+    phase, epochs, criteria = "rl", 2, (("return",),)
 
-    def __init__(self, recipe: "Recipe", model: Model, task: Task) -> None:
-        super().__init__(recipe, model, task)
-        self.env = task.environment(model.space(recipe.actions))
+    def __init__(self, options: RewardOptions, model: Model, task: Task) -> None:
+        super().__init__(options, model, task)
+        self.env = task.environment(model.space(options.actions))
 
     @property
     def scale(self) -> float:
@@ -62,30 +56,17 @@ class OnPolicy(Algorithm):
         return len(self.task.corpus) / len(self.task.corpus.words)
 
     def sample(self, batch: Batch, encoding: Encoding) -> Trajectories:
-        """One episode a sentence."""
-        return Trajectories([*self.play(batch, encoding, self.reset(batch, encoding))])
-
-    def reset(self, batch: Batch, encoding: Encoding) -> Episodes:
-        layers = None if self.model.policy.plays_every_layer else self.task.taught(batch)
-        return self.env.reset(batch, self.task.chart(batch, encoding), layers)
-
-    def play(
-        self,
-        batch: Batch,
-        encoding: Encoding,
-        episodes: Episodes,
-        rows: Tensor | None = None,
-        limits: Tensor | None = None,
-    ) -> Iterator[Step]:
-        """A sampled ``rollout``. A layer that can earn nothing learns nothing."""
-        layers = self.task.taught(batch)
-        is_whole = bool((layers >= episodes.state.layers).all())
+        """One episode a sentence. A layer that can earn nothing learns nothing."""
+        network, taught = self.model.policy, self.task.taught(batch)
+        layers = None if network.plays_every_layer else taught
+        episodes = self.env.reset(batch, self.task.chart(batch, encoding), layers)
+        learns_all = bool((taught >= episodes.state.layers).all())
 
         def decide(state: State, rows: Tensor) -> Decision:
-            taught = None if is_whole else layers[rows]
-            return self.model.policy.decide(encoding, self.env.space, state, rows, taught)
+            own = None if learns_all else taught[rows]
+            return network.decide(encoding, self.env.space, state, rows, own)
 
-        return rollout(decide, self.env, episodes, True, rows, limits)
+        return Trajectories([*rollout(decide, self.env, episodes, sample=True)])
 
     def gold_loss(self, batch: Batch, played: Trajectories) -> Tensor:
         """Pretraining's loss in the states that were visited, summed over them."""

@@ -1,14 +1,29 @@
 """Parallel REINFORCE with a value baseline (Bernard, section 3). It is the default RL."""
 
+from dataclasses import dataclass
+
 from torch import Tensor
 
 from parsegym.agents.networks.base import Encoding
 from parsegym.data.corpus import Batch
 from parsegym.rewards.returns import shared_returns, token_returns
-from parsegym.training.algorithms.base import Algorithm, Loss
+from parsegym.training.algorithms.base import Loss
 from parsegym.training.algorithms.on_policy import OnPolicy, Trajectories
+from parsegym.training.algorithms.rl_options import RewardOptions
+from parsegym.training.options import WEIGHT, between, option
 
 POLICY_WEIGHT, BASELINE_WEIGHT = 0.67, 0.33
+
+
+@dataclass(frozen=True)
+class ReinforceOptions(RewardOptions):
+    gamma: float = option(0.5, "The discount on the rewards of later steps.", between(0, 1))
+    gold_weight: float = option(
+        0.03,
+        "The weight of the pretraining loss that is added at each step of an episode. It keeps "
+        "the policy from leaving out what it is unsure of.",
+        WEIGHT,
+    )
 
 
 class Reinforce(OnPolicy):
@@ -17,36 +32,25 @@ class Reinforce(OnPolicy):
     Each sentence plays one sampled episode, and each token has its own return G and baseline b.
     """
 
-    flags = frozenset({"gamma", "gold_weight"})
+    options: ReinforceOptions
 
     def loss(self, batch: Batch, encoding: Encoding) -> Loss:
         played = self.sample(batch, encoding)
-        return self.loss_of(batch, played, self.returns(batch, played))
-
-    def returns(self, batch: Batch, played: Trajectories) -> Tensor:
-        """G [T, B, N]: the paper's return of the local rewards, and all of the others."""
-        local, others = self.split(played.rewards)
-        return token_returns(local, batch.lengths, self.recipe.gamma) + shared_returns(others)
-
-    def split(self, rewards: Tensor) -> tuple[Tensor, Tensor]:
-        """From rewards by part [T, B, N, P], the local ones and the others, each [T, B, N]."""
-        return (rewards * self.env.is_local).sum(-1), (rewards * ~self.env.is_local).sum(-1)
-
-    def loss_of(self, batch: Batch, played: Trajectories, returns: Tensor) -> Loss:
-        acting, tokens = played.acting, batch.lengths.sum()
+        acting, returns = played.acting, self.returns(batch, played)
         value, logs, _ = reinforce_loss(
-            played.log_probs[acting], played.values[acting], returns[acting], tokens
+            played.log_probs[acting], played.values[acting], returns[acting], batch.lengths.sum()
         )
-        if self.recipe.gold_weight and self.task.sources is None:
+        # While adapting, only the rewards may read gold.
+        if self.options.gold_weight and self.task.sources is None:
             logs["loss/gold"] = self.gold_loss(batch, played)
-            value = value + self.scale * self.recipe.gold_weight * logs["loss/gold"]
+            value = value + self.scale * self.options.gold_weight * logs["loss/gold"]
         return Loss(value, logs | self.figures(played), played.parse)
 
-
-class SampledReward(Reinforce):
-    """The same without gold's loss, as the paper has it."""
-
-    learning_rate, consistency, gold_weights = 5e-4, 0.5, Algorithm.gold_weights
+    def returns(self, batch: Batch, played: Trajectories) -> Tensor:
+        """G [T, B, N]: the paper's return of the local rewards, plus all of the others."""
+        local = (played.rewards * self.env.is_local).sum(-1)
+        shared = (played.rewards * ~self.env.is_local).sum(-1)
+        return token_returns(local, batch.lengths, self.options.gamma) + shared_returns(shared)
 
 
 def reinforce_loss(

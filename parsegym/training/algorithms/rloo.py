@@ -1,5 +1,6 @@
 """REINFORCE with a leave-one-out baseline (Kool et al. 2019), the default with ``--adapt``."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import torch
@@ -11,11 +12,22 @@ from parsegym.data.corpus import Batch
 from parsegym.data.parse import Parse
 from parsegym.data.rows import select_rows
 from parsegym.envs.environment import Environment
-from parsegym.envs.game import State
-from parsegym.training.algorithms.base import Algorithm, Loss
+from parsegym.envs.game import Pace, State
+from parsegym.training.algorithms.base import JUDGED, Loss
 from parsegym.training.algorithms.on_policy import OnPolicy, Trajectories
+from parsegym.training.algorithms.rl_options import RewardOptions
+from parsegym.training.options import between, option
 
-JUDGED = "feedback/judged"
+
+@dataclass(frozen=True)
+class LeaveOneOutOptions(RewardOptions):
+    learning_rate: float = 2e-3
+    encoder_rate: float = 2e-5
+    actions: Pace | None = None
+    consistency: float = 0.5
+    samples: int = option(
+        8, "How many parses of each sentence are sampled and compared.", between(2, 256)
+    )
 
 
 class Samples(NamedTuple):
@@ -36,21 +48,21 @@ class LeaveOneOut(OnPolicy):
     Otherwise they are whole episodes, and share the encoding.
     """
 
-    flags, plays_fastest = frozenset({"samples", "judgements"}), True
-    learning_rate, consistency, epochs, gold_weights = 2e-3, 0.5, 4, Algorithm.gold_weights
+    options: LeaveOneOutOptions
+    epochs, counts_judgements = 4, True
 
     @property
     def scale(self) -> float:
         return 1.0
 
     def loss(self, batch: Batch, encoding: Encoding) -> Loss:
-        size, count, space = len(batch.lengths), self.recipe.samples, self.env.space
+        size, count, space = len(batch.lengths), self.options.samples, self.env.space
         owners = torch.arange(size, device=batch.lengths.device).repeat_interleave(count)
         revises = space.pace == "several" and not space.sequential and space.step_limit > 1
         draw = self._revisions if revises and not self.env.step_cost else self._episodes
         parse, log_probs, costs = draw(batch, encoding, owners)
-        worth, judged = self._judge(batch, encoding, parse, owners)
-        rewards = torch.cat([worth, costs], -1).unflatten(0, (size, count))
+        potentials, judged = self._judge(batch, encoding, parse, owners)
+        rewards = torch.cat([potentials, costs], -1).unflatten(0, (size, count))
         credit = advantages(rewards, self.env.is_local)
         value = -(credit * log_probs.view_as(credit)).sum() / (count * batch.lengths.sum())
         logs = {"loss/policy": value, JUDGED: judged.sum().float()}
@@ -89,23 +101,23 @@ class LeaveOneOut(OnPolicy):
     def _judge(
         self, batch: Batch, encoding: Encoding, parse: Parse, owners: Tensor
     ) -> tuple[Tensor, Tensor]:
-        """Each parse's worth [B K, N, P], and which ones the rewards were asked about [B, K].
+        """Each parse's potential [B K, N, P], and which ones the rewards were asked about [B, K].
 
-        A judgement may be dear. So none is asked twice, nor where all K parses are the same.
+        A judgement may be expensive. So none is asked twice, nor where all K parses are the same.
         """
-        size, count = len(batch.lengths), self.recipe.samples
+        size, count = len(batch.lengths), self.options.samples
         cells = torch.cat([part.view(size, count, -1).short() for part in parse], -1)
         is_same = torch.stack([(cells == one[:, None]).all(-1) for one in cells.unbind(1)], -1)
         firsts = is_same.int().argmax(-1)
         judged = (firsts == torch.arange(count).to(firsts)) & firsts.any(1, keepdim=True)
         rows = judged.flatten().nonzero()[:, 0]
         parts = sum(len(reward.names) for reward in self.env.rewards)
-        worth = torch.zeros(*parse.tags.shape, parts, device=rows.device)
+        potentials = torch.zeros(*parse.tags.shape, parts, device=rows.device)
         if len(rows):
             terms = self.env.terms(batch, self.task.chart(batch, encoding))
             lengths, terms = select_rows((batch.lengths, terms), owners[rows])
-            worth[rows] = self.env.final_potential(parse.select(rows), lengths, terms).float()
-        return worth[owners * count + firsts.flatten()], judged
+            potentials[rows] = self.env.final_potential(parse.select(rows), lengths, terms).float()
+        return potentials[owners * count + firsts.flatten()], judged
 
 
 def advantages(rewards: Tensor, is_local: Tensor) -> Tensor:

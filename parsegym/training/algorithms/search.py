@@ -1,5 +1,8 @@
 """Learning from the rules: search for the best parse that obeys them, and imitate it."""
 
+from dataclasses import dataclass
+from typing import Literal
+
 import torch
 from torch import Tensor
 
@@ -9,11 +12,22 @@ from parsegym.agents.networks.base import Encoding
 from parsegym.agents.scores import NEVER, PairScores
 from parsegym.data.corpus import Batch
 from parsegym.data.parse import head_mask
+from parsegym.envs.game import Pace
 from parsegym.rewards.rules import Subject
+from parsegym.training.algorithms.rl_options import RuleOptions
 from parsegym.training.algorithms.self_training import SelfTraining, Target
 
 # A given bracket outweighs any doubt about an arc.
 _GIVEN = 100.0
+
+
+@dataclass(frozen=True)
+class SearchOptions(RuleOptions):
+    learning_rate: float = 2e-3
+    encoder_rate: float = 2e-5
+    actions: Pace | None = None
+    rehearsal: float = 1.0
+    constituents: Literal["own", "gold"] = "gold"
 
 
 class Search(SelfTraining):
@@ -24,8 +38,6 @@ class Search(SelfTraining):
     revises its graph under that tree, and repair mends the graph. A parse that still breaks a rule,
     such as a user's, is not imitated.
     """
-
-    flags, constituents = frozenset({"constituents", "foresight"}), "gold"
 
     def target(self, batch: Batch, seen: Encoding) -> Target:
         teacher, space, task, lengths = self.teacher, self.model.space(), self.task, batch.lengths

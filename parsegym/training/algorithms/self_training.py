@@ -1,7 +1,8 @@
 """Imitating the parses of an averaged copy of the policy (Tarvainen and Valpola 2017)."""
 
 from copy import deepcopy
-from typing import TYPE_CHECKING, NamedTuple
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -10,17 +11,24 @@ from parsegym.agents.model import Model
 from parsegym.agents.networks.base import Encoding
 from parsegym.data.corpus import Batch
 from parsegym.data.parse import Parse, mixed
+from parsegym.envs.game import Pace
 from parsegym.training.algorithms.base import Algorithm, Loss
-from parsegym.training.algorithms.cloning import Cloning
-from parsegym.training.algorithms.dagger import Dagger
+from parsegym.training.algorithms.cloning import Cloning, CloningOptions
+from parsegym.training.algorithms.dagger import Dagger, DaggerOptions
+from parsegym.training.algorithms.rl_options import RLOptions
 from parsegym.training.algorithms.spans import span_loss
 from parsegym.training.task import Task
 
-if TYPE_CHECKING:
-    from parsegym.training.recipe import Recipe
-
 # The teacher moves this share of the way to the policy at each update.
 _FOLLOWING = 0.01
+
+
+@dataclass(frozen=True)
+class SelfTrainingOptions(RLOptions):
+    learning_rate: float = 2e-3
+    encoder_rate: float = 2e-5
+    actions: Pace | None = None
+    rehearsal: float = 1.0
 
 
 class Target(NamedTuple):
@@ -36,14 +44,12 @@ class Target(NamedTuple):
 class SelfTraining(Algorithm):
     """L = pretraining's loss, with the teacher's parse wherever a sentence has no gold."""
 
-    phase, flags, criteria = "rl", frozenset[str](), (("return",),)
-    adapts, plays_fastest = True, True
-    learning_rate, epochs, rehearsal = 2e-3, 4, 1.0
+    phase, epochs, criteria = "rl", 4, (("return",),)
 
-    def __init__(self, recipe: "Recipe", model: Model, task: Task) -> None:
-        super().__init__(recipe, model, task)
+    def __init__(self, options: RLOptions, model: Model, task: Task) -> None:
+        super().__init__(options, model, task)
         self.teacher = self.copies["teacher"] = deepcopy(model.policy).requires_grad_(False).eval()
-        self.student = {"dagger": Dagger, "cloning": Cloning}[imitation(model)](recipe, model, task)
+        self.student = pretraining(model, task)
         self.features = model.features(task.corpus.forms)
 
     @torch.no_grad()
@@ -77,6 +83,8 @@ class SelfTraining(Algorithm):
         return Target(decoded.parse, decoded.chart, every, every)
 
 
-def imitation(model: Model) -> str:
-    """The pretraining that suits the way that a model plays."""
-    return "dagger" if model.game.actions == "several" else "cloning"
+def pretraining(model: Model, task: Task) -> Algorithm:
+    """The pretraining algorithm that suits the action mode that ``model`` parses in."""
+    if model.game.actions == "several":
+        return Dagger(DaggerOptions(), model, task)
+    return Cloning(CloningOptions(), model, task)

@@ -9,7 +9,6 @@ import torch
 
 from parsegym.data.rows import select_rows
 from parsegym.envs.oracle import spread_layers
-from parsegym.rewards import balance
 from tests.agents.models import PACES, encode, random_state, state_of, tiny
 from tests.envs.cases import CHASE, SLEEP
 
@@ -52,21 +51,14 @@ def outcomes(model, encoding, space, state, row, token):
 @paces
 @pytest.mark.parametrize("sequential", [False, True])
 @torch.no_grad()
-def test_the_expected_balance_is_what_trying_each_action_gives(name, pace, sequential):
+def test_the_probabilities_of_all_actions_add_up_to_one(name, pace, sequential):
     model, corpus = tiny(SENTENCES, name, sequential)
     batch, encoding = encode(model, corpus, [0, 1, 2, 3] * 3)
     space = model.space(pace)
     state = random_state(space, batch, batch.known)
-    before = balance(state.parse, batch.gold)
-    assert {-1, 0, 1} <= {*before.flatten().tolist()}
-    found = model.network.decide(encoding, space, state).distribution.expected_balance(batch.gold)
     for row, token in product(range(12), range(3)):
-        _, chances, after = outcomes(model, encoding, space, state, row, token)
+        _, chances, _ = outcomes(model, encoding, space, state, row, token)
         assert chances.sum().item() == pytest.approx(1, abs=1e-4)
-        changes = (
-            balance(after, batch.gold.select(torch.tensor([row])))[:, token] - before[row, token]
-        )
-        torch.testing.assert_close(found[row, token], chances @ changes.float(), atol=1e-4, rtol=0)
 
 
 @paces

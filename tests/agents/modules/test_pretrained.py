@@ -115,7 +115,7 @@ def test_it_trains_or_stays_frozen_and_the_folder_needs_it_no_more(
     assert len(parser([WORDS * 5])[0].heads) == 45
     assert len(calls) == 1
     if phase == "pretrain":
-        assert parsegym.train(phase="rl", out=tmp_path)["finished"]
+        assert parsegym.train(phase="rl", out=tmp_path, epochs=1, evaluations=1)["finished"]
 
 
 def test_a_cached_encoder_reads_each_sentence_once_and_teaches_the_same(

@@ -7,7 +7,6 @@ import torch
 
 from parsegym.data.corpora.sample import sample_corpus
 from parsegym.envs.oracle import by_slot, differing_slots
-from parsegym.training.algorithms.dagger import GOLD_SHARE, PREFIX_SHARE
 from tests.agents.models import algorithm_of, encode, state_of, tiny
 from tests.envs.cases import CHASE
 
@@ -32,8 +31,8 @@ def test_by_default_it_learns_along_shuffled_gold_and_along_its_own_drafts(seque
     )
     is_whole = ~differing_slots(seen[-1], draft.parse).any((1, 2))
     assert (is_gold ^ is_own).all()
-    assert is_gold.float().mean().item() == pytest.approx(GOLD_SHARE, abs=0.04)
-    assert (is_own & ~is_whole).float().mean().item() == pytest.approx(PREFIX_SHARE, abs=0.04)
+    assert is_gold.float().mean().item() == pytest.approx(0.125, abs=0.04)
+    assert (is_own & ~is_whole).float().mean().item() == pytest.approx(0.125, abs=0.04)
     assert min(is_gold.sum(), (is_own & ~is_whole).sum()) > 50
     if not sequential:
         # After t steps of a sequence, each token has taken t of its actions, or all.
@@ -64,12 +63,13 @@ def test_a_layer_without_gold_is_built_and_read_but_not_taught(pace, phase, sequ
     model, corpus = tiny([trees, graphs], "fast", sequential)
     seen = []
     model.network.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[1].parse))
-    algorithm = algorithm_of(model, corpus, phase=phase, actions=pace, consistency=0)
+    name, own = ("reinforce", {"consistency": 0}) if phase == "rl" else ("dagger", {})
+    algorithm = algorithm_of(model, corpus, name, actions=pace, **own)
     algorithm.loss(*encode(model, corpus, [1] * 20)).value.backward()
     assert any(parse.labels.all(1).any() for parse in seen)
     assert not model.network.pairs["syn"].query.weight.grad.any()
     assert model.network.pairs["sem"].query.weight.grad.any()
     if phase == "rl":  # the rules do teach it
-        algorithm = algorithm_of(model, corpus, phase=phase, actions=pace)
+        algorithm = algorithm_of(model, corpus, name, actions=pace)
         algorithm.loss(*encode(model, corpus, [1] * 20)).value.backward()
         assert model.network.pairs["syn"].query.weight.grad.any()

@@ -53,7 +53,7 @@ def test_a_phase_says_when_the_corpus_has_nothing_for_it(four_layers, tmp_path):
         parsegym.train(phase="joint", **four_layers, out=tmp_path, layers=["tag", "sem"])
     with pytest.raises(InputError, match="--characters needs"):
         parsegym.train(**four_layers, out=tmp_path, layers=["tag"], characters=True)
-    with pytest.raises(InputError, match="--alpha needs a rule"):
+    with pytest.raises(InputError, match="cannot use --alpha: the run has no rules"):
         parsegym.train(**four_layers, out=tmp_path, layers=["tag"], alpha=1)
     with pytest.raises(InputError, match="use --phase joint"):
         parsegym.train(**four_layers, out=tmp_path, layers=["bracket"])

@@ -34,7 +34,7 @@ def tabular(sentence, logits, value, **options):
         return Scores(torch.full((*values.shape, 2), -torch.inf), labels, None, values)
 
     model.network.forward = forward
-    algorithm = algorithm_of(model, corpus, phase="rl", gold_weight=0, **options)
+    algorithm = algorithm_of(model, corpus, "reinforce", gold_weight=0, **options)
 
     def loss(episodes):
         batch, encoding = corpus.batch(torch.zeros(episodes).long()), encode(model, corpus, [0])[1]
@@ -140,7 +140,7 @@ def default_gradients(change=lambda network: None, **options):
     """Of the default RL on the default network, on the same episodes: the policy's, the value's."""
     model, corpus = tiny(sample_corpus("dev")[:4], "fast")
     change(model.network)
-    algorithm = algorithm_of(model, corpus, phase="rl", foresight=False, **options)
+    algorithm = algorithm_of(model, corpus, "reinforce", **options)
     value = algorithm.loss(*encode(model, corpus, range(4))).value
     # Gold's loss does not reach the biases of one action.
     return torch.autograd.grad(value, [model.network.changes.biases, model.network.value.bias])
@@ -161,7 +161,7 @@ def test_the_consistency_rewards_add_up_to_the_final_faults_in_any_order():
     batch, encoding = encode(model, corpus, range(len(corpus)))
     given = {"consistency": 4, "constituents": "gold", "reward_weights": (0, 0, 0)}
     given["rules"] = "heads", "tree", "acyclic", "command"
-    algorithm = algorithm_of(model, corpus, phase="rl", **given)
+    algorithm = algorithm_of(model, corpus, "reinforce", **given)
     played = algorithm.sample(batch, encoding)
     parses = annotate(sentences, played.parse, model.schema)
     wanted = [-faults(parse, s) / len(s) for parse, s in zip(parses, sentences, strict=True)]
@@ -173,7 +173,7 @@ def test_the_consistency_rewards_add_up_to_the_final_faults_in_any_order():
 def test_returns_stay_in_float32_under_mixed_precision():
     model, corpus = tiny(sample_corpus("dev")[:4], "fast")
     batch, encoding = encode(model, corpus, range(4))
-    algorithm = algorithm_of(model, corpus, phase="rl")
+    algorithm = algorithm_of(model, corpus, "reinforce")
     with torch.autocast("cpu", torch.bfloat16):
         played = algorithm.sample(batch, encoding)
         mixed = algorithm.returns(batch, played)

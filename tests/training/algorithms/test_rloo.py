@@ -28,7 +28,7 @@ def test_each_parse_is_held_against_the_others():
 
 def test_the_gradient_points_where_that_of_the_expected_reward_does():
     model, corpus = tiny([TREE], "fast")
-    options = {"phase": "rl", "actions": "several", "consistency": 0, "samples": 4}
+    options = {"algorithm": "rloo", "actions": "several", "consistency": 0, "samples": 4}
     algorithm = algorithm_of(model, corpus, reward=("tests.training.judges:short_arcs",), **options)
     parameters, space = [*model.network.pairs.parameters()], model.space()
 
@@ -52,7 +52,7 @@ def test_the_gradient_points_where_that_of_the_expected_reward_does():
 @pytest.mark.parametrize(("name", "pace"), [("fast", "several"), ("fast", "one"), ("paper", "one")])
 def test_no_parse_is_judged_twice_and_the_network_reads_a_sentence_once(name, pace, monkeypatch):
     model, corpus = tiny([Sentence(("a", "b"), heads=(2, 0), deprels=("x", "x"))], name)
-    options = {"phase": "rl", "actions": pace, "consistency": 0, "samples": 32}
+    options = {"algorithm": "rloo", "actions": pace, "consistency": 0, "samples": 32}
     algorithm = algorithm_of(model, corpus, reward=("tests.training.judges:short_arcs",), **options)
     batch, encoding = encode(model, corpus, [0])
     monkeypatch.delattr(type(model.network), "in_context")

@@ -9,9 +9,8 @@ from parsegym import Parser, Sentence
 from parsegym.data.corpora.sample import sample_corpus
 from parsegym.data.corpus import Corpus
 from parsegym.data.decode import annotate
-from parsegym.training.algorithms import ALGORITHMS, search
-from parsegym.training.task import Task
-from tests.agents.models import POLICIES, encode, recipe_of, tiny
+from parsegym.training.algorithms import search
+from tests.agents.models import POLICIES, algorithm_of, encode, tiny
 from tests.rewards import naive
 
 SENTENCES = sorted(sample_corpus("dev"), key=len)[:30]
@@ -22,10 +21,8 @@ def never(sentence):
 
 
 def algorithm_on_bare_words(model, corpus, name="search", **options):
-    recipe = recipe_of(model, corpus, phase="rl", algorithm=name, **options)
     bare = Corpus([Sentence(s.words) for s in corpus.sentences], model.schema)
-    task = Task(bare, recipe.rewards, recipe.rules, recipe.constituents, corpus)
-    return ALGORITHMS[name](recipe, model, task), bare
+    return algorithm_of(model, bare, name, sources=corpus, **options), bare
 
 
 def targets(model, corpus, **options):

@@ -1,0 +1,92 @@
+"""A run's config on disk. Its paths are in ``config.toml`` alone, which is not published."""
+
+import logging
+import os
+import tomllib
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from parsegym.data.output import write_text
+from parsegym.errors import InputError
+from parsegym.rewards.rules import BUILT_IN
+from parsegym.rewards.table import REWARDS, RewardSettings
+
+_log = logging.getLogger(__name__)
+CONFIG, GITIGNORE = "config.toml", ".gitignore"
+WITHHELD = "<withheld>"
+"""What stands for a path in ``model.json`` and in the checkpoint."""
+_NOT_RUN = "A model's own %s are code, and only run if %s names them: %s"
+
+
+def is_withheld(value: object) -> bool:
+    return WITHHELD in value if isinstance(value, list | tuple) else value == WITHHELD
+
+
+def without_paths(config: Mapping[str, Any]) -> dict[str, Any]:
+    """The config as it may be published. Each path in a config is absolute."""
+
+    def published(value: Any) -> Any:
+        if isinstance(value, list | tuple):
+            return [*map(published, value)]
+        return WITHHELD if isinstance(value, str) and os.path.isabs(value) else value  # noqa: PTH117
+
+    return {name: published(value) for name, value in config.items()}
+
+
+def with_paths(config: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+    """A published config with its paths again, if the model's ``folder`` still has them."""
+    path, local = folder / CONFIG, {}
+    if path.is_file():
+        try:
+            # A file's name may hold bytes that the locale could not decode.
+            local = tomllib.loads(path.read_text("utf-8-sig", "surrogateescape"))
+        except tomllib.TOMLDecodeError as error:
+            raise InputError(f"is damaged ({error})", path) from error
+    return {
+        name: local.get(name.replace("_", "-"), value) if is_withheld(value) else value
+        for name, value in config.items()
+    }
+
+
+def stored_rules(config: Mapping[str, Any]) -> tuple[str, ...] | None:
+    """The rules that are safe to take from a model's config, which may be a stranger's.
+
+    None, for the default rules, if the model had only rules of its own.
+    """
+    rules = config.get("rules", ())
+    if own := [str(rule) for rule in rules if rule not in BUILT_IN]:
+        _log.warning(_NOT_RUN, "rules", "--rules", " ".join(own))
+        return tuple(rule for rule in rules if rule in BUILT_IN) or None
+    return tuple(rules)
+
+
+def stored_rewards(config: Mapping[str, Any], names: Sequence[str] | None) -> RewardSettings:
+    """The weights in a model's config, with the rewards ``names`` or else its built-in ones."""
+    usual, stored = RewardSettings(), config.get("reward", ())
+    if not names and (own := [str(name) for name in stored if name not in REWARDS]):
+        _log.warning(_NOT_RUN, "rewards", "--reward", " ".join(own))
+    return RewardSettings(
+        names or tuple(name for name in stored if name in REWARDS) or usual.names,
+        config.get("reward_weights", usual.weights),
+        config.get("consistency", usual.consistency),
+        config.get("step_cost", usual.step_cost),
+    )
+
+
+def write_config(folder: Path, config: Mapping[str, Any]) -> None:
+    """Write the config, with its paths, in the form that ``--config`` takes."""
+    ignore_config(folder)
+    note = "# The options of this run. This file names your own files, so do not publish it.\n"
+    table = {name.replace("_", "-"): value for name, value in config.items()}
+    write_text(folder / CONFIG, [note, tomli_w.dumps(table)])
+
+
+def ignore_config(folder: Path) -> None:
+    """Keep ``config.toml`` out of git, and out of uploads to the Hub, which obey the same file."""
+    path = folder / GITIGNORE
+    lines = path.read_text("utf-8", "surrogateescape").splitlines() if path.exists() else []
+    if CONFIG not in lines:
+        write_text(path, [f"{line}\n" for line in (*lines, CONFIG)])

@@ -1,0 +1,239 @@
+"""From the user's choices to the one config of a run.
+
+Each option is its default, then what a starting model hands on, then ``--config``, then the flags.
+"""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from parsegym.agents.networks import JOINT, NETWORKS
+from parsegym.data import redwoods
+from parsegym.data.parse import TAG
+from parsegym.data.schema import Schema
+from parsegym.data.sentence import layers_in
+from parsegym.envs.action_spaces import ACTION_SPACES
+from parsegym.errors import InputError
+from parsegym.rewards.rules import built_in_for
+from parsegym.rewards.table import REWARDS
+from parsegym.storage.checkpoint import read_header
+from parsegym.storage.folder import (
+    CHECKPOINT,
+    DESCRIPTION,
+    Description,
+    find_model,
+    read_blueprint,
+    read_description,
+    read_tokeniser,
+)
+from parsegym.storage.migration import network_class
+from parsegym.storage.stored_config import with_paths
+from parsegym.training.algorithms import ALGORITHMS
+from parsegym.training.algorithms.base import PlayOptions
+from parsegym.training.algorithms.rl_options import RLOptions
+from parsegym.training.budget import Budget
+from parsegym.training.choices import Choices, overlaid
+from parsegym.training.config import PLACE, Config, RunOptions
+from parsegym.training.corpora import Corpora, CorpusOptions, read_corpora, read_for_adapting
+from parsegym.training.hardware import Hardware
+from parsegym.training.models import CHANGEABLE, ModelOptions, new_schema
+from parsegym.training.options import absolute, flag, options_of
+
+_log = logging.getLogger(__name__)
+_HANDED_ON = {*options_of(ModelOptions), "data", "data_dir", "train", "dev", "encoding"}
+# A resumed run's corpus may have moved. The loop checks that its content is the same.
+_RESUME_MAY_CHANGE = PLACE.union(*map(options_of, (Budget, Hardware, CorpusOptions)))
+# At the full rate, a short run from a trained model undoes more than it teaches.
+_FULL_RATE_WORDS, _LEAST_SHARE, _FULL_RATE_JUDGEMENTS = 100_000, 1 / 40, 40_000
+
+
+class Stored(NamedTuple):
+    """The model that a run starts from, or the run's own checkpoint."""
+
+    path: Path
+    description: Description
+
+    @property
+    def is_resumed(self) -> bool:
+        return self.path.name == CHECKPOINT
+
+
+class Resolved(NamedTuple):
+    """A config, with what had to be read to resolve it."""
+
+    config: Config
+    stored: Stored | None
+    corpora: Corpora
+    schema: Schema
+    conversion: int
+    """The version of Redwoods' converter."""
+
+
+def resolve(choices: Choices, folder: Path) -> Resolved:
+    """For the run that works in ``folder``."""
+    run = choices.over(RunOptions())
+    if run.resume and (folder / CHECKPOINT).exists():
+        return _resumed(choices, Stored(folder / CHECKPOINT, read_header(folder)))
+    if run.resume and run.phase != "rl" and choices.values.keys() <= {*PLACE, "phase"} - {"config"}:
+        raise InputError("holds no run to resume", folder)
+    stored = _starting_model(run)
+    lower = _handed_on(choices, run, stored) if stored else {}
+    lower["algorithm"] = _default_algorithm(choices, run, stored)
+    # This names most mistakes before the corpus is read, which can take minutes.
+    draft = _assemble(choices, lower)
+    corpora = _read(choices, draft, stored, redwoods.VERSION)
+    schema = _schema(draft, stored, corpora)
+    config = _assemble(choices, lower | _fitted_defaults(choices, draft, stored, corpora, schema))
+    return Resolved(config, stored, corpora, schema, redwoods.VERSION)
+
+
+def _resumed(choices: Choices, stored: Stored) -> Resolved:
+    before = with_paths(stored.description["config"], stored.path.parent)
+    for name in choices.changes_to(before, choices.values.keys() - _RESUME_MAY_CHANGE):
+        problem = f"{flag(name)} cannot change on --resume, only the budget and the hardware can"
+        raise InputError(f"{problem}: start a new run with --init-from", stored.path.parent)
+    for notice in stored.description.get("notices", ()):
+        _log.warning("%s", notice)
+    config, conversion = _assemble(choices, before), stored.description["progress"]["conversion"]
+    schema = read_blueprint(stored.description, stored.path).schema
+    return Resolved(config, stored, _read(choices, config, stored, conversion), schema, conversion)
+
+
+def _assemble(choices: Choices, lower: Mapping[str, Any]) -> Config:
+    """The config of ``choices`` over ``lower``. A choice that it cannot use is an error."""
+    run = choices.over(RunOptions(), lower)
+    kind, defaults, _ = ALGORITHMS[str(run.algorithm)]
+    if kind.phase != run.phase:
+        raise choices.error("algorithm", f"--algorithm {run.algorithm} is for --phase {kind.phase}")
+    config = Config(
+        replace(run, config=None),
+        choices.over(CorpusOptions(), lower),
+        choices.over(ModelOptions(), lower),
+        choices.over(defaults, lower),
+        choices.over(Budget(), overlaid({"epochs": kind.epochs}, lower)),
+        choices.over(Hardware(), lower),
+    )
+    if config.corpus.adapt and not isinstance(defaults, RLOptions):
+        raise choices.error("adapt", "--adapt needs --phase rl")
+    unused, own = config.unused(), {name: x for part in config for name, x in vars(part).items()}
+    for name in choices.values:
+        if name not in own:
+            users = [x for x, row in ALGORITHMS.items() if name in vars(row.defaults)]
+            reason = f"it is for --algorithm {' or '.join(users)}, and not {run.algorithm}"
+            raise choices.error(name, f"this run cannot use {flag(name)}: {reason}")
+        if own[name] and name in unused:
+            raise choices.error(name, f"this run cannot use {flag(name)}: {unused[name]}")
+    return config
+
+
+def _starting_model(run: RunOptions) -> Stored | None:
+    if not run.init_from and run.phase != "rl":
+        return None
+    source = find_model(run.init_from) if run.init_from else run.folder.with_name("pretrain")
+    if not run.init_from and not (source / DESCRIPTION).exists():
+        hint = "run --phase pretrain with the same --out first, or pass --init-from"
+        raise InputError(f"there is no pretrained model here: {hint}", source)
+    if source.resolve() == run.folder.resolve():
+        raise InputError("a run cannot replace the model that it starts from: change --out")
+    description = read_description(source)
+    if description["network"].startswith(JOINT) != (run.phase == "joint"):
+        kind = "a policy" if run.phase == "joint" else "a joint parser"
+        raise InputError(f"holds {kind}, which --phase {run.phase} cannot train", source)
+    return Stored(source / DESCRIPTION, description)
+
+
+def _handed_on(choices: Choices, run: RunOptions, stored: Stored) -> dict[str, Any]:
+    folder = stored.path.parent
+    before = with_paths(stored.description["config"], folder)
+    for name in choices.changes_to(before, options_of(ModelOptions).keys() - CHANGEABLE):
+        value = before.get(name)
+        shown = " ".join(value) if isinstance(value, list) else "" if value is True else value
+        was = f"with {flag(name)} {shown}".rstrip() if value else f"without {flag(name)}"
+        raise InputError(f"was built {was}, which cannot change", folder)
+    handed = {name: before[name] for name in before.keys() & _HANDED_ON}
+    return handed | {"init_from": run.init_from or absolute(folder)}
+
+
+def _default_algorithm(choices: Choices, run: RunOptions, stored: Stored | None) -> str:
+    model = choices.over(ModelOptions(), stored and stored.description["config"])
+    network = stored.description["network"] if stored else model.network(run.phase)
+    if run.phase == "joint":
+        return "joint-paper" if model.preset == "paper" else "joint"
+    if run.phase == "pretrain":
+        return "dagger" if "several" in network_class(network).paces else "cloning"
+    if choices.over(CorpusOptions()).adapt:
+        return "rloo"
+    return "sampled" if model.preset == "paper" else "reinforce"
+
+
+def _read(choices: Choices, config: Config, stored: Stored | None, conversion: int) -> Corpora:
+    if not (stored and config.corpus.adapt):
+        return read_corpora(config.corpus, conversion, config.model.characters)
+    assert isinstance(config.learning, RLOptions)
+    tokeniser = read_tokeniser(stored.description, stored.path)
+    characters, rehearses = config.model.characters, config.learning.rehearsal > 0
+    named = set(choices.values)
+    return read_for_adapting(config.corpus, conversion, tokeniser, characters, rehearses, named)
+
+
+def _schema(config: Config, stored: Stored | None, corpora: Corpora) -> Schema:
+    sentences = corpora.train
+    if not stored:
+        return new_schema(config.model, config.run.phase, sentences)
+    old = read_blueprint(stored.description, stored.path).schema
+    return old.carried_to(sentences, grow=config.run.phase != "rl") if sentences else old
+
+
+def _fitted_defaults(
+    choices: Choices, draft: Config, stored: Stored | None, corpora: Corpora, schema: Schema
+) -> dict[str, Any]:
+    """The defaults that depend on the network and the corpus."""
+    found: dict[str, Any] = {"rules": built_in_for(schema.layer_names)}
+    if not stored:
+        found["hidden_size"] = NETWORKS[draft.model.network(draft.run.phase)].sizes.hidden
+        found["layers"] = schema.layer_names
+        found |= {"tags": schema.tag_column} if schema.layers[TAG] else {}
+    if isinstance(draft.learning, PlayOptions):
+        game = stored.description["game"] if stored else None
+        found["actions"] = mode = draft.learning.actions or (game.actions if game else "one")
+        usual = ACTION_SPACES[mode].default_step_limit(draft.model.sequential)
+        found["step_limit"] = game.step_limits.get(mode, usual) if game else usual
+    if corpora.adapt:
+        found |= _defaults_for_adapting(choices, draft, corpora, schema)
+    if stored and (share := _rate_share(choices, draft, stored, corpora, schema)) < 1:
+        found["learning_rate"] = share * ALGORITHMS[str(draft.run.algorithm)].defaults.learning_rate
+        if "encoder_rate" not in draft.unused():
+            found["encoder_rate"] = share * draft.learning.encoder_rate
+    return found
+
+
+def _defaults_for_adapting(
+    choices: Choices, draft: Config, corpora: Corpora, schema: Schema
+) -> dict[str, Any]:
+    # An inherited dev set only shows what is forgotten, so it would select the starting model.
+    found = {} if draft.corpus.dev and "dev" in choices else {"select": "last"}
+    annotated = layers_in(corpora.adapt) & {*schema.layer_names} - {"bracket"}
+    rewards = draft.flat().get("reward", ())
+    if "reward" in choices and not annotated and {*rewards} <= {*REWARDS}:
+        problem = f"has no annotation for --reward {' '.join(rewards)} to read"
+        raise InputError(f"{problem}: name your own module:function", draft.corpus.adapt[0])
+    if "reward" not in choices and not annotated & {"syn", "sem"}:
+        found["algorithm"] = "search"
+    return found
+
+
+def _rate_share(
+    choices: Choices, draft: Config, stored: Stored, corpora: Corpora, schema: Schema
+) -> float:
+    """How much of the default learning rate a run from a trained model gets."""
+    if "learning_rate" in choices:
+        return 1.0
+    if draft.budget.judgements:
+        return (draft.budget.judgements / _FULL_RATE_JUDGEMENTS) ** 0.5
+    has_new_corpus = draft.run.phase != "rl" and ("train" in choices or "data" in choices)
+    has_new_labels = schema.label_count > Schema(**stored.description["schema"]).label_count
+    if has_new_corpus and not has_new_labels:
+        return max(sum(map(len, corpora.train)) / _FULL_RATE_WORDS, _LEAST_SHARE)
+    return 1.0
