@@ -64,7 +64,8 @@ def test_every_network_has_one_for_each_annotation_whatever_the_batch(name, pace
     parses = parser(gold, confidence=True)
     assert parses == parser(gold) and "not calibrated" in caplog.text
     for parse in parses:
-        assert [*map(len, parse.confidence)] == [len(parse), len(parse), len(parse.edges or ())]
+        edges = 0 if "graph" in parse.copied else len(parse.edges)
+        assert [*map(len, parse.confidence)] == [len(parse), len(parse), edges]
     [alone] = parser(gold[:1], confidence=True)
     assert sum(alone.confidence, ()) == pytest.approx(sum(parses[0].confidence, ()), abs=1e-3)
 
