@@ -17,22 +17,22 @@ TERMS = {"test tubes", "glass rod", "hot plate", "water bath", "ice bath", "filt
 
 def reward(parse: Sentence, source: Sentence) -> float:
     words, heads = parse.words, parse.heads or ()
-    worth = float(heads[0] == 0) - heads[1:].count(0)
+    total = float(heads[0] == 0) - heads[1:].count(0)
     for i in range(1, len(words)):  # words count from 1, and words[i] is word i + 1
         if f"{words[i - 1]} {words[i]}" in TERMS:
-            worth += heads[i - 1] == i + 1
-    return worth
+            total += heads[i - 1] == i + 1
+    return total
 
 
-def mean_worth(model: Path) -> float:
+def mean_reward(model: Path) -> float:
     return mean(reward(parse, parse) for parse in parsegym.load(model)(NOTES.read_text("utf-8")))
 
 
 def main(model: str, out: str = "runs/lab") -> tuple[float, float]:
-    """The mean worth of a parse, before and after."""
+    """The mean reward of a parse, before and after."""
     parsegym.train(phase="rl", init_from=model, out=out, adapt=NOTES, reward=reward, epochs=30)
-    return mean_worth(Path(model)), mean_worth(Path(out) / "rl")
+    return mean_reward(Path(model)), mean_reward(Path(out) / "rl")
 
 
 if __name__ == "__main__":
-    print("A parse was worth {:.2f}, and now is worth {:.2f}.".format(*main(*sys.argv[1:])))
+    print("The mean reward of a parse was {:.2f}, and now is {:.2f}.".format(*main(*sys.argv[1:])))

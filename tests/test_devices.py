@@ -12,9 +12,9 @@ DEVICES = ["cpu", *(f"cuda:{index}" for index in range(torch.cuda.device_count()
 pytestmark = pytest.mark.parametrize("device", DEVICES)
 
 
-@pytest.mark.parametrize("pace", ["one", "several"])
-def test_the_oracle_earns_the_worth_of_gold(device, pace, four_layers):
-    options = {"corpus": four_layers["dev"], "actions": pace, "erase": True, "consistency": 1.0}
+@pytest.mark.parametrize("mode", ["one", "several"])
+def test_the_oracle_earns_the_potential_of_gold(device, mode, four_layers):
+    options = {"corpus": four_layers["dev"], "actions": mode, "erase": True, "consistency": 1.0}
     env = TensorEnv(device=device, max_length=10, **options)
     state, earned = env.init(torch.arange(len(env.sentences))), 0.0
     while not state.done.all():

@@ -26,8 +26,8 @@ def test_each_equation_leads_to_a_function():
         assert callable(reduce(getattr, name.split("."), module))
 
 
-@pytest.mark.parametrize("pace", ["one", "several"])
-def test_the_reward_and_the_algorithm_of_the_guide_run(trained, tmp_path, monkeypatch, pace):
+@pytest.mark.parametrize("mode", ["one", "several"])
+def test_the_reward_and_the_algorithm_of_the_guide_run(trained, tmp_path, monkeypatch, mode):
     text, made = (DOCS / "extending.md").read_text("utf-8"), {"Row": Row, "__name__": __name__}
     reward, reward_row, algorithm, algorithm_row, _ = re.findall(r"```python\n(.*?)```", text, re.S)
     for code, row, table in ((reward, reward_row, REWARDS), (algorithm, algorithm_row, ALGORITHMS)):
@@ -39,7 +39,7 @@ def test_the_reward_and_the_algorithm_of_the_guide_run(trained, tmp_path, monkey
     info = env.step(env.action_from_names([f"SYN-3-{env.vocabulary.syn_labels[1]}"]))[4]
     assert info["reward_short_arcs"] == pytest.approx(-0.2 / length)
 
-    start = {"init_from": trained / "pretrain", "out": tmp_path, "actions": pace, "epochs": 1}
+    start = {"init_from": trained / "pretrain", "out": tmp_path, "actions": mode, "epochs": 1}
     start |= {"batch_tokens": 200, "learning_rate": 1e-3}
     flags = parse_flags(["--phase", "rl", "--algorithm", "entropic", "--entropy-weight", "0.01"])
     metrics = parsegym.train(**flags, reward=["short_arcs"], evaluations=1, **start)
@@ -55,9 +55,9 @@ def test_the_reward_of_the_guide_to_adapting_is_the_examples():
     )
     exec(code, made)
     words = ("Heat", "the", "water", "bath")
-    for heads, worth in (((0, 4, 4, 1), 2), ((4, 4, 1, 0), -1)):
+    for heads, expected in (((0, 4, 4, 1), 2), ((4, 4, 1, 0), -1)):
         parse = parsegym.Sentence(words, heads=heads)
-        assert made["reward"](parse, parse) == adapt.reward(parse, parse) == worth
+        assert made["reward"](parse, parse) == adapt.reward(parse, parse) == expected
 
 
 @pytest.mark.parametrize(

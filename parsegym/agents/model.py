@@ -14,11 +14,11 @@ from parsegym.agents.networks.policy import PolicyNetwork
 from parsegym.data.schema import Schema
 from parsegym.devices import keep_freed_memory
 from parsegym.envs.action_spaces import ACTION_SPACES
-from parsegym.envs.game import ActionSpace, Pace
+from parsegym.envs.game import ActionMode, ActionSpace
 from parsegym.errors import InputError
 from parsegym.text import Tokeniser
 
-Spaces = Mapping[Pace, type[ActionSpace[Any]]]
+Spaces = Mapping[ActionMode, type[ActionSpace[Any]]]
 # Row 0 of these tables stands for all that the lexicon lacks.
 _LEXICAL = ("base.words.weight", "base.spellings.weight")
 
@@ -27,10 +27,10 @@ _LEXICAL = ("base.words.weight", "base.spellings.weight")
 class Game:
     """The variant of the game that a model plays."""
 
-    actions: Pace
-    """The pace that it parses at, unless it is told another."""
-    step_limits: Mapping[Pace, int]
-    """For each pace that it can play at."""
+    actions: ActionMode
+    """The action mode that the model parses in by default."""
+    step_limits: Mapping[ActionMode, int]
+    """The step limit of each action mode that the model can play in."""
     sequential: bool = False
 
 
@@ -45,7 +45,7 @@ class Model:
     epochs: float = 0.0
     """How often it has been through its training corpus, over all phases."""
     calibration: Calibration = field(default_factory=dict)
-    is_lowerable: bool = True
+    allows_low_precision: bool = True
     """Whether it may parse in lower precision unasked. Released formats parse as they did."""
 
     def __post_init__(self) -> None:
@@ -64,22 +64,24 @@ class Model:
     def _set_schema(self, schema: Schema, spaces: Spaces) -> None:
         self.schema, kind, game = schema, self.blueprint.kind, self.game
         self._spaces = {
-            pace: spaces[pace](self.schema, limit, kind.erases, game.sequential, self.device)
-            for pace, limit in {game.actions: None, **game.step_limits}.items()
+            action_mode: spaces[action_mode](
+                self.schema, limit, kind.erases, game.sequential, self.device
+            )
+            for action_mode, limit in {game.actions: None, **game.step_limits}.items()
         }
 
     @property
     def policy(self) -> PolicyNetwork:
-        """The network, for code that has seen that it has ``paces``."""
+        """The network, for code that has seen that it has ``action_modes``."""
         return cast(PolicyNetwork, self.network)
 
-    def space(self, pace: Pace | None = None) -> ActionSpace[Any]:
-        """The action space of that pace, or else of the one that it parses at."""
-        if pace is None or pace in self.network.paces:
-            return self._spaces[pace or self.game.actions]
-        paces = " or ".join(map(repr, self.network.paces))
-        offer = f"takes {paces}" if paces else "is a joint parser, and plays no game"
-        raise InputError(f"actions cannot be {pace!r}: this model {offer}")
+    def space(self, action_mode: ActionMode | None = None) -> ActionSpace[Any]:
+        """The action space of ``action_mode``, or else of the default one for parsing."""
+        if action_mode is None or action_mode in self.network.action_modes:
+            return self._spaces[action_mode or self.game.actions]
+        action_modes = " or ".join(map(repr, self.network.action_modes))
+        offer = f"takes {action_modes}" if action_modes else "is a joint parser, and plays no game"
+        raise InputError(f"actions cannot be {action_mode!r}: this model {offer}")
 
     def take_weights(self, old: Mapping[str, Tensor]) -> None:
         """Those of a model that may have had fewer words and labels, and other foresight."""

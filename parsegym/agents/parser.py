@@ -15,7 +15,7 @@ from parsegym.agents.decoding.batches import encode_batches, parse_batch
 from parsegym.agents.decoding.moves import list_moves
 from parsegym.agents.model import Model
 from parsegym.agents.passing import notices, pass_on
-from parsegym.agents.trimming import Precision, trimmed, unasked_fields
+from parsegym.agents.pruning import Precision, pruned, unasked_fields
 from parsegym.agents.windows import windows
 from parsegym.data import kept
 from parsegym.data.characters import offsets_of, spelt_out, to_words
@@ -27,7 +27,7 @@ from parsegym.data.formats.confidence import without_old_confidence
 from parsegym.data.limits import MAX_WORDS
 from parsegym.data.parse import LAYERS
 from parsegym.data.sentence import Confidence, Sentence, spelt
-from parsegym.envs.game import Pace
+from parsegym.envs.game import ActionMode
 from parsegym.errors import InputError, enough_memory
 
 _log = logging.getLogger(__name__)
@@ -41,7 +41,7 @@ _WORD = re.compile(r" *[^\t\n\r ][^\t\n\r]*")
 class ParseOptions(NamedTuple):
     """The checked arguments of one call to a ``Parser``."""
 
-    pace: Pace | None
+    action_mode: ActionMode | None
     moves: bool
     confidence: bool
     keep: bool
@@ -59,14 +59,14 @@ class Parser:
     def __init__(
         self,
         model: Model,
-        actions: Pace | None = None,
+        actions: ActionMode | None = None,
         *,
         layers: Collection[str] | None = None,
         precision: Precision = "auto",
     ) -> None:
         """If ``layers`` are named, the parser predicts only those, and skips the other work."""
         model.space(actions)
-        self._model, self._actions = trimmed(model, layers, precision), actions
+        self._model, self._actions = pruned(model, layers, precision), actions
         self._layers, self._unasked = layers, unasked_fields(self._model.schema, layers)
         self._said: set[str] = set()
 
@@ -74,7 +74,7 @@ class Parser:
         self,
         sentences: Input,
         moves: bool = False,
-        actions: Pace | None = None,
+        actions: ActionMode | None = None,
         *,
         confidence: bool = False,
         keep: bool = False,
@@ -95,7 +95,7 @@ class Parser:
         self,
         sentences: Input,
         moves: bool = False,
-        actions: Pace | None = None,
+        actions: ActionMode | None = None,
         *,
         confidence: bool = False,
         keep: bool = False,
@@ -106,10 +106,10 @@ class Parser:
             yield from self._parse(window, options)
 
     def _options(
-        self, moves: bool, actions: Pace | None, confidence: bool, keep: bool
+        self, moves: bool, actions: ActionMode | None, confidence: bool, keep: bool
     ) -> ParseOptions:
-        model, pace = self._model, actions or self._actions
-        model.space(pace)
+        model, action_mode = self._model, actions or self._actions
+        model.space(action_mode)
         if model.characters and (confidence or keep):
             raise InputError(
                 "a model of characters finds its own words, and has no confidence or keep"
@@ -118,7 +118,7 @@ class Parser:
         if confidence and (unfitted := [x for x in built if x not in model.calibration]):
             layers = ", ".join(unfitted)
             self._notice(f"This model is not calibrated for {layers}, and will be too sure there.")
-        return ParseOptions(pace, moves, confidence, keep)
+        return ParseOptions(action_mode, moves, confidence, keep)
 
     def _read(self, given: Input) -> Iterator[Sentence]:
         if isinstance(given, str):
@@ -198,7 +198,7 @@ class Parser:
             sentences = [*map(kept.as_locks, sentences, repeat(schema))]
         corpus = Corpus(sentences, schema, model.device, gold=options.keep)
         for batch, encoding in encode_batches(model, corpus):
-            outcome = parse_batch(model, corpus, batch, encoding, options.pace, options.keep)
+            outcome = parse_batch(model, corpus, batch, encoding, options.action_mode, options.keep)
             parsed, decoded = outcome.sentences, outcome.decoded
             if options.moves:
                 episodes = list_moves(decoded.episodes, schema, len(batch.rows))

@@ -19,7 +19,7 @@ from parsegym.data.characters import is_by_character, to_characters
 from parsegym.data.parse import LAYERS, Parse
 from parsegym.envs import ParseEnv, ParseVectorEnv
 from parsegym.envs.action_spaces import ACTION_SPACES
-from parsegym.envs.game import Pace
+from parsegym.envs.game import ActionMode
 from parsegym.envs.options import Options, options_of
 from parsegym.envs.sentences import choose_vocabulary, read_sentences
 from parsegym.envs.views.base import episodes_of
@@ -63,7 +63,9 @@ class ActionDistribution:
 class Policy(nn.Module):
     """What ``parsegym.load_policy`` returns. It plays by the rules of its latest ``make_env``."""
 
-    def __init__(self, model: Model, actions: Pace = "one", rules: Sequence[str] | None = None):
+    def __init__(
+        self, model: Model, actions: ActionMode = "one", rules: Sequence[str] | None = None
+    ):
         super().__init__()
         self._model, self._rules, self._space = model, rules, model.space(actions)
         self.network = model.policy
@@ -117,11 +119,11 @@ class Policy(nn.Module):
         else:
             options["corpus"] = sentences
         self._forms |= dict.fromkeys(chain.from_iterable(s.words for s in sentences))
-        own = model.space(options.get("actions", self._space.pace))
+        own = model.space(options.get("actions", self._space.action_mode))
         defaults: dict[str, Any] = {
             "vocabulary": Vocabulary((*RESERVED_WORDS, *self._forms), schema),
             "max_length": max(map(len, sentences)),
-            "actions": own.pace,
+            "actions": own.action_mode,
             "step_limit": own.step_limit,
             "erase": own.erase,
             "sequential": own.sequential,
@@ -135,7 +137,7 @@ class Policy(nn.Module):
         if core.has_rules and model.network.spans and (constituents or not given.task):
             core.constituents = PredictedConstituents(model, core.corpus, constituents == "gold")
         chosen = core.options
-        self._space = ACTION_SPACES[own.pace](
+        self._space = ACTION_SPACES[own.action_mode](
             model.schema, chosen.step_limit, chosen.erase, chosen.sequential, self._device
         )
         self._layers = [layer in chosen.layers for layer in LAYERS]
@@ -162,7 +164,7 @@ class Policy(nn.Module):
         space = self._space
         if space.kinds.device != device:  # the module has been moved
             rules = space.step_limit, space.erase, space.sequential
-            space = self._space = ACTION_SPACES[space.pace](space.schema, *rules, device)
+            space = self._space = ACTION_SPACES[space.action_mode](space.schema, *rules, device)
         state = space.start(lengths, width, torch.tensor(self._layers, device=device))
         state = state._replace(parse=parse, steps=read("step")[:, 0])
         self._features = self._features.to(device)

@@ -6,14 +6,14 @@ from typing import Annotated
 import tyro
 
 from parsegym.agents.passing import pass_on
-from parsegym.agents.trimming import Precision, trimmed
+from parsegym.agents.pruning import Precision, pruned
 from parsegym.cli.report import print_scores
 from parsegym.data.characters import is_by_character, to_characters, to_words
 from parsegym.data.corpus import Corpus
 from parsegym.data.formats import read_corpus, write_corpus
 from parsegym.data.output import check_not_input
 from parsegym.devices import find_device
-from parsegym.envs.game import Pace
+from parsegym.envs.game import ActionMode
 from parsegym.errors import InputError
 from parsegym.storage.folder import (
     find_model,
@@ -44,8 +44,8 @@ class Evaluate:
     """The consistency rules. By default the built-in ones that the model was trained with."""
     reward: tuple[str, ...] | None = None
     """The rewards in the return. By default the built-in ones that the model was trained with."""
-    actions: Pace | None = None
-    """A token's actions a step. By default the model's fastest pace."""
+    actions: ActionMode | None = None
+    """A token's actions a step. By default the model's fastest action mode."""
     precision: Precision = "auto"
     """That of the larger matrix products. auto is the fastest that suits the model and the CPU."""
     device: str = "auto"
@@ -62,7 +62,7 @@ def main(args: list[str]) -> None:
     check_not_input(options.output, [*options.files, *model_files(folder)])
     description = read_description(folder)
     model = load_model(folder, find_device(options.device), description)
-    model = trimmed(model, None, options.precision)
+    model = pruned(model, None, options.precision)
     sentences = read_corpus(options.files, options.encoding)
     converts = model.characters and not is_by_character(sentences)
     gold = Corpus(

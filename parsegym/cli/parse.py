@@ -15,7 +15,7 @@ import torch
 import tyro
 
 from parsegym.agents.parser import Parser
-from parsegym.agents.trimming import Precision
+from parsegym.agents.pruning import Precision
 from parsegym.agents.windows import windows
 from parsegym.cli.workers import in_order
 from parsegym.data.files import checked_path
@@ -26,7 +26,7 @@ from parsegym.data.output import check_not_input, write_text
 from parsegym.data.parse import ModelLayer
 from parsegym.data.sentence import Sentence
 from parsegym.devices import find_device
-from parsegym.envs.game import Pace
+from parsegym.envs.game import ActionMode
 from parsegym.errors import InputError
 from parsegym.storage.folder import DEFAULT_MODEL, SHIPPED, find_model, load_model, model_files
 from parsegym.text import TextFormat
@@ -54,7 +54,7 @@ class Parse:
     tokens is the same with spaces between all words."""
     encoding: str | None = None
     """That of the input, such as cp1252, if it is not UTF-8."""
-    actions: Pace | None = None
+    actions: ActionMode | None = None
     """A token's actions a step. By default the model's fastest; one is the paper's game."""
     confidence: bool = False
     """Write the probability of each tag, arc and edge in MISC. JSON and the page always do."""

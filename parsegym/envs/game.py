@@ -11,7 +11,7 @@ from torch import Tensor
 from parsegym.data.parse import Parse, Written, head_mask, token_mask
 from parsegym.data.schema import Schema
 
-Pace = Literal["several", "one"]
+ActionMode = Literal["several", "one"]
 """How many actions a token takes in a step. It names an action space."""
 A = TypeVar("A")
 
@@ -59,7 +59,7 @@ class ActionSpace(ABC, Generic[A]):
     syntax, semantics, and the last has all the rest.
     """
 
-    pace: ClassVar[Pace]
+    action_mode: ClassVar[ActionMode]
 
     def __init__(
         self,

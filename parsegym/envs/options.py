@@ -11,7 +11,7 @@ from parsegym.data.corpora import CorpusName, Split
 from parsegym.data.files import PathLike
 from parsegym.data.parse import LAYERS, Layer, check_layers
 from parsegym.data.sentence import Sentence, TagColumn
-from parsegym.envs.game import Pace
+from parsegym.envs.game import ActionMode
 from parsegym.envs.vocabulary import Vocabulary
 from parsegym.errors import InputError
 from parsegym.rewards.rules import RuleName
@@ -42,7 +42,7 @@ class Options:
     """Word vectors to observe: a file, or a name such as ``glove.6B.100d``."""
     encodings: PathLike | None = None
     """A model, whose frozen encodings of the words are observed."""
-    actions: Pace = "one"
+    actions: ActionMode = "one"
     """How many actions a token takes in a step: ``one`` or ``several``."""
     step_limit: int | None = None
     """The step at which an episode is truncated. The default is the action space's."""
@@ -73,7 +73,7 @@ class Options:
         self._check_task()
         check_count("max_length", self.max_length)
         check_flags(info_masks=self.info_masks)
-        if self.actions not in get_args(Pace):
+        if self.actions not in get_args(ActionMode):
             raise InputError(f"actions must be 'one' or 'several', not {self.actions!r}")
         if self.step_limit is not None:
             check_count("step_limit", self.step_limit)

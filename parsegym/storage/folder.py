@@ -19,13 +19,13 @@ from parsegym.agents.modules.sizes import AttentionSizes, Sizes
 from parsegym.agents.networks.base import Blueprint
 from parsegym.agents.parser import Parser
 from parsegym.agents.policy import Policy
-from parsegym.agents.trimming import Precision
+from parsegym.agents.pruning import Precision
 from parsegym.data.files import PathLike, checked_path
 from parsegym.data.lexicon import Lexicon
 from parsegym.data.output import atomic_path
 from parsegym.data.schema import Schema
 from parsegym.devices import find_device
-from parsegym.envs.game import Pace
+from parsegym.envs.game import ActionMode
 from parsegym.errors import InputError, enough_memory
 from parsegym.storage.migration import migrate_description, migrate_tensors, network_class
 from parsegym.storage.stored_config import stored_rules, without_paths
@@ -51,7 +51,7 @@ _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 def load(
     folder: PathLike = DEFAULT_MODEL,
     device: str = "auto",
-    actions: Pace | None = None,
+    actions: ActionMode | None = None,
     *,
     layers: Collection[str] | None = None,
     precision: Precision = "auto",
@@ -62,12 +62,12 @@ def load(
 
 
 def load_policy(
-    folder: PathLike = DEFAULT_MODEL, device: str = "auto", actions: Pace = "one"
+    folder: PathLike = DEFAULT_MODEL, device: str = "auto", actions: ActionMode = "one"
 ) -> Policy:
     """The policy in that folder, to act in the environments of its ``make_env``."""
     description = read_description(folder := find_model(folder))
     model = load_model(folder, find_device(device), description)
-    if not model.network.paces:
+    if not model.network.action_modes:
         raise InputError("holds a joint parser, which plays no game", folder)
     return Policy(model, actions, stored_rules(description["config"]))
 
@@ -242,7 +242,7 @@ def build_model(
             bool(description.get("characters")),
             float(description["epochs"]),
             {k: (float(a), float(b), float(c)) for k, (a, b, c) in calibration.items()},
-            is_lowerable=description["format"] >= 3,
+            allows_low_precision=description["format"] >= 3,
         )
 
 

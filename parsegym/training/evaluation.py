@@ -14,7 +14,7 @@ from parsegym.data.domains import by_domain
 from parsegym.data.parse import LAYERS, SEM, SYN, TAG, annotated
 from parsegym.data.sentence import Sentence
 from parsegym.envs.environment import Environment
-from parsegym.envs.game import Pace
+from parsegym.envs.game import ActionMode
 from parsegym.rewards import balance
 from parsegym.rewards.rules import Subject
 from parsegym.scoring import score
@@ -32,20 +32,22 @@ class Evaluation(NamedTuple):
 
 
 def evaluate(
-    model: Model, task: Task, paces: Sequence[Pace | None] = (None,), calibrates: bool = False
+    model: Model, task: Task, modes: Sequence[ActionMode | None] = (None,), calibrates: bool = False
 ) -> list[Evaluation]:
-    """Parse the words of the task's corpus at each pace, and score against it as it was read.
+    """Parse the task's corpus in each action mode, and score the parses against its gold.
 
-    If it ``calibrates``, that is at the first pace.
+    If it ``calibrates``, that is in the first action mode.
     """
-    tallies = {model.space(pace): _Tally(model, task, pace) for pace in paces}
+    tallies = {model.space(mode): _Tally(model, task, mode) for mode in modes}
     for batch, encoding in encode_batches(model, task.corpus):
         for tally in tallies.values():
-            tally.add(outcome := parse_batch(model, task.corpus, batch, encoding, tally.pace))
-            if calibrates and tally is tallies[model.space(paces[0])]:
+            tally.add(
+                outcome := parse_batch(model, task.corpus, batch, encoding, tally.action_mode)
+            )
+            if calibrates and tally is tallies[model.space(modes[0])]:
                 tally.evidence.append(judged(outcome.evidence(model), outcome.decoded.parse, batch))
     results = {space: tally.result() for space, tally in tallies.items()}
-    return [results[model.space(pace)] for pace in paces]
+    return [results[model.space(mode)] for mode in modes]
 
 
 def scores_by_domain(found: Evaluation, gold: Corpus) -> dict[str, dict[str, float]]:
@@ -62,9 +64,9 @@ def scores_by_domain(found: Evaluation, gold: Corpus) -> dict[str, dict[str, flo
 
 
 class _Tally:
-    def __init__(self, model: Model, task: Task, pace: Pace | None) -> None:
-        self.task, self.pace, self.schema = task, pace, model.schema
-        self.env, self.order = task.environment(model.space(pace)), BuildOrder(model.space(pace))
+    def __init__(self, model: Model, task: Task, mode: ActionMode | None) -> None:
+        self.task, self.action_mode, self.schema = task, mode, model.schema
+        self.env, self.order = task.environment(model.space(mode)), BuildOrder(model.space(mode))
         self.parsed: dict[int, Sentence] = {}
         self.verdicts: list[Tensor] = []
         self.evidence: list[Evidence] = []
@@ -89,7 +91,7 @@ class _Tally:
         self.made += (annotated(raw)[..., :SEM] & judged).sum((0, 1))
         self.wanted += judged.sum((0, 1))
         self.repaired += repaired.sum(0)
-        # An episode's rewards add up to the change in its parse's worth.
+        # An episode's rewards add up to the change in its parse's potential.
         chart = self.task.chart(batch, encoding)
         end = self.env.final_potential(raw, batch.lengths, self.env.terms(batch, chart))
         cheap = Environment(self.env.space, [r for r in self.env.rewards if not r.is_expensive])

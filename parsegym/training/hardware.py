@@ -9,8 +9,8 @@ from typing import ClassVar, Literal
 import torch
 
 from parsegym.agents.model import Model
-from parsegym.agents.modules.lowered import cpu_has
-from parsegym.agents.trimming import fastest
+from parsegym.agents.modules.bfloat16 import cpu_has
+from parsegym.agents.pruning import fastest
 from parsegym.training.options import between, option
 
 

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from parsegym.agents.model import Model
-from parsegym.agents.modules.lowered import lowered
+from parsegym.agents.modules.bfloat16 import bfloat16_training
 from parsegym.errors import DivergedError
 from parsegym.rewards.table import RewardSettings
 from parsegym.storage.checkpoint import Progress
@@ -100,7 +100,9 @@ class Learner:
         # In older torch, a cached cast made without a gradient would stay without one.
         with (
             torch.autocast(self.model.device.type, torch.bfloat16, is_mixed, cache_enabled=False),
-            lowered(self.model.network) if self._precision == "bfloat16" else nullcontext(),
+            bfloat16_training(self.model.network)
+            if self._precision == "bfloat16"
+            else nullcontext(),
         ):
             value, figures, _ = objective(batch)
         # 0 times a loss that is not finite is NaN, which reaches the whole group's gradient.

@@ -12,7 +12,7 @@ from typing import Any
 import torch
 
 from parsegym.agents.model import Model
-from parsegym.agents.trimming import trimmed
+from parsegym.agents.pruning import pruned
 from parsegym.data.output import write_text
 from parsegym.errors import InputError
 from parsegym.rewards.table import REWARDS
@@ -152,7 +152,7 @@ class Loop:
         found: dict[str, Any] = {}
         if self.group.is_main:
             # At the precision of ``parse``, so that these are the scores that users will see.
-            model = trimmed(self.model, None, "auto")
+            model = pruned(self.model, None, "auto")
             modes = None, getattr(self.config.learning, "actions", None)
             parsed, played = evaluate(model, self.dev, modes, not model.characters)
             self.model.calibration = {**self.model.calibration, **parsed.calibration}

@@ -162,7 +162,7 @@ def _default_algorithm(choices: Choices, run: RunOptions, stored: Stored | None)
     if run.phase == "joint":
         return "joint-paper" if model.preset == "paper" else "joint"
     if run.phase == "pretrain":
-        return "dagger" if "several" in network_class(network).paces else "cloning"
+        return "dagger" if "several" in network_class(network).action_modes else "cloning"
     if choices.over(CorpusOptions()).adapt:
         return "rloo"
     return "sampled" if model.preset == "paper" else "reinforce"

@@ -77,7 +77,7 @@ def _train(
     if config.run.resume and not is_resumed:
         _log.warning("%s holds no run to resume, so this one starts from the beginning.", folder)
     model = starting_model(resolved, table, group.device)
-    model.is_lowerable = True  # it will be saved in today's format
+    model.allows_low_precision = True  # it will be saved in today's format
     # A model keeps splitting text as its first, and usually largest, corpus did.
     if group.is_main and not (is_resumed or corpora.adapt) and model.tokeniser == Tokeniser():
         model.tokeniser = Tokeniser.of(corpora.by_word or corpora.train)
@@ -123,11 +123,13 @@ def _game(config: Config, network: type[Network], before: Game | None) -> Game:
     if not isinstance(options, PlayOptions):
         return Game("one", {})
     assert options.actions and options.step_limit
-    if options.actions not in network.paces:
+    if options.actions not in network.action_modes:
         raise InputError("this model's network needs --actions one")
-    if config.algorithm.teaches not in (None, *network.paces):
+    if config.algorithm.teaches not in (None, *network.action_modes):
         raise InputError(f"this model's network cannot learn by --algorithm {config.run.algorithm}")
-    limits = {mode: ACTION_SPACES[mode].default_step_limit(sequential) for mode in network.paces}
+    limits = {
+        mode: ACTION_SPACES[mode].default_step_limit(sequential) for mode in network.action_modes
+    }
     limits |= {**(before.step_limits if before else {}), options.actions: options.step_limit}
     # A model parses in the fastest mode that it has been taught.
     kept = before.actions if before and options.actions == "one" else options.actions

@@ -17,7 +17,7 @@ from parsegym.training.algorithms import ALGORITHMS
 
 ATTENTION = AttentionSizes(1, 16, 2, 8, 16, 3, 4)
 POLICIES = ["fast", "paper", "one-action"]
-PACES = [("fast", "several"), *((name, "one") for name in POLICIES)]
+ACTION_MODES = [("fast", "several"), *((name, "one") for name in POLICIES)]
 
 
 def tiny(sentences, name, sequential=False, foresight=(), step_limit=16):
@@ -30,7 +30,11 @@ def tiny(sentences, name, sequential=False, foresight=(), step_limit=16):
     if is_joint:
         name, sizes = "joint-fast", replace(sizes, attention=ATTENTION)
     kind = network_class(name)
-    game = Game(next(iter(kind.paces), "one"), dict.fromkeys(kind.paces, step_limit), sequential)
+    game = Game(
+        next(iter(kind.action_modes), "one"),
+        dict.fromkeys(kind.action_modes, step_limit),
+        sequential,
+    )
     blueprint = Blueprint(name, kind, sizes, schema, lexicon, foresight=foresight)
     model = Model(blueprint, game, torch.device("cpu"))
     with torch.no_grad():
@@ -53,7 +57,7 @@ def state_of(model, batch, parse=None, steps=1):
 
 def algorithm_of(model, corpus, algorithm=None, sources=None, **options):
     """That algorithm, or else the model's pretraining, with its defaults but for ``options``."""
-    modes = model.network.paces
+    modes = model.network.action_modes
     usual = "dagger" if "several" in modes else "cloning" if modes else "joint"
     kind, defaults, _ = ALGORITHMS[algorithm or usual]
     options = replace(defaults, **{"rules": built_in_for(model.schema.layer_names)} | options)

@@ -11,7 +11,7 @@ from parsegym import Edge, InputError, Parser, Sentence
 from parsegym.agents.confidence import calibrate
 from parsegym.data.corpora.sample import sample_corpus
 from parsegym.data.sentence import Confidence
-from tests.agents.models import PACES, tiny
+from tests.agents.models import ACTION_MODES, tiny
 from tests.cli.test_models import run
 
 SURE = Sentence(
@@ -54,13 +54,13 @@ def test_probabilities_match_how_often_parses_of_dev_are_right(trained, small_fi
         assert sure[:, 0].mean() == pytest.approx(sure[:, 1].mean(), abs=0.05)
 
 
-@pytest.mark.parametrize(("name", "pace"), [*PACES, ("joint", None)])
-def test_every_network_has_one_for_each_annotation_whatever_the_batch(name, pace, caplog):
+@pytest.mark.parametrize(("name", "mode"), [*ACTION_MODES, ("joint", None)])
+def test_every_network_has_one_for_each_annotation_whatever_the_batch(name, mode, caplog):
     gold = [
         replace(s, edges=(*s.edges, s.edges[-1]._replace(label="z")))
         for s in sample_corpus("dev")[:8]
     ]
-    parser = Parser(tiny(gold, name, step_limit=4)[0], pace)
+    parser = Parser(tiny(gold, name, step_limit=4)[0], mode)
     parses = parser(gold, confidence=True)
     assert parses == parser(gold) and "not calibrated" in caplog.text
     for parse in parses:

@@ -10,7 +10,7 @@ from parsegym import Edge, InputError, Parser, Sentence
 from parsegym.cli import main
 from parsegym.data.corpora.sample import sample_corpus
 from tests.agents.decoding.test_repair import naive_is_tree
-from tests.agents.models import PACES, tiny
+from tests.agents.models import ACTION_MODES, tiny
 
 GOLD = sample_corpus("dev")[:25]
 
@@ -32,9 +32,9 @@ def with_gaps(gold, rng):
     )
 
 
-@pytest.mark.parametrize(("name", "pace"), [*PACES, ("joint", None)])
-def test_an_untrained_model_keeps_all_that_is_given_and_leaves_no_gap(name, pace):
-    parser, rng = Parser(tiny(GOLD, name, step_limit=4)[0], pace), random.Random(0)
+@pytest.mark.parametrize(("name", "mode"), [*ACTION_MODES, ("joint", None)])
+def test_an_untrained_model_keeps_all_that_is_given_and_leaves_no_gap(name, mode):
+    parser, rng = Parser(tiny(GOLD, name, step_limit=4)[0], mode), random.Random(0)
     partial = [with_gaps(sentence, rng) for sentence in GOLD]
     for given, parse in zip(partial, parser(partial, keep=True, confidence=True), strict=True):
         for column in ("upos", "heads", "deprels"):

@@ -8,7 +8,7 @@ import parsegym
 from parsegym import InputError, Parser, Sentence
 from parsegym.data.corpora.sample import sample_corpus
 from tests.agents.decoding.test_repair import has_cycle, naive_is_tree
-from tests.agents.models import PACES, tiny
+from tests.agents.models import ACTION_MODES, tiny
 
 
 @pytest.fixture(scope="module")
@@ -30,10 +30,10 @@ def test_gold_in_the_input_is_neither_used_nor_passed_on(parser):
         assert replace(given, id=None) == bare
 
 
-@pytest.mark.parametrize(("name", "pace"), PACES)
-def test_even_an_untrained_model_gives_well_formed_parses(name, pace):
+@pytest.mark.parametrize(("name", "mode"), ACTION_MODES)
+def test_even_an_untrained_model_gives_well_formed_parses(name, mode):
     sentences = sample_corpus("dev")[:30]
-    for parsed in Parser(tiny(sentences, name)[0], pace)([*sentences, ["One"]]):
+    for parsed in Parser(tiny(sentences, name)[0], mode)([*sentences, ["One"]]):
         assert naive_is_tree(parsed.heads)
         assert [label == "root" for label in parsed.deprels] == [h == 0 for h in parsed.heads]
         assert "_" not in parsed.upos
@@ -65,7 +65,7 @@ def test_anything_but_text_or_lists_of_words_is_refused(parser, bad):
 def test_the_action_mode_is_the_fastest_with_or_without_moves(trained):
     folder, words = trained / "pretrain", [s.words for s in sample_corpus("test")[:60]]
     parser = parsegym.load(folder)
-    fast, slow = (parser(words, actions=pace) for pace in ("several", "one"))
+    fast, slow = (parser(words, actions=mode) for mode in ("several", "one"))
     assert parser(words) == fast != slow == parsegym.load(folder, actions="one")(words)
 
     def most_actions(parses):

@@ -23,19 +23,19 @@ STORED = Path(__file__).parents[1] / "storage"
 CORPUS = [*sample_corpus("test")[:12], Sentence(("Wugs", "blicked", "the", "Daxes", "."))]
 
 
-def before_repair(folder, pace):
+def before_repair(folder, mode):
     """The parses that ``evaluate`` repairs and scores."""
     model, parses = load_model(folder, torch.device("cpu")), {}
     for batch, encoding in encode_batches(model, Corpus(CORPUS, model.schema)):
         rows = batch.rows.tolist()
         bare = [Sentence(CORPUS[row].words, id=CORPUS[row].id) for row in rows]
-        raw = model.network.decode(encoding, model.space(pace)).raw
+        raw = model.network.decode(encoding, model.space(mode)).raw
         parses |= zip(rows, annotate(bare, raw, model.schema), strict=True)
     return [parses[row] for row in range(len(CORPUS))]
 
 
 @pytest.mark.parametrize(
-    ("name", "pace"),
+    ("name", "mode"),
     [
         ("format-3/interrupted", "one"),
         ("format-3/interrupted", "several"),
@@ -44,9 +44,9 @@ def before_repair(folder, pace):
         ("format-1/interrupted", "one"),
     ],
 )
-def test_it_builds_the_parses_that_evaluate_scores(name, pace):
+def test_it_builds_the_parses_that_evaluate_scores(name, mode):
     policy, parses = parsegym.load_policy(STORED / name), []
-    env = policy.make_env(CORPUS, actions=pace)
+    env = policy.make_env(CORPUS, actions=mode)
     for number in range(len(CORPUS)):
         observation, _ = env.reset(options={"sentence": number})
         is_done = False
@@ -56,12 +56,12 @@ def test_it_builds_the_parses_that_evaluate_scores(name, pace):
             observation, _, terminated, truncated, _ = env.step(action)
             is_done = terminated or truncated
         parses.append(env.unwrapped.current_parse())
-    assert parses == before_repair(STORED / name, pace)
+    assert parses == before_repair(STORED / name, mode)
 
 
-@pytest.mark.parametrize("pace", ["one", "several"])
-def test_a_batch_of_episodes_at_different_steps_is_played_as_each_alone(trained, pace):
-    policy = parsegym.load_policy(trained / "pretrain", actions=pace)
+@pytest.mark.parametrize("mode", ["one", "several"])
+def test_a_batch_of_episodes_at_different_steps_is_played_as_each_alone(trained, mode):
+    policy = parsegym.load_policy(trained / "pretrain", actions=mode)
     envs = policy.make_env(CORPUS, num_envs=5, max_length=30, step_limit=16)
     observations, _ = envs.reset(seed=0)
     mixed = 0
@@ -74,10 +74,10 @@ def test_a_batch_of_episodes_at_different_steps_is_played_as_each_alone(trained,
     assert mixed
 
 
-@pytest.mark.parametrize("pace", ["one", "several"])
-def test_an_outside_loop_can_train_it(trained, pace):
+@pytest.mark.parametrize("mode", ["one", "several"])
+def test_an_outside_loop_can_train_it(trained, mode):
     torch.manual_seed(0)
-    policy = parsegym.load_policy(trained / "pretrain", actions=pace)
+    policy = parsegym.load_policy(trained / "pretrain", actions=mode)
     envs = policy.make_env(CORPUS[:2], num_envs=32, max_length=30)
     optimiser, earned = torch.optim.Adam(policy.parameters(), 3e-3), []
     for _ in range(25):
@@ -96,18 +96,18 @@ def test_an_outside_loop_can_train_it(trained, pace):
 
 
 @pytest.mark.parametrize("constituents", [None, "gold"])
-@pytest.mark.parametrize("pace", ["one", "several"])
-def test_its_environment_pays_what_training_pays(pace, constituents):
+@pytest.mark.parametrize("mode", ["one", "several"])
+def test_its_environment_pays_what_training_pays(mode, constituents):
     model, policy = load_model(find_model("en-dm"), torch.device("cpu")), parsegym.load_policy()
     sentences = [*CORPUS[:4], replace(CORPUS[4], brackets=None), CORPUS[-1]]
     corpus, rows = Corpus(sentences, model.schema), torch.arange(len(sentences))
     task = Task(corpus, RewardSettings(consistency=8), None, constituents or "own")
-    training, batch = task.environment(model.space(pace)), corpus.batch(rows)
+    training, batch = task.environment(model.space(mode)), corpus.batch(rows)
     encoding = model.network.encode(model.features(corpus.forms)[batch.words], batch.lengths)
     episodes = training.reset(batch, task.chart(batch, encoding))
 
     envs = policy.make_env(
-        sentences, len(rows), consistency=8, constituents=constituents, actions=pace
+        sentences, len(rows), consistency=8, constituents=constituents, actions=mode
     )
     envs.autoreset_mode = AutoresetMode.DISABLED
     observations, _ = envs.reset(options={"sentence": rows.numpy()})

@@ -1,4 +1,4 @@
-"""The game and its worth in plain Python on strings, as a reference for the tensors."""
+"""The game and its potential in plain Python on strings, as a reference for the tensors."""
 
 from collections import Counter
 
@@ -64,7 +64,7 @@ class NaiveGame:
         self.terminated = not acted
         self.truncated = acted and self.steps == self.step_limit
 
-    def worth(self, word, units):
+    def potential(self, word, units):
         right = annotations(self.gold)
         columns = {"tag": self.gold.upos, "syn": self.gold.heads, "sem": self.gold.edges}
         return sum(

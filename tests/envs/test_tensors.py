@@ -20,7 +20,7 @@ from tests.envs.cases import ID, SMALL
 CORPUS = [sentence for sentence in sample_corpus("dev") if len(sentence) <= 9][:30]
 OPTIONS = {"corpus": CORPUS, "max_length": 9, "erase": True, "consistency": 1.0, "step_cost": 0.1}
 DEVICES = ["cpu", *["cuda"] * torch.cuda.is_available()]
-PACES = pytest.mark.parametrize("pace", ["one", "several"])
+ACTION_MODES = pytest.mark.parametrize("mode", ["one", "several"])
 
 
 def random_actions(env, state, generator):
@@ -29,11 +29,11 @@ def random_actions(env, state, generator):
     return (draws * choices).long().to(env.device)
 
 
-@PACES
+@ACTION_MODES
 @pytest.mark.parametrize("device", DEVICES)
-def test_it_agrees_with_the_vector_view(pace, device):
-    env, generator = TensorEnv(**OPTIONS, actions=pace, device=device), torch.manual_seed(0)
-    view = gymnasium.make_vec(ID, 4, **OPTIONS, actions=pace, autoreset_mode="Disabled")
+def test_it_agrees_with_the_vector_view(mode, device):
+    env, generator = TensorEnv(**OPTIONS, actions=mode, device=device), torch.manual_seed(0)
+    view = gymnasium.make_vec(ID, 4, **OPTIONS, actions=mode, autoreset_mode="Disabled")
     state = env.init(torch.arange(4))
     view.reset(options={"sentence": np.arange(4)})
     for _ in range(5):
@@ -47,9 +47,9 @@ def test_it_agrees_with_the_vector_view(pace, device):
     assert env.parses(state) == view.current_parses()
 
 
-@PACES
-def test_no_call_changes_a_state_leaves_its_device_or_uses_numpy(pace, sample_task, monkeypatch):
-    env = TensorEnv(sample_task, split="dev", actions=pace, erase=True, consistency=1.0)
+@ACTION_MODES
+def test_no_call_changes_a_state_leaves_its_device_or_uses_numpy(mode, sample_task, monkeypatch):
+    env = TensorEnv(sample_task, split="dev", actions=mode, erase=True, consistency=1.0)
     rows, generator = torch.arange(6), torch.manual_seed(0)
     state = env.init(rows)
     monkeypatch.delattr(torch, "from_numpy")
@@ -87,14 +87,14 @@ def test_a_narrower_width_changes_only_the_padding():
         torch.testing.assert_close(narrow.rewards, wide.rewards[:, :9])
 
 
-ERASING = {pace: TensorEnv(**OPTIONS, actions=pace, step_limit=99) for pace in ("one", "several")}
+ERASING = {mode: TensorEnv(**OPTIONS, actions=mode, step_limit=99) for mode in ("one", "several")}
 
 
-@PACES
+@ACTION_MODES
 @settings(max_examples=20)
 @given(st.integers(0, 2**31), st.integers(0, 25))
-def test_with_erase_the_oracle_reaches_gold_from_random_states(pace, seed, steps):
-    env, generator = ERASING[pace], torch.Generator().manual_seed(seed)
+def test_with_erase_the_oracle_reaches_gold_from_random_states(mode, seed, steps):
+    env, generator = ERASING[mode], torch.Generator().manual_seed(seed)
     rows = torch.randint(len(CORPUS), (4,), generator=generator)
     state = env.init(rows)
     for _ in range(steps):

@@ -12,7 +12,7 @@ from parsegym.data.corpus import Corpus
 from parsegym.data.schema import Schema
 from parsegym.envs.oracle import spread_layers
 from parsegym.rewards import balance
-from tests.agents.models import PACES, algorithm_of, encode, state_of, tiny
+from tests.agents.models import ACTION_MODES, algorithm_of, encode, state_of, tiny
 from tests.envs.cases import CHASE, SLEEP
 
 # The first word has a head alone, and the last has a tag alone.
@@ -56,8 +56,8 @@ def test_the_oracle_builds_what_is_known_and_stops(actions):
     assert (state.parse.tags > 0).tolist() == [[False, True, True]]
 
 
-@pytest.mark.parametrize(("name", "pace"), PACES)
-def test_no_gradient_reaches_the_logits_of_a_gap(name, pace):
+@pytest.mark.parametrize(("name", "mode"), ACTION_MODES)
+def test_no_gradient_reaches_the_logits_of_a_gap(name, mode):
     model, corpus = tiny([CHASE, GAPS], name)
     batch, encoding = encode(model, corpus, [1])
     state = state_of(model, batch)
@@ -70,7 +70,7 @@ def test_no_gradient_reaches_the_logits_of_a_gap(name, pace):
 
     simple, heads = (x.detach().requires_grad_() for x in (scores.simple, scores.syn.heads))
     leaves = scores._replace(simple=simple, syn=scores.syn._replace(heads=heads, labels=labels))
-    policy = model.network.distribution(leaves, model.space(pace), state)
+    policy = model.network.distribution(leaves, model.space(mode), state)
     policy.gold_log_likelihood(batch.gold, spread_layers(batch.known, 3)[:, None]).sum().backward()
     assert (heads.grad[0].abs().sum(-1) > 1e-5).tolist() == [True, True, False]
     assert (simple.grad[0, :, 2:].abs().sum(-1) > 1e-5).tolist() == [False, True, True]
@@ -155,14 +155,14 @@ def test_gaps_in_the_graph_are_neither_scored_nor_paid():
     assert not corpus.unreachable().any()
 
 
-@pytest.mark.parametrize(("name", "pace"), PACES)
-def test_gaps_in_the_graph_carry_no_loss(name, pace):
+@pytest.mark.parametrize(("name", "mode"), ACTION_MODES)
+def test_gaps_in_the_graph_carry_no_loss(name, mode):
     model, corpus = tiny([CHASE, HOLES], name)
     batch, encoding = encode(model, corpus, [1])
     state = state_of(model, batch)
     scores = model.network(encoding.memory, state)
     edges = scores.sem.heads.detach().requires_grad_()
     scores = scores._replace(sem=scores.sem._replace(heads=edges))
-    policy = model.network.distribution(scores, model.space(pace), state)
+    policy = model.network.distribution(scores, model.space(mode), state)
     policy.gold_log_likelihood(batch.gold, spread_layers(batch.known, 3)[:, None]).sum().backward()
     assert (edges.grad[0].abs().sum(-1) > 1e-5).tolist() == [False, True, False]

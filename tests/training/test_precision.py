@@ -8,8 +8,8 @@ import torch
 from torch import nn
 
 import parsegym
+from parsegym.agents.modules.bfloat16 import bfloat16_training
 from parsegym.agents.modules.layers import BiLSTM
-from parsegym.agents.modules.lowered import lowered
 from parsegym.data.corpora.sample import sample_corpus
 from parsegym.training import hardware
 from parsegym.training.optimiser import Optimiser
@@ -42,14 +42,14 @@ def test_gradients_are_those_of_float32_but_for_rounding(sentences):
             (y - target).square().sum(), [x, *network.parameters()]
         )
 
-    exact, rounded, again = map(run, (nullcontext(), lowered(network), nullcontext()))
+    exact, rounded, again = map(run, (nullcontext(), bfloat16_training(network), nullcontext()))
     assert all(0 < error(*pair) < 0.03 for pair in zip(rounded, exact, strict=True))
     assert all(error(*pair) < 1e-6 for pair in zip(again, exact, strict=True))
 
 
 def test_an_lstm_is_not_rounded():
     network, x, lengths = BiLSTM(64, 64, 1), torch.randn(2, 8, 64), torch.tensor([7, 4])
-    with lowered(network):
+    with bfloat16_training(network):
         found = network(x, lengths)
     assert torch.equal(found, network(x, lengths))
 

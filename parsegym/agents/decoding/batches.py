@@ -14,7 +14,7 @@ from parsegym.data.corpus import Batch, Corpus
 from parsegym.data.decode import annotate
 from parsegym.data.parse import token_mask
 from parsegym.data.sentence import Sentence
-from parsegym.envs.game import Pace
+from parsegym.envs.game import ActionMode
 
 _BATCH_TOKENS = {"cpu": 2_500, "other": 20_000}
 
@@ -56,12 +56,12 @@ def parse_batch(
     corpus: Corpus,
     batch: Batch,
     encoding: Encoding,
-    pace: Pace | None,
+    action_mode: ActionMode | None,
     keep: bool = False,
 ) -> Outcome:
     """With ``keep``, the batch's gold is taken as given."""
     locks = Locks.of(batch) if keep else None
-    decoded = model.network.decode(encoding, model.space(pace), locks)
+    decoded = model.network.decode(encoding, model.space(action_mode), locks)
     places, cells = batch.rows.tolist(), _columns(corpus, batch, encoding, decoded.parse.tags)
     given = [*map(corpus.sentences.__getitem__, places)]
     parsed = annotate(given, decoded.parse, model.schema, decoded.chart, cells)

@@ -5,11 +5,11 @@ from typing import Any
 from parsegym.agents.distributions.base import Distribution
 from parsegym.agents.distributions.one_action import OneActionDistribution
 from parsegym.agents.distributions.several_actions import SeveralActionsDistribution
-from parsegym.envs.game import Pace
+from parsegym.envs.game import ActionMode
 
 __all__ = ["DISTRIBUTIONS", "Distribution"]
 
-DISTRIBUTIONS: dict[Pace, type[Distribution[Any]]] = {
+DISTRIBUTIONS: dict[ActionMode, type[Distribution[Any]]] = {
     "several": SeveralActionsDistribution,
     "one": OneActionDistribution,
 }

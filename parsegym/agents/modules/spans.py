@@ -22,7 +22,7 @@ _CHUNK = {"cpu": 2**18, "other": 2**26}
 @dataclass
 class SpanScores:
     score: Callable[[Tensor], Tensor]
-    """From a boolean chart [B, N, N + 1], what it is worth to make those spans constituents."""
+    """From a boolean chart [B, N, N + 1], the score of making those spans constituents."""
     label: Callable[[Tensor], Tensor]
     """From a boolean chart, the chart of those spans' likeliest labels."""
     spans: Tensor

@@ -21,7 +21,7 @@ from parsegym.data.lexicon import Lexicon
 from parsegym.data.parse import Parse
 from parsegym.data.schema import Schema
 from parsegym.envs.environment import Transition
-from parsegym.envs.game import ActionSpace, Pace
+from parsegym.envs.game import ActionMode, ActionSpace
 
 
 class Architecture(NamedTuple):
@@ -98,8 +98,8 @@ class Decoded(NamedTuple):
 class Network(nn.Module, ABC):
     """An encoder, scorers of spans and columns on it, and a way to parse."""
 
-    paces: ClassVar[tuple[Pace, ...]] = ()
-    """Those that it can play at, the fastest first."""
+    action_modes: ClassVar[tuple[ActionMode, ...]] = ()
+    """The action modes that the network can play in, the fastest first."""
     erases: ClassVar[bool] = False
     """Whether it plays ERASE."""
 

@@ -17,7 +17,7 @@ from parsegym.agents.networks.policy import PolicyNetwork, tags_only
 from parsegym.agents.scores import PairScores, Scores
 from parsegym.data.parse import SEM, TAG
 from parsegym.data.schema import Schema
-from parsegym.envs.game import ActionSpace, Pace, State
+from parsegym.envs.game import ActionMode, ActionSpace, State
 
 _SLOPE = 0.1
 
@@ -25,10 +25,10 @@ _SLOPE = 0.1
 class FastNetwork(PolicyNetwork):
     """Its scores say what each annotation should be, whether or not the parse has it already.
 
-    Playing all the changes that follow is one pace, and each token's surest is the other.
+    Playing all the changes that follow is one action mode, and each token's surest is the other.
     """
 
-    paces, erases, plays_every_layer = ("several", "one"), True, True
+    action_modes, erases, plays_every_layer = ("several", "one"), True, True
     # Tags are learned soonest, and the graph last.
     layer_weights = (0.5, 1.0, 2.0)
 
@@ -129,8 +129,8 @@ class FastNetwork(PolicyNetwork):
         own = own[:, 1:].contiguous()
         return Scores(self.simple(own), pairs.get("syn"), pairs.get("sem"), self.value(own)[..., 0])
 
-    def action_scores(self, scores: Scores, state: State, pace: Pace) -> Scores:
-        return self.changes(scores, state) if pace == "one" else scores
+    def action_scores(self, scores: Scores, state: State, action_mode: ActionMode) -> Scores:
+        return self.changes(scores, state) if action_mode == "one" else scores
 
     def repair_scores(self, memory: Tensor, state: State, space: ActionSpace[Any]) -> Scores:
         scores = self(memory, state)

@@ -16,13 +16,13 @@ from parsegym.agents.scores import NOTHING, Scores
 from parsegym.data.parse import SYN, Parse
 from parsegym.data.rows import select_rows
 from parsegym.envs.environment import Environment, Transition
-from parsegym.envs.game import ActionSpace, Pace, State
+from parsegym.envs.game import ActionMode, ActionSpace, State
 
 
 class PolicyNetwork(Network):
     """A policy with its value baseline. Only ``forward`` runs at each step."""
 
-    paces: ClassVar[tuple[Pace, ...]] = ("one",)
+    action_modes: ClassVar[tuple[ActionMode, ...]] = ("one",)
     layer_weights: ClassVar[tuple[float, ...]] = (1.0, 1.0, 1.0)
     """Of tags, syntax and semantics in gold's loss."""
     plays_every_layer: ClassVar[bool] = False
@@ -31,15 +31,15 @@ class PolicyNetwork(Network):
     def __init__(self, blueprint: Blueprint) -> None:
         super().__init__(blueprint)
         # Only a network that scores what a parse has already can say how sure it is of that.
-        rules, spares_surest = blueprint.foresight, "several" in self.paces
+        rules, spares_surest = blueprint.foresight, "several" in self.action_modes
         self.foresight = RulePenalty(rules, spares_surest, blueprint.schema) if rules else None
 
     @abstractmethod
     def forward(self, memory: Tensor, state: State) -> Scores:
         """Score each action, given ``Encoding.memory`` and the parse so far."""
 
-    def action_scores(self, scores: Scores, state: State, pace: Pace) -> Scores:
-        """The logits that the distribution of ``pace`` takes, if ``forward`` gives others."""
+    def action_scores(self, scores: Scores, state: State, action_mode: ActionMode) -> Scores:
+        """The scores of ``forward``, as the logits that ``action_mode`` needs."""
         return scores
 
     def repair_scores(self, memory: Tensor, state: State, space: ActionSpace[Any]) -> Scores:
@@ -87,15 +87,15 @@ class PolicyNetwork(Network):
         tags, _, labels, graph = state.parse
         has_begun = (tags.any(1) | labels.any(1) | graph.flatten(1).any(1)) & (not space.sequential)
         scores = self(memory, state._replace(steps=state.steps + has_begun))
-        return locks.narrow(scores, rates_what_is="several" in self.paces)
+        return locks.narrow(scores, rates_what_is="several" in self.action_modes)
 
     def distribution(
         self, scores: Scores, space: ActionSpace[Any], state: State, taught: Tensor | None = None
     ) -> Distribution[Any]:
-        scores = self.action_scores(scores, state, space.pace)
+        scores = self.action_scores(scores, state, space.action_mode)
         if taught is not None:
             scores = scores.learning_only(taught)
-        return DISTRIBUTIONS[space.pace](space, state, scores)
+        return DISTRIBUTIONS[space.action_mode](space, state, scores)
 
     @torch.no_grad()
     def play(

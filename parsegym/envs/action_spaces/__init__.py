@@ -1,11 +1,14 @@
-"""The two paces at which the game is played."""
+"""The two action modes: one action a token a step, or several."""
 
 from typing import Any
 
 from parsegym.envs.action_spaces.one_action import Actions, OneAction
 from parsegym.envs.action_spaces.several_actions import SeveralActions
-from parsegym.envs.game import ActionSpace, Pace
+from parsegym.envs.game import ActionMode, ActionSpace
 
 __all__ = ["ACTION_SPACES", "Actions", "OneAction", "SeveralActions"]
 
-ACTION_SPACES: dict[Pace, type[ActionSpace[Any]]] = {"several": SeveralActions, "one": OneAction}
+ACTION_SPACES: dict[ActionMode, type[ActionSpace[Any]]] = {
+    "several": SeveralActions,
+    "one": OneAction,
+}

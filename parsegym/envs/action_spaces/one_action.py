@@ -30,7 +30,7 @@ class Actions(NamedTuple):
 
 
 class OneAction(ActionSpace[Actions]):
-    pace = "one"
+    action_mode = "one"
 
     @staticmethod
     def default_step_limit(sequential: bool) -> int:

@@ -1,4 +1,4 @@
-"""The fast pace: in one step, a token takes as many actions as it likes."""
+"""The fast action mode: in one step, a token takes as many actions as it likes."""
 
 from collections.abc import Sequence
 
@@ -20,7 +20,7 @@ class SeveralActions(ActionSpace[Parse]):
     As integers, 0 leaves an edge alone too, and the value after the last label erases it.
     """
 
-    pace = "several"
+    action_mode = "several"
 
     @staticmethod
     def default_step_limit(sequential: bool) -> int:

@@ -1,4 +1,4 @@
-"""One PettingZoo agent's action, and its mask, at each pace."""
+"""One PettingZoo agent's action, and its mask, in each action mode."""
 
 from typing import Any
 
@@ -72,5 +72,5 @@ class _Pairs(_Integers):
 
 def agent_actions(episodes: ArrayEpisodes, factored: bool) -> _Integers:
     """Several actions a step are always factored: their combinations are too many."""
-    is_pair = episodes.space.pace == "one" and not factored
+    is_pair = episodes.space.action_mode == "one" and not factored
     return _Pairs(episodes) if is_pair else _Integers(episodes)

@@ -11,7 +11,7 @@ from parsegym.agents.model import Model
 from parsegym.agents.networks.base import Encoding
 from parsegym.data.corpus import Batch, Corpus
 from parsegym.data.parse import Parse
-from parsegym.envs.game import Pace
+from parsegym.envs.game import ActionMode
 from parsegym.envs.oracle import spread_layers
 from parsegym.rewards.functions import stored_name
 from parsegym.rewards.table import RewardSettings
@@ -83,7 +83,7 @@ class AlgorithmOptions:
 class PlayOptions(AlgorithmOptions):
     """The options of every algorithm that plays the game."""
 
-    actions: Pace | None = option(
+    actions: ActionMode | None = option(
         "one",
         "How many actions a word takes at each step of the run's episodes. one is the paper's "
         "game. With several, an episode is a whole draft followed by revisions. In pretraining "
@@ -104,7 +104,7 @@ class Algorithm(ABC):
     phase: ClassVar[Phase] = "pretrain"
     epochs: ClassVar[int] = 20
     """The default budget."""
-    teaches: ClassVar[Pace | None] = None
+    teaches: ClassVar[ActionMode | None] = None
     """The action mode that the network must have, and that the trained model parses in."""
     counts_judgements: ClassVar[bool] = False
     """Whether it logs ``JUDGED``, so that ``--judgements`` can be its budget."""

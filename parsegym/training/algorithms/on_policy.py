@@ -72,7 +72,7 @@ class OnPolicy(Algorithm):
         """Pretraining's loss in the states that were visited, summed over them."""
         network, width = self.model.policy, batch.words.shape[1]
         space, weights = (
-            self.model.space(network.paces[0]),
+            self.model.space(network.action_modes[0]),
             self.gold_slot_weights(batch.known, width),
         )
 

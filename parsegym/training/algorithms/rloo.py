@@ -12,7 +12,7 @@ from parsegym.data.corpus import Batch
 from parsegym.data.parse import Parse
 from parsegym.data.rows import select_rows
 from parsegym.envs.environment import Environment
-from parsegym.envs.game import Pace, State
+from parsegym.envs.game import ActionMode, State
 from parsegym.training.algorithms.base import JUDGED, Loss
 from parsegym.training.algorithms.on_policy import OnPolicy, Trajectories
 from parsegym.training.algorithms.rl_options import RewardOptions
@@ -23,7 +23,7 @@ from parsegym.training.options import between, option
 class LeaveOneOutOptions(RewardOptions):
     learning_rate: float = 2e-3
     encoder_rate: float = 2e-5
-    actions: Pace | None = None
+    actions: ActionMode | None = None
     consistency: float = 0.5
     samples: int = option(
         8, "How many parses of each sentence are sampled and compared.", between(2, 256)
@@ -58,7 +58,7 @@ class LeaveOneOut(OnPolicy):
     def loss(self, batch: Batch, encoding: Encoding) -> Loss:
         size, count, space = len(batch.lengths), self.options.samples, self.env.space
         owners = torch.arange(size, device=batch.lengths.device).repeat_interleave(count)
-        revises = space.pace == "several" and not space.sequential and space.step_limit > 1
+        revises = space.action_mode == "several" and not space.sequential and space.step_limit > 1
         draw = self._revisions if revises and not self.env.step_cost else self._episodes
         parse, log_probs, costs = draw(batch, encoding, owners)
         potentials, judged = self._judge(batch, encoding, parse, owners)

@@ -12,7 +12,7 @@ from parsegym.agents.networks.base import Encoding
 from parsegym.agents.scores import NEVER, PairScores
 from parsegym.data.corpus import Batch
 from parsegym.data.parse import head_mask
-from parsegym.envs.game import Pace
+from parsegym.envs.game import ActionMode
 from parsegym.rewards.rules import Subject
 from parsegym.training.algorithms.rl_options import RuleOptions
 from parsegym.training.algorithms.self_training import SelfTraining, Target
@@ -25,7 +25,7 @@ _GIVEN = 100.0
 class SearchOptions(RuleOptions):
     learning_rate: float = 2e-3
     encoder_rate: float = 2e-5
-    actions: Pace | None = None
+    actions: ActionMode | None = None
     rehearsal: float = 1.0
     constituents: Literal["own", "gold"] = "gold"
 
@@ -60,7 +60,7 @@ class Search(SelfTraining):
             if own:
                 chart = torch.where(is_given[:, None, None], chart, own.label(chosen))
             state = state._replace(parse=with_heads(state.parse, heads, scores.syn))
-            if space.pace == "several":
+            if space.action_mode == "several":
                 scores = teacher(seen.memory, state)
                 graph = teacher.distribution(scores, space, state).mode().graph
                 state = state._replace(parse=state.parse._replace(graph=graph))

@@ -11,7 +11,7 @@ from parsegym.agents.model import Model
 from parsegym.agents.networks.base import Encoding
 from parsegym.data.corpus import Batch
 from parsegym.data.parse import Parse, mixed
-from parsegym.envs.game import Pace
+from parsegym.envs.game import ActionMode
 from parsegym.training.algorithms.base import Algorithm, Loss
 from parsegym.training.algorithms.cloning import Cloning, CloningOptions
 from parsegym.training.algorithms.dagger import Dagger, DaggerOptions
@@ -27,7 +27,7 @@ _FOLLOWING = 0.01
 class SelfTrainingOptions(RLOptions):
     learning_rate: float = 2e-3
     encoder_rate: float = 2e-5
-    actions: Pace | None = None
+    actions: ActionMode | None = None
     rehearsal: float = 1.0
 
 

@@ -9,10 +9,10 @@ import torch
 
 from parsegym.data.rows import select_rows
 from parsegym.envs.oracle import spread_layers
-from tests.agents.models import PACES, encode, random_state, state_of, tiny
+from tests.agents.models import ACTION_MODES, encode, random_state, state_of, tiny
 from tests.envs.cases import CHASE, SLEEP
 
-paces = pytest.mark.parametrize(("name", "pace"), PACES)
+modes = pytest.mark.parametrize(("name", "mode"), ACTION_MODES)
 GAPS = replace(
     CHASE,
     upos=("_", *CHASE.upos[1:]),
@@ -37,7 +37,7 @@ def outcomes(model, encoding, space, state, row, token):
     after = space.step(state, actions).parse
     policy = model.network.decide(encoding, space, state, rows).distribution
     chances = policy.log_prob(actions)[:, token].exp()
-    if space.pace == "one":  # a target that is not read is written as 0
+    if space.action_mode == "one":  # a target that is not read is written as 0
         is_own = (options[:, 1] == 0) | (space.kinds[options[:, 0]] > 3) | (options[:, 0] == 2)
     else:  # nor can a tag or a head be left out, or be written again
         is_own = (space.pack(state, actions)[:, token] == options).all(1)
@@ -48,26 +48,26 @@ def outcomes(model, encoding, space, state, row, token):
     return options[is_own], chances[is_own], after.select(is_own)
 
 
-@paces
+@modes
 @pytest.mark.parametrize("sequential", [False, True])
 @torch.no_grad()
-def test_the_probabilities_of_all_actions_add_up_to_one(name, pace, sequential):
+def test_the_probabilities_of_all_actions_add_up_to_one(name, mode, sequential):
     model, corpus = tiny(SENTENCES, name, sequential)
     batch, encoding = encode(model, corpus, [0, 1, 2, 3] * 3)
-    space = model.space(pace)
+    space = model.space(mode)
     state = random_state(space, batch, batch.known)
     for row, token in product(range(12), range(3)):
         _, chances, _ = outcomes(model, encoding, space, state, row, token)
         assert chances.sum().item() == pytest.approx(1, abs=1e-4)
 
 
-@paces
+@modes
 @pytest.mark.parametrize("is_empty", [True, False])
 @torch.no_grad()
-def test_actions_are_drawn_as_often_as_their_probability_says(name, pace, is_empty):
+def test_actions_are_drawn_as_often_as_their_probability_says(name, mode, is_empty):
     model, corpus = tiny([CHASE, SLEEP], name)
     batch, encoding = encode(model, corpus, [1, 0])
-    space, rows = model.space(pace), torch.zeros(10_000, dtype=torch.long)
+    space, rows = model.space(mode), torch.zeros(10_000, dtype=torch.long)
     state = state_of(model, batch) if is_empty else random_state(space, batch)
     options, chances, _ = outcomes(model, encoding, space, state, 0, 0)
     state = select_rows(state, rows)
@@ -83,29 +83,29 @@ def test_actions_are_drawn_as_often_as_their_probability_says(name, pace, is_emp
     assert not policy.entropy()[:, 2].any()
 
 
-@pytest.mark.parametrize("pace", ["one", "several"])
-def test_without_labels_to_choose_the_entropy_is_that_of_the_actions(pace):
+@pytest.mark.parametrize("mode", ["one", "several"])
+def test_without_labels_to_choose_the_entropy_is_that_of_the_actions(mode):
     plain = replace(
         CHASE, deprels=("d",) * 3, edges=tuple(e._replace(label="x") for e in CHASE.edges)
     )
     model, corpus = tiny([plain], "fast")
     batch, encoding = encode(model, corpus, [0])
-    space = model.space(pace)
+    space = model.space(mode)
     state = random_state(space, batch)
     _, chances, _ = outcomes(model, encoding, space, state, 0, 1)
     entropy = model.network.decide(encoding, space, state).distribution.entropy()
     assert entropy[0, 1].item() == pytest.approx(torch.special.entr(chances).sum().item(), abs=1e-4)
 
 
-@paces
+@modes
 @pytest.mark.parametrize("sequential", [False, True])
 @torch.no_grad()
 def test_golds_likelihood_is_the_mean_log_probability_of_the_oracles_actions(
-    name, pace, sequential
+    name, mode, sequential
 ):
     model, corpus = tiny([CHASE], name, sequential)
     batch, encoding = encode(model, corpus, [0] * 4000)
-    space, state = model.space(pace), state_of(model, batch)
+    space, state = model.space(mode), state_of(model, batch)
     for _ in range(4):
         policy = model.network.decide(encoding, space, state).distribution
         actions = space.oracle(state, batch.gold)

@@ -7,18 +7,18 @@ from parsegym.data.corpora.sample import sample_corpus
 from parsegym.data.schema import Schema
 from parsegym.rewards import rule_breaking
 from parsegym.rewards.structure import dominated
-from tests.agents.models import PACES, encode, random_state, state_of, tiny
+from tests.agents.models import ACTION_MODES, encode, random_state, state_of, tiny
 from tests.envs.cases import CHASE
 
 RULES = ["heads", "tree", "acyclic", "command"]
 
 
-@pytest.mark.parametrize(("name", "pace"), PACES)
+@pytest.mark.parametrize(("name", "mode"), ACTION_MODES)
 @torch.no_grad()
-def test_the_rule_penalty_keeps_a_policy_from_breaking_the_rules_that_it_is_shown(name, pace):
+def test_the_rule_penalty_keeps_a_policy_from_breaking_the_rules_that_it_is_shown(name, mode):
     model, corpus = tiny(sample_corpus("dev")[:30], name, foresight=RULES)
     batch, encoding = encode(model, corpus, range(30))
-    encoding.chart, space = corpus.chart(batch), model.space(pace)
+    encoding.chart, space = corpus.chart(batch), model.space(mode)
     state = random_state(space, batch)
     state.parse.heads[:], state.parse.labels[:] = batch.gold.heads, batch.gold.labels
     heads, under = state.parse.heads, dominated(state.parse.heads)

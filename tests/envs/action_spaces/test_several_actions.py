@@ -1,4 +1,4 @@
-"""The fast pace, against one-action play."""
+"""The fast action mode, against one-action play."""
 
 import pytest
 import torch

@@ -39,7 +39,7 @@ def sentences(draw):
     ),
     seed=st.integers(0, 2**32),
 )
-def test_rewards_sum_to_the_worth_of_the_state(gold, weights, rules, seed):
+def test_rewards_sum_to_the_potential_of_the_state(gold, weights, rules, seed):
     corpus = [gold, CHASE, SLEEP]
     env = started(corpus=corpus, reward_weights=weights, **rules)
     reference, units = naive.NaiveGame(gold, **rules), naive.units(corpus, weights)
@@ -53,6 +53,6 @@ def test_rewards_sum_to_the_worth_of_the_state(gold, weights, rules, seed):
         assert observation in env.observation_space
         assert (terminated, truncated) == (reference.terminated, reference.truncated)
         assert env.current_parse() == reference.sentence()
-        worths = [reference.worth(word, units) for word in range(1, WIDTH + 1)]
-        assert totals.tolist() == approx(worths, abs=1e-5)
+        potentials = [reference.potential(word, units) for word in range(1, WIDTH + 1)]
+        assert totals.tolist() == approx(potentials, abs=1e-5)
     assert terminated or truncated

@@ -55,21 +55,21 @@ def test_what_gold_has_filled_carries_no_loss():
     assert torch.equal(weights == 0, is_right)
 
 
-@pytest.mark.parametrize("pace", ["several", "one"])
+@pytest.mark.parametrize("mode", ["several", "one"])
 @pytest.mark.parametrize("phase", ["pretrain", "rl"])
 @pytest.mark.parametrize("sequential", [False, True])
-def test_a_layer_without_gold_is_built_and_read_but_not_taught(pace, phase, sequential):
+def test_a_layer_without_gold_is_built_and_read_but_not_taught(mode, phase, sequential):
     trees, graphs = replace(CHASE, edges=None), replace(CHASE, heads=None, deprels=None)
     model, corpus = tiny([trees, graphs], "fast", sequential)
     seen = []
     model.network.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[1].parse))
     name, own = ("reinforce", {"consistency": 0}) if phase == "rl" else ("dagger", {})
-    algorithm = algorithm_of(model, corpus, name, actions=pace, **own)
+    algorithm = algorithm_of(model, corpus, name, actions=mode, **own)
     algorithm.loss(*encode(model, corpus, [1] * 20)).value.backward()
     assert any(parse.labels.all(1).any() for parse in seen)
     assert not model.network.pairs["syn"].query.weight.grad.any()
     assert model.network.pairs["sem"].query.weight.grad.any()
     if phase == "rl":  # the rules do teach it
-        algorithm = algorithm_of(model, corpus, name, actions=pace)
+        algorithm = algorithm_of(model, corpus, name, actions=mode)
         algorithm.loss(*encode(model, corpus, [1] * 20)).value.backward()
         assert model.network.pairs["syn"].query.weight.grad.any()

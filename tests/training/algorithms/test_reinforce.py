@@ -69,8 +69,8 @@ def test_expected_gradient_through_the_game():
     logits = torch.zeros(2, 2, 4, requires_grad=True)  # step, word, NOTHING TOP_PRED A B
     loss = tabular(Sentence(("a", "b"), upos=("A", "B")), logits, 0.1, gamma=0.6)(200_000)
     loss.value.backward()
-    worth = torch.tensor([[0, 0, 0.5, -0.5], [0, 0, -0.5, 0.5]])
-    expected = torch.stack([0.8 * worth / 3, 8 / 9 * worth / 3])
+    potential = torch.tensor([[0, 0, 0.5, -0.5], [0, 0, -0.5, 0.5]])
+    expected = torch.stack([0.8 * potential / 3, 8 / 9 * potential / 3])
     torch.testing.assert_close(logits.grad / (-0.67 / 2), expected, atol=0.003, rtol=0)
     assert loss.logs["episode/length"].item() == pytest.approx(1 + 8 / 9, abs=0.01)
 
@@ -82,7 +82,7 @@ TREE = Sentence(
 EVERY_TREE = [*product(*([h for h in range(4) if h != word] for word in (1, 2, 3)))]
 
 
-def worths(heads):
+def potentials(heads):
     """Each word's under the task, and under the rules at weight 6. A unit is 1/3, a fault -1."""
     task = [1 / 3 if mine == gold else -1 / 3 for mine, gold in zip(heads, TREE.heads, strict=True)]
     found = naive.heads_faults(heads, [(1, 3)]), naive.tree_faults(heads)
@@ -108,8 +108,8 @@ def test_one_step_has_the_gradient_of_the_expected_reward():
     expected = own_faults_only = 0
     for heads in EVERY_TREE:
         log_probs = log_probs_of(logits[0], heads)
-        expected += log_probs.sum().exp() * worths(heads).sum()
-        own_faults_only += log_probs.sum().exp().detach() * worths(heads).sum(0) @ log_probs
+        expected += log_probs.sum().exp() * potentials(heads).sum()
+        own_faults_only += log_probs.sum().exp().detach() * potentials(heads).sum(0) @ log_probs
     wanted, wrong = (
         torch.autograd.grad(x, logits, retain_graph=True)[0] for x in (expected, own_faults_only)
     )
@@ -124,7 +124,7 @@ def test_two_steps_have_the_documented_estimator():
     estimator = 0
     for first, second in product(EVERY_TREE, repeat=2):
         log_probs = log_probs_of(logits[0], first), log_probs_of(logits[1], second)
-        (task, rules), (last_task, last_rules) = worths(first), worths(second)
+        (task, rules), (last_task, last_rules) = potentials(first), potentials(second)
         later = last_task - task
         returns = (
             task + 0.5 * later.sum() / 3 + last_rules.sum(),

@@ -42,17 +42,17 @@ def test_the_gradient_points_where_that_of_the_expected_reward_does():
     policy, expected = model.policy.decide(encoding, space, draft).distribution, 0
     for heads in product((0, 2, 3), (0, 1, 3), (0, 1, 2)):
         parse = draft.parse._replace(heads=torch.tensor([heads]))
-        worth = judges.short_arcs(Sentence(TREE.words, heads=heads), TREE)
-        expected += worth * policy.log_prob(parse).sum().exp()
+        potential = judges.short_arcs(Sentence(TREE.words, heads=heads), TREE)
+        expected += potential * policy.log_prob(parse).sum().exp()
     exact = gradient(-expected)
     sampled = gradient(algorithm.loss(*encode(model, corpus, [0] * 2000)).value)
     assert torch.cosine_similarity(exact, sampled, 0) > 0.98
 
 
-@pytest.mark.parametrize(("name", "pace"), [("fast", "several"), ("fast", "one"), ("paper", "one")])
-def test_no_parse_is_judged_twice_and_the_network_reads_a_sentence_once(name, pace, monkeypatch):
+@pytest.mark.parametrize(("name", "mode"), [("fast", "several"), ("fast", "one"), ("paper", "one")])
+def test_no_parse_is_judged_twice_and_the_network_reads_a_sentence_once(name, mode, monkeypatch):
     model, corpus = tiny([Sentence(("a", "b"), heads=(2, 0), deprels=("x", "x"))], name)
-    options = {"algorithm": "rloo", "actions": pace, "consistency": 0, "samples": 32}
+    options = {"algorithm": "rloo", "actions": mode, "consistency": 0, "samples": 32}
     algorithm = algorithm_of(model, corpus, reward=("tests.training.judges:short_arcs",), **options)
     batch, encoding = encode(model, corpus, [0])
     monkeypatch.delattr(type(model.network), "in_context")
@@ -62,4 +62,4 @@ def test_no_parse_is_judged_twice_and_the_network_reads_a_sentence_once(name, pa
     loss = algorithm.loss(batch, encoding)
     parses = [parse for parse, _ in judges.calls]
     assert 1 < len(parses) == len({*parses}) == loss.logs[rloo.JUDGED] <= 9
-    assert sizes == [1, 1] if pace == "several" else sizes[0] == 32
+    assert sizes == [1, 1] if mode == "several" else sizes[0] == 32

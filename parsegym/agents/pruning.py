@@ -9,7 +9,7 @@ from typing import Any, Literal, cast, get_args
 from torch import Tensor
 
 from parsegym.agents.model import Model
-from parsegym.agents.modules.lowered import cpu_has, lower
+from parsegym.agents.modules.bfloat16 import cpu_has, to_bfloat16
 from parsegym.agents.networks.fast import FastNetwork
 from parsegym.data.columns import column_names
 from parsegym.data.parse import LAYERS, MODEL_LAYERS, SYN, Parse, check_layers
@@ -30,7 +30,7 @@ class _SoonSettled(SeveralActions):
         return (before.heads == after.heads).all(1)
 
 
-def trimmed(model: Model, layers: Collection[str] | None, precision: Precision) -> Model:
+def pruned(model: Model, layers: Collection[str] | None, precision: Precision) -> Model:
     """A copy that shares its weights. Layers that ``layers`` rest on are still worked out."""
     if precision not in get_args(Precision):
         raise InputError(f"precision must be one of {get_args(Precision)}, not {precision!r}")
@@ -45,19 +45,19 @@ def trimmed(model: Model, layers: Collection[str] | None, precision: Precision) 
         schema = _schema_for(model, layers)
         network.keep_only(schema)
     if precision == "bfloat16":
-        lower(network)
+        to_bfloat16(network)
     elif precision == "int8":
         cast(FastNetwork, network).quantise()
         if cpu_has("avx512_bf16"):
             # For the layers whose inputs have no known range.
-            lower(network)
+            to_bfloat16(network)
         if schema.layers[SYN] and not model.game.sequential:
             spaces["several"] = _SoonSettled
     return model.with_network(network, schema, spaces)
 
 
 def unasked_fields(schema: Schema, layers: Collection[str] | None) -> dict[str, Any]:
-    """None, for each field of a sentence that ``trimmed``'s model fills only on the way."""
+    """None, for each field of a sentence that ``pruned``'s model fills only on the way."""
     if layers is None:
         return {}
     fields: dict[str, list[str]] = {
@@ -71,7 +71,7 @@ def unasked_fields(schema: Schema, layers: Collection[str] | None) -> dict[str, 
 
 def fastest(model: Model) -> Precision:
     """What ``auto`` stands for in parsing."""
-    if not model.is_lowerable or model.device.type != "cpu":
+    if not model.allows_low_precision or model.device.type != "cpu":
         return "float32"
     if _takes_int8(model):
         return "int8" if model.blueprint.sizes.hidden >= _LEAST_HIDDEN else "float32"

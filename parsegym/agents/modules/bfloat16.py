@@ -20,16 +20,16 @@ def cpu_has(instructions: str) -> bool:
     return getattr(torch.cpu, f"_is_{instructions}_supported", bool)()
 
 
-def lower(module: nn.Module) -> None:
-    """Lower the larger layers inside ``module`` for good, to parse. No weight is written to."""
+def to_bfloat16(module: nn.Module) -> None:
+    """Make the larger layers of ``module`` compute in bfloat16, for parsing. Weights are kept."""
     for layer in filter(_is_larger, module.modules()):
         weights = [x.detach().bfloat16() for x in layer.parameters()]
         layer.forward = partial(_lstm if isinstance(layer, nn.LSTM) else _linear, weights)
 
 
 @contextmanager
-def lowered(module: nn.Module) -> Iterator[None]:
-    """The same for a forward pass that learns, but for LSTMs, which would learn less well."""
+def bfloat16_training(module: nn.Module) -> Iterator[None]:
+    """Inside the block, larger linear layers compute in bfloat16. LSTMs would learn less well."""
     layers = [x for x in module.modules() if isinstance(x, nn.Linear) and _is_larger(x)]
     for layer in layers:
         vars(layer)["forward"] = partial(_linear, [*layer.parameters()])
