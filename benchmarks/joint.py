@@ -9,9 +9,9 @@ import tyro
 from harness import data_folder, redwoods_flags, table, train, treebank
 
 import parsegym
-from parsegym.agents.decoding.search import EXACT_WORDS, best_headed_tree
 from parsegym.data.corpora import load_corpus
 from parsegym.data.corpus import Corpus
+from parsegym.decoding.search import EXACT_WORDS, best_headed_tree
 from parsegym.scoring.inspection import inspect_corpus
 from parsegym.storage.folder import load_model
 

@@ -11,7 +11,7 @@ from harness import table
 import parsegym
 from parsegym.agents.model import Game
 from parsegym.agents.networks.policy import PolicyNetwork
-from parsegym.agents.scores import Scores
+from parsegym.decoding.scores import Scores
 from parsegym.envs.game import State
 from parsegym.storage.folder import load_model
 

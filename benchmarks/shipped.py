@@ -12,7 +12,8 @@ import parsegym
 from parsegym.data.corpora import load_corpus
 from parsegym.data.domains import by_domain
 from parsegym.data.output import write_text
-from parsegym.storage.folder import DESCRIPTION, PACKAGED, WEIGHTS
+from parsegym.storage.finding import PACKAGED
+from parsegym.storage.folder import DESCRIPTION, WEIGHTS
 from parsegym.storage.tensor_files import checksum, read_tensors, write_tensors
 from parsegym.training.options import Options as Training
 

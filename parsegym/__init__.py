@@ -13,11 +13,11 @@ from parsegym.errors import InputError
 from parsegym.scoring import score
 
 if TYPE_CHECKING:
-    from parsegym.agents.parser import Parser
     from parsegym.envs import parallel_env
     from parsegym.envs.recording import record_episodes
+    from parsegym.parsing.loading import load, load_policy
+    from parsegym.parsing.parser import Parser
     from parsegym.scoring.agents import evaluate_agent
-    from parsegym.storage.folder import load, load_policy
     from parsegym.training.run import train
 
 __all__ = [
@@ -42,9 +42,9 @@ __all__ = [
 # These need torch, which takes seconds to import, so they load on first use.
 _LAZY = {
     "evaluate_agent": "parsegym.scoring.agents",
-    "load": "parsegym.storage.folder",
-    "load_policy": "parsegym.storage.folder",
-    "Parser": "parsegym.agents.parser",
+    "load": "parsegym.parsing.loading",
+    "load_policy": "parsegym.parsing.loading",
+    "Parser": "parsegym.parsing.parser",
     "parallel_env": "parsegym.envs",
     "record_episodes": "parsegym.envs.recording",
     "train": "parsegym.training.run",

@@ -1,1 +1,1 @@
-"""The policy, the episodes that it plays, and the parser made of it."""
+"""Networks, their distributions over actions, and the episodes that they play."""

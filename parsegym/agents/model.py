@@ -8,7 +8,6 @@ from typing import Any, cast
 import torch
 from torch import Tensor
 
-from parsegym.agents.confidence import Calibration
 from parsegym.agents.networks.base import Blueprint, Network
 from parsegym.agents.networks.policy import PolicyNetwork
 from parsegym.data.schema import Schema
@@ -18,6 +17,8 @@ from parsegym.envs.game import ActionMode, ActionSpace
 from parsegym.errors import InputError
 from parsegym.text import Tokeniser
 
+Calibration = Mapping[str, Sequence[float]]
+"""For each layer, the regression behind its confidence scores: two weights and a bias."""
 Spaces = Mapping[ActionMode, type[ActionSpace[Any]]]
 # Row 0 of these tables stands for all that the lexicon lacks.
 _LEXICAL = ("base.words.weight", "base.spellings.weight")

@@ -14,6 +14,7 @@ from torch.nn import functional
 
 from parsegym.agents.distributions import Distribution
 from parsegym.agents.model import Model
+from parsegym.agents.play import decide
 from parsegym.agents.readers import PredictedConstituents
 from parsegym.data.characters import is_by_character, to_characters
 from parsegym.data.parse import LAYERS, Parse
@@ -169,7 +170,7 @@ class Policy(nn.Module):
         state = state._replace(parse=parse, steps=read("step")[:, 0])
         self._features = self._features.to(device)
         encoding = self.network.encode(self._features[words[:, :width]], lengths)
-        decision = self.network.decide(encoding, space, state)
+        decision = decide(self.network, encoding, space, state)
         distribution = ActionDistribution(decision.distribution, shape)
         values = decision.scores.values.float() * (words[:, :width] > 0)
         return distribution, distribution.by_token(values)

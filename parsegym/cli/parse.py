@@ -14,9 +14,6 @@ from typing import Annotated
 import torch
 import tyro
 
-from parsegym.agents.parser import Parser
-from parsegym.agents.pruning import Precision
-from parsegym.agents.windows import windows
 from parsegym.cli.workers import in_order
 from parsegym.data.files import checked_path
 from parsegym.data.formats import Format, format_corpus, format_of, stream_corpus, write_corpus
@@ -28,7 +25,11 @@ from parsegym.data.sentence import Sentence
 from parsegym.devices import find_device
 from parsegym.envs.game import ActionMode
 from parsegym.errors import InputError
-from parsegym.storage.folder import DEFAULT_MODEL, SHIPPED, find_model, load_model, model_files
+from parsegym.parsing.parser import Parser
+from parsegym.parsing.pruning import Precision
+from parsegym.parsing.windows import windows
+from parsegym.storage.finding import DEFAULT_MODEL, SHIPPED, find_model
+from parsegym.storage.folder import load_model, model_files
 from parsegym.text import TextFormat
 
 _log = logging.getLogger(__name__)

@@ -1,4 +1,4 @@
-"""Annotation that a parse has to keep. ``agents/decoding/locks.py`` holds the network to it."""
+"""Annotation that a parse has to keep. ``decoding/locks.py`` holds the network to it."""
 
 from dataclasses import replace
 from typing import Any

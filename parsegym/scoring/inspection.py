@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import torch
 
-from parsegym.agents.decoding.search import EXACT_WORDS
 from parsegym.data.brackets import plain_label
 from parsegym.data.corpus import Corpus
 from parsegym.data.parse import SYN
 from parsegym.data.schema import Schema
 from parsegym.data.sentence import BLANK, NO_HEAD, Sentence, default_tag_column
+from parsegym.decoding.search import EXACT_WORDS
 from parsegym.envs.action_spaces import OneAction
 from parsegym.rewards.rules import RuleSet, Subject
 from parsegym.rewards.structure import headless

@@ -6,7 +6,8 @@ from parsegym.agents.readers import Encodings
 from parsegym.data.corpus import Corpus
 from parsegym.data.files import PathLike
 from parsegym.errors import InputError
-from parsegym.storage.folder import find_model, load_model
+from parsegym.storage.finding import find_model
+from parsegym.storage.folder import load_model
 
 
 def load_encodings(name: PathLike, corpus: Corpus) -> Encodings:

@@ -1,9 +1,7 @@
 """The model folder: weights as safetensors, and everything else as versioned JSON."""
 
 import json
-import logging
-import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, fields
 from pathlib import Path
@@ -17,22 +15,15 @@ from parsegym.agents.model import Game, Model
 from parsegym.agents.modules.pretrained import EncoderSpec
 from parsegym.agents.modules.sizes import AttentionSizes, Sizes
 from parsegym.agents.networks.base import Blueprint
-from parsegym.agents.parser import Parser
-from parsegym.agents.policy import Policy
-from parsegym.agents.pruning import Precision
-from parsegym.data.files import PathLike, checked_path
+from parsegym.data.files import PathLike
 from parsegym.data.lexicon import Lexicon
 from parsegym.data.output import atomic_path
 from parsegym.data.schema import Schema
-from parsegym.devices import find_device
-from parsegym.envs.game import ActionMode
 from parsegym.errors import InputError, enough_memory
 from parsegym.storage.migration import migrate_description, migrate_tensors, network_class
-from parsegym.storage.stored_config import stored_rules, without_paths
+from parsegym.storage.stored_config import without_paths
 from parsegym.storage.tensor_files import CHECKSUM, checksum, read_note, read_tensors, write_tensors
 from parsegym.text import Tokeniser
-
-_log = logging.getLogger(__name__)
 
 FORMAT = 4
 DESCRIPTION, WEIGHTS, CHECKPOINT = "model.json", "model.safetensors", "checkpoint.safetensors"
@@ -42,55 +33,6 @@ Description = dict[str, Any]
 SMALLER_MODEL = "free some, or train a model with a lower --hidden-size or --encoder-layers"
 # A description waits under the checksum of its weights, until those are in place.
 _PENDING = ".model.{}.json"
-SHIPPED, DEFAULT_MODEL = ("en-dm", "en-ud"), "en-dm"
-"""The models that come with the package."""
-PACKAGED = Path(__file__).parents[1] / "models"
-_HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
-
-
-def load(
-    folder: PathLike = DEFAULT_MODEL,
-    device: str = "auto",
-    actions: ActionMode | None = None,
-    *,
-    layers: Collection[str] | None = None,
-    precision: Precision = "auto",
-) -> Parser:
-    """The parser ``en-dm`` or ``en-ud``, or that in a folder, or ``owner/name`` on the Hub."""
-    model = load_model(find_model(folder), find_device(device))
-    return Parser(model, actions, layers=layers, precision=precision)
-
-
-def load_policy(
-    folder: PathLike = DEFAULT_MODEL, device: str = "auto", actions: ActionMode = "one"
-) -> Policy:
-    """The policy in that folder, to act in the environments of its ``make_env``."""
-    description = read_description(folder := find_model(folder))
-    model = load_model(folder, find_device(device), description)
-    if not model.network.action_modes:
-        raise InputError("holds a joint parser, which plays no game", folder)
-    return Policy(model, actions, stored_rules(description["config"]))
-
-
-def find_model(name: PathLike) -> Path:
-    """The folder of that name, or else our own model's, or the local copy of the Hub's."""
-    path = Path(checked_path(name)).expanduser()
-    if str(name) in SHIPPED and not path.is_dir():
-        return PACKAGED / path
-    # A slip in the name of a local folder is not sent anywhere.
-    if not isinstance(name, str) or not _HUB_NAME.fullmatch(name) or path.parent.exists():
-        return path
-    from huggingface_hub import hf_hub_download
-
-    try:
-        folder = Path(hf_hub_download(name, DESCRIPTION)).parent
-        # A snapshot's folder is named after its commit, and both files must be of the same.
-        hf_hub_download(name, WEIGHTS, revision=folder.name)
-    except Exception as error:  # the kinds differ between the library's versions
-        reason = (str(error).strip() or repr(error)).splitlines()[0]
-        message = f"is no folder, and no parsegym model that the Hugging Face Hub gave ({reason})"
-        raise InputError(message, name) from error
-    return folder
 
 
 def model_files(folder: Path) -> list[Path]:

@@ -19,8 +19,8 @@ from parsegym.agents.modules.layers import (
 from parsegym.agents.modules.pairs import EDGE_BIAS, PairScorer
 from parsegym.agents.networks.base import Blueprint
 from parsegym.agents.networks.policy import PolicyNetwork
-from parsegym.agents.scores import Scores
 from parsegym.data.parse import head_grid
+from parsegym.decoding.scores import Scores
 from parsegym.envs.game import State
 
 

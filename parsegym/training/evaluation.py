@@ -6,15 +6,15 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from parsegym.agents.confidence import Calibration, Evidence, calibrate, judged
-from parsegym.agents.decoding.batches import Outcome, encode_batches, parse_batch
-from parsegym.agents.model import Model
+from parsegym.agents.model import Calibration, Model
 from parsegym.data.corpus import Corpus
 from parsegym.data.domains import by_domain
 from parsegym.data.parse import LAYERS, SEM, SYN, TAG, annotated
 from parsegym.data.sentence import Sentence
 from parsegym.envs.environment import Environment
 from parsegym.envs.game import ActionMode
+from parsegym.parsing.batches import Outcome, encode_batches, parse_batch
+from parsegym.parsing.confidence import Evidence, calibrate, judged
 from parsegym.rewards import balance
 from parsegym.rewards.rules import Subject
 from parsegym.scoring import score

@@ -10,7 +10,7 @@ import torch
 
 from parsegym.agents.model import Model
 from parsegym.agents.modules.bfloat16 import cpu_has
-from parsegym.agents.pruning import fastest
+from parsegym.parsing.pruning import fastest
 from parsegym.training.options import between, option
 
 

@@ -12,9 +12,9 @@ from typing import Any
 import torch
 
 from parsegym.agents.model import Model
-from parsegym.agents.pruning import pruned
 from parsegym.data.output import write_text
 from parsegym.errors import InputError
+from parsegym.parsing.pruning import pruned
 from parsegym.rewards.table import REWARDS
 from parsegym.storage.checkpoint import Progress, open_checkpoint, save_checkpoint
 from parsegym.storage.folder import CHECKPOINT, METRICS, Description, describe, save_model

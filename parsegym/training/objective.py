@@ -7,6 +7,7 @@ from parsegym.agents.modules.sizes import discriminator_sizes
 from parsegym.agents.networks.base import Encoding
 from parsegym.data.corpus import Batch
 from parsegym.data.parse import Parse
+from parsegym.parsing.decode import guess
 from parsegym.rewards.rules import Subject
 from parsegym.training.algorithms.base import Algorithm, Loss
 from parsegym.training.algorithms.columns import column_loss
@@ -57,7 +58,7 @@ class Objective:
         self, batch: Batch, encoding: Encoding, parse: Parse | None, gold_chart: Tensor | None
     ) -> tuple[Tensor, Tensor]:
         """Each [B, R]: which rules the model's own parse obeys, and which ones gold does."""
-        parse = parse or self.model.network.guess(encoding, self.model.space())
+        parse = parse or guess(self.model.network, encoding, self.model.space())
         of_gold = self.rules.holds(batch.gold, Subject.of(batch, gold_chart), self.corpus)
         used = of_gold & self.rules.applicable(batch.known)
         return self.rules.holds(parse, Subject.of(batch, encoding.chart), self.corpus), used

@@ -19,11 +19,11 @@ from parsegym.errors import InputError
 from parsegym.rewards.rules import built_in_for
 from parsegym.rewards.table import REWARDS
 from parsegym.storage.checkpoint import read_header
+from parsegym.storage.finding import find_model
 from parsegym.storage.folder import (
     CHECKPOINT,
     DESCRIPTION,
     Description,
-    find_model,
     read_blueprint,
     read_description,
     read_tokeniser,

@@ -10,12 +10,14 @@ from gymnasium.vector import AutoresetMode
 
 import parsegym
 from parsegym import InputError, Sentence
-from parsegym.agents.decoding.batches import encode_batches
 from parsegym.data.corpora.sample import sample_corpus
 from parsegym.data.corpus import Corpus
 from parsegym.data.decode import annotate
+from parsegym.parsing.batches import encode_batches
+from parsegym.parsing.decode import decode
 from parsegym.rewards.table import RewardSettings
-from parsegym.storage.folder import find_model, load_model
+from parsegym.storage.finding import find_model
+from parsegym.storage.folder import load_model
 from parsegym.training.task import Task
 
 STORED = Path(__file__).parents[1] / "storage"
@@ -29,7 +31,7 @@ def before_repair(folder, mode):
     for batch, encoding in encode_batches(model, Corpus(CORPUS, model.schema)):
         rows = batch.rows.tolist()
         bare = [Sentence(CORPUS[row].words, id=CORPUS[row].id) for row in rows]
-        raw = model.network.decode(encoding, model.space(mode)).raw
+        raw = decode(model.network, encoding, model.space(mode)).raw
         parses |= zip(rows, annotate(bare, raw, model.schema), strict=True)
     return [parses[row] for row in range(len(CORPUS))]
 

@@ -49,7 +49,7 @@ def test_workers_end_with_a_killed_command():
 def test_the_output_is_the_same_on_any_number_of_cores(
     trained, tmp_path, capfd, monkeypatch, format
 ):
-    monkeypatch.setattr("parsegym.agents.windows._SMALL_WINDOW", 300)
+    monkeypatch.setattr("parsegym.parsing.windows._SMALL_WINDOW", 300)
     parsegym.write_corpus(sample_corpus("test"), path := tmp_path / "in.conllu")
     outputs = []
     for jobs in (1, 2):
@@ -65,7 +65,7 @@ def test_the_output_is_the_same_on_any_number_of_cores(
 def test_what_the_workers_leave_out_is_counted_once(
     trained, tmp_path, capfd, caplog, monkeypatch, format
 ):
-    monkeypatch.setattr("parsegym.agents.windows._SMALL_WINDOW", 300)
+    monkeypatch.setattr("parsegym.parsing.windows._SMALL_WINDOW", 300)
     sentences = sample_corpus("test")
     parsegym.write_corpus(sentences, path := tmp_path / "in.conllu")
     run(capfd, "parse", trained / "pretrain", path, "--format", format, "--jobs", 2)

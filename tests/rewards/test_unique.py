@@ -6,12 +6,12 @@ from dataclasses import replace
 import torch
 
 from parsegym import Edge, Sentence
-from parsegym.agents.decoding.repair import find_faults, repair
 from parsegym.agents.modules.rule_penalty import RulePenalty
-from parsegym.agents.scores import PairScores, Scores
 from parsegym.data.corpus import Corpus
 from parsegym.data.parse import MODEL_LAYERS, SEM
 from parsegym.data.schema import Schema
+from parsegym.decoding.repair import find_faults, repair
+from parsegym.decoding.scores import PairScores, Scores
 from parsegym.envs.action_spaces import SeveralActions
 from parsegym.rewards import RuleSet
 from parsegym.rewards.structure import Edges, outranked, unique_faults

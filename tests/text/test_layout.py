@@ -6,7 +6,7 @@ import pytest
 
 import parsegym
 from parsegym.cli import main
-from parsegym.storage.folder import SHIPPED
+from parsegym.storage.finding import SHIPPED
 from tests.text.test_everyday_text import CASES, case
 from tests.text.toy_corpora import DEFAULT, split
 

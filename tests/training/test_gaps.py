@@ -7,6 +7,7 @@ import pytest
 import torch
 
 import parsegym
+from parsegym.agents.play import distribution
 from parsegym.cli import main
 from parsegym.data.corpus import Corpus
 from parsegym.data.schema import Schema
@@ -70,7 +71,7 @@ def test_no_gradient_reaches_the_logits_of_a_gap(name, mode):
 
     simple, heads = (x.detach().requires_grad_() for x in (scores.simple, scores.syn.heads))
     leaves = scores._replace(simple=simple, syn=scores.syn._replace(heads=heads, labels=labels))
-    policy = model.network.distribution(leaves, model.space(mode), state)
+    policy = distribution(model.network, leaves, model.space(mode), state)
     policy.gold_log_likelihood(batch.gold, spread_layers(batch.known, 3)[:, None]).sum().backward()
     assert (heads.grad[0].abs().sum(-1) > 1e-5).tolist() == [True, True, False]
     assert (simple.grad[0, :, 2:].abs().sum(-1) > 1e-5).tolist() == [False, True, True]
@@ -163,6 +164,6 @@ def test_gaps_in_the_graph_carry_no_loss(name, mode):
     scores = model.network(encoding.memory, state)
     edges = scores.sem.heads.detach().requires_grad_()
     scores = scores._replace(sem=scores.sem._replace(heads=edges))
-    policy = model.network.distribution(scores, model.space(mode), state)
+    policy = distribution(model.network, scores, model.space(mode), state)
     policy.gold_log_likelihood(batch.gold, spread_layers(batch.known, 3)[:, None]).sum().backward()
     assert (edges.grad[0].abs().sum(-1) > 1e-5).tolist() == [False, True, False]

@@ -5,8 +5,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from parsegym.agents.distributions.base import Distribution, Pick, categorical_entropy
-from parsegym.agents.scores import FIRST_TAG, NEVER, Scores, likeliest
 from parsegym.data.parse import SEM, SYN, TAG, Parse, has_arc, has_parents
+from parsegym.decoding.scores import FIRST_TAG, NEVER, Scores, likeliest
 from parsegym.envs.game import ActionSpace, State
 
 

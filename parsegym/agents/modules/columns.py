@@ -5,9 +5,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from parsegym.agents.modules.layers import embedding
-from parsegym.agents.scores import NEVER, likeliest
 from parsegym.data.columns import LEMMAS
 from parsegym.data.schema import Schema
+from parsegym.decoding.scores import NEVER, likeliest
 
 _HIDDEN = 96
 

@@ -5,8 +5,8 @@ from torch import Tensor, nn
 
 from parsegym.agents.modules.layers import SCALAR_GAIN, embedding, zeroed
 from parsegym.agents.modules.sizes import Sizes
-from parsegym.agents.scores import PairScores
 from parsegym.data.rows import at_places
+from parsegym.decoding.scores import PairScores
 
 _MAX_DISTANCE = 16
 _DISTANCES = 2 * _MAX_DISTANCE + 2

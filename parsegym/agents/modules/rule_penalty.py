@@ -6,9 +6,9 @@ import torch
 from torch import Tensor, nn
 
 from parsegym.agents.modules.layers import LogitOffsets
-from parsegym.agents.scores import NEVER, PairScores, Scores
 from parsegym.data.parse import head_grid, head_mask, token_mask
 from parsegym.data.schema import Schema, core_mask
+from parsegym.decoding.scores import NEVER, PairScores, Scores
 from parsegym.envs.game import State
 from parsegym.rewards import rule_breaking
 from parsegym.rewards.structure import dominated, outranked

@@ -8,10 +8,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from parsegym.agents.decoding.search import best_constituents
 from parsegym.agents.modules.layers import embedding, zeroed
-from parsegym.agents.scores import likeliest
 from parsegym.data.parse import span_mask, token_mask
+from parsegym.decoding.scores import likeliest
+from parsegym.decoding.search import best_constituents
 from parsegym.rewards.structure import headed_spans
 
 _MAX_LENGTH = 16

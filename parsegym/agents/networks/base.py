@@ -10,17 +10,15 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from parsegym.agents.decoding.locks import Locks
 from parsegym.agents.modules.columns import ColumnScorer
 from parsegym.agents.modules.layers import BaseEncoder, SentenceDropout
 from parsegym.agents.modules.pretrained import EncoderSpec
 from parsegym.agents.modules.sizes import Sizes
 from parsegym.agents.modules.spans import SpanScorer, SpanScores
-from parsegym.agents.scores import Scores
 from parsegym.data.lexicon import Lexicon
 from parsegym.data.parse import Parse
 from parsegym.data.schema import Schema
-from parsegym.envs.environment import Transition
+from parsegym.decoding.scores import Scores
 from parsegym.envs.game import ActionMode, ActionSpace
 
 
@@ -81,20 +79,6 @@ class Encoding:
         return self.spans.chart(self.lengths) if self.spans else None
 
 
-class Decoded(NamedTuple):
-    """How a network parsed a batch."""
-
-    episodes: list[Transition]
-    """The joint parser plays none."""
-    raw: Parse
-    """The parse before any repair; of the joint parser, each word's likeliest head."""
-    repaired: Tensor
-    """[B, 3]: which layers of ``raw`` needed repair."""
-    parse: Parse
-    chart: Tensor | None
-    """[B, N, N + 1]: the best constituents that agree with the tree of ``parse``."""
-
-
 class Network(nn.Module, ABC):
     """An encoder, scorers of spans and columns on it, and a way to parse."""
 
@@ -149,16 +133,6 @@ class Network(nn.Module, ABC):
     def prepare(self, shared: Tensor) -> Tensor:
         """``Encoding.memory``"""
         return shared
-
-    @abstractmethod
-    def guess(self, encoding: Encoding, space: ActionSpace[Any]) -> Parse:
-        """``Decoded.raw`` alone."""
-
-    @abstractmethod
-    def decode(
-        self, encoding: Encoding, space: ActionSpace[Any], locks: Locks | None = None
-    ) -> Decoded:
-        """Parse greedily, and make the result well formed, as far as ``locks`` allow."""
 
     @abstractmethod
     def confidence_scores(

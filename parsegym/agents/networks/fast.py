@@ -14,9 +14,9 @@ from parsegym.agents.modules.quantised import Int8BiLSTM, Int8Linear, normalised
 from parsegym.agents.modules.relations import RELATIONS, adjacency, relations
 from parsegym.agents.networks.base import Blueprint
 from parsegym.agents.networks.policy import PolicyNetwork, tags_only
-from parsegym.agents.scores import PairScores, Scores
 from parsegym.data.parse import SEM, TAG
 from parsegym.data.schema import Schema
+from parsegym.decoding.scores import PairScores, Scores
 from parsegym.envs.game import ActionMode, ActionSpace, State
 
 _SLOPE = 0.1

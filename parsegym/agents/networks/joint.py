@@ -1,61 +1,19 @@
 """The Consistency paper's joint constituency and dependency parser."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from parsegym.agents.decoding.locks import Locks
-from parsegym.agents.decoding.search import best_headed_tree, best_tree
 from parsegym.agents.modules.attention import AttentionStack
 from parsegym.agents.modules.layers import BiLSTM, SentenceDropout
 from parsegym.agents.modules.pairs import PairScorer
-from parsegym.agents.modules.spans import SpanScores
-from parsegym.agents.networks.base import Blueprint, Decoded, Encoding, Network
-from parsegym.agents.scores import FIRST_TAG, PairScores, Scores
-from parsegym.data.parse import LAYERS, NO_HEAD, Parse, head_mask, token_mask
+from parsegym.agents.networks.base import Blueprint, Encoding, Network
+from parsegym.data.parse import Parse, head_mask
+from parsegym.decoding.joint import JointScores
+from parsegym.decoding.scores import Scores
 from parsegym.envs.game import ActionSpace
-
-
-class JointScores(NamedTuple):
-    """Log-probabilities, of the layers that the model has."""
-
-    tags: Tensor | None
-    """[B, N, tags]"""
-    arcs: PairScores | None
-    lengths: Tensor
-    width: int
-
-    def as_scores(self) -> Scores:
-        zeros = torch.zeros(len(self.lengths), self.width, FIRST_TAG, device=self.lengths.device)
-        simple = zeros if self.tags is None else torch.cat([zeros, self.tags], -1)
-        return Scores(simple, self.arcs, None, zeros[..., 0])
-
-    def greedy(self) -> Parse:
-        """Each word's likeliest tag and head, whatever the others take."""
-        return self._parse(self.arcs.heads.argmax(-1) if self.arcs else None)
-
-    def decode(self, spans: SpanScores | None) -> tuple[Parse, Tensor | None]:
-        """The best tree together with its chart [B, N, N + 1]."""
-        if not self.arcs:
-            return self._parse(None), spans.chart(self.lengths) if spans else None
-        if not spans:
-            nothing = torch.zeros_like(self.arcs.heads, dtype=torch.bool)
-            return self._parse(best_tree(self.arcs.heads, nothing, self.lengths)), None
-        chosen, heads = best_headed_tree(spans.scores, self.arcs.heads, self.lengths)
-        return self._parse(heads), spans.label(chosen)
-
-    def _parse(self, heads: Tensor | None) -> Parse:
-        words = token_mask(self.lengths, self.width)
-        parse = Parse.empty(len(words), self.width, words.device)
-        if self.tags is not None:
-            parse = parse._replace(tags=(self.tags.argmax(-1) + 1) * words)
-        if self.arcs and heads is not None:
-            rows, tokens = words.nonzero().unbind(1)
-            parse.labels[words] = self.arcs.labels(rows, tokens, heads[words]).argmax(-1) + 1
-            parse = parse._replace(heads=heads.masked_fill(~words, NO_HEAD))
-        return parse
 
 
 class JointNetwork(Network):
@@ -79,23 +37,6 @@ class JointNetwork(Network):
 
     def in_context(self, words: Tensor, lengths: Tensor) -> Tensor:
         return self.attention(self.encoder(words, lengths) if self.encoder else words, lengths)
-
-    def guess(self, encoding: Encoding, space: ActionSpace[Any]) -> Parse:
-        return self(encoding).greedy()
-
-    def decode(
-        self, encoding: Encoding, space: ActionSpace[Any], locks: Locks | None = None
-    ) -> Decoded:
-        scores, lengths = self(encoding), encoding.lengths
-        repaired = lengths.new_zeros(len(lengths), len(LAYERS), dtype=torch.bool)
-        parse, chart = scores.decode(encoding.spans)
-        if locks:
-            # The joint search finds only projective trees, and what is given may be none.
-            free, parse = parse, locks.mend(parse, lengths, scores.as_scores(), space.schema)
-            if encoding.spans and chart is not None:
-                moved = (parse.heads != free.heads).any(1)[:, None, None]
-                chart = torch.where(moved, encoding.spans.chart(lengths, parse.heads), chart)
-        return Decoded([], scores.greedy(), repaired, parse, chart)
 
     def confidence_scores(
         self, encoding: Encoding, parse: Parse, space: ActionSpace[Any]

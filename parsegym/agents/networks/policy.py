@@ -3,19 +3,12 @@
 from abc import abstractmethod
 from typing import Any, ClassVar
 
-import torch
 from torch import Tensor
 
-from parsegym.agents.decoding.locks import Locks
-from parsegym.agents.decoding.repair import find_faults, repair
-from parsegym.agents.distributions import DISTRIBUTIONS, Distribution
 from parsegym.agents.modules.rule_penalty import RulePenalty
-from parsegym.agents.networks.base import Blueprint, Decoded, Encoding, Network
-from parsegym.agents.rollout import Decision, final_parse, rollout
-from parsegym.agents.scores import NOTHING, Scores
-from parsegym.data.parse import SYN, Parse
-from parsegym.data.rows import select_rows
-from parsegym.envs.environment import Environment, Transition
+from parsegym.agents.networks.base import Blueprint, Encoding, Network
+from parsegym.data.parse import Parse
+from parsegym.decoding.scores import NOTHING, Scores
 from parsegym.envs.game import ActionMode, ActionSpace, State
 
 
@@ -48,94 +41,6 @@ class PolicyNetwork(Network):
         scores = self(memory, tags_only(state))
         nothing = scores.simple[..., NOTHING, None]
         return scores._replace(sem=scores.sem and scores.sem.less(nothing))
-
-    def decide(
-        self,
-        encoding: Encoding,
-        space: ActionSpace[Any],
-        state: State,
-        rows: Tensor | None = None,
-        taught: Tensor | None = None,
-        locks: Locks | None = None,
-    ) -> Decision:
-        """The policy in ``state``, whose sentences are the encoding's ``rows`` [R], or all.
-
-        With ``taught`` [R, 3], the other layers' logits get no gradient.
-        """
-        memory = encoding.memory if rows is None else encoding.memory.index_select(0, rows)
-        if locks:
-            scores = penalised = self._under(locks, memory, state, rows, space)
-        else:
-            scores = penalised = self(memory, state)
-        # An empty parse rules nothing out.
-        if self.foresight and state.steps.any():
-            chart = encoding.chart if "heads" in self.foresight.costs else None
-            chart = chart if chart is None or rows is None else chart[rows]
-            penalised = self.foresight(scores, state, chart)
-        return Decision(self.distribution(penalised, space, state, taught), scores)
-
-    def _under(
-        self,
-        locks: Locks,
-        memory: Tensor,
-        state: State,
-        rows: Tensor | None,
-        space: ActionSpace[Any],
-    ) -> Scores:
-        locks = locks if rows is None else select_rows(locks, rows)
-        # A network need not look at the parse at step 0, but here it may hold something already.
-        tags, _, labels, graph = state.parse
-        has_begun = (tags.any(1) | labels.any(1) | graph.flatten(1).any(1)) & (not space.sequential)
-        scores = self(memory, state._replace(steps=state.steps + has_begun))
-        return locks.narrow(scores, rates_what_is="several" in self.action_modes)
-
-    def distribution(
-        self, scores: Scores, space: ActionSpace[Any], state: State, taught: Tensor | None = None
-    ) -> Distribution[Any]:
-        scores = self.action_scores(scores, state, space.action_mode)
-        if taught is not None:
-            scores = scores.learning_only(taught)
-        return DISTRIBUTIONS[space.action_mode](space, state, scores)
-
-    @torch.no_grad()
-    def play(
-        self, encoding: Encoding, space: ActionSpace[Any], locks: Locks | None = None
-    ) -> list[Transition]:
-        """Greedy episodes."""
-        env, width = Environment(space), encoding.shared.shape[1] - 1
-        state = space.start(encoding.lengths, width)
-        start = env.at(state._replace(parse=locks.start) if locks else state, ())
-
-        def decide(state: State, rows: Tensor) -> Decision:
-            is_all = len(rows) == len(encoding.lengths)  # which saves a copy of the memory
-            return self.decide(encoding, space, state, None if is_all else rows, locks=locks)
-
-        steps = rollout(decide, env, start)
-        # Distributions are large, and are not kept.
-        return [Transition(step.rows, step.before, step.after) for step in steps]
-
-    def guess(self, encoding: Encoding, space: ActionSpace[Any]) -> Parse:
-        return final_parse(self.play(encoding, space))
-
-    @torch.no_grad()
-    def decode(
-        self, encoding: Encoding, space: ActionSpace[Any], locks: Locks | None = None
-    ) -> Decoded:
-        episodes, schema = self.play(encoding, space, locks), space.schema
-        raw = parse = final_parse(episodes)
-        faults = find_faults(raw, encoding.lengths, schema)
-        if locks:
-            scores = self.repair_scores(
-                encoding.memory, episodes[0].after._replace(parse=raw), space
-            )
-            parse = locks.mend(raw, encoding.lengths, scores, schema)
-        elif len(rows := faults.any(1).nonzero()[:, 0]):
-            state = select_rows(episodes[0].after._replace(parse=raw), rows)
-            scores = self.repair_scores(encoding.memory[rows], state, space)
-            parse = raw.put(rows, repair(state.parse, state.lengths, scores, schema))
-        heads = parse.heads if schema.layers[SYN] else None
-        chart = encoding.spans.chart(encoding.lengths, heads) if encoding.spans else None
-        return Decoded(episodes, raw, faults, parse, chart)
 
     def confidence_scores(
         self, encoding: Encoding, parse: Parse, space: ActionSpace[Any]

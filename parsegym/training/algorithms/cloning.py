@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from parsegym.agents.networks.base import Encoding
+from parsegym.agents.play import decide
 from parsegym.data.corpus import Batch
 from parsegym.data.parse import token_mask
 from parsegym.data.rows import select_rows
@@ -64,7 +65,7 @@ class Cloning(Algorithm):
         state = self._guess_missing_layers(
             state._replace(parse=prefixes, steps=steps), encoding, rows
         )
-        policy = self.model.policy.decide(encoding, space, state, rows).distribution
+        policy = decide(self.model.policy, encoding, space, state, rows).distribution
         gold = batch.gold.select(rows)
         weights = spread_layers(space.legal_layers(state), width)
         if not is_averaged:
@@ -92,7 +93,7 @@ class Cloning(Algorithm):
         if not len(lacking):
             return state
         others = select_rows(others, lacking)
-        policy = self.model.policy.decide(encoding, space, others, rows[lacking]).distribution
+        policy = decide(self.model.policy, encoding, space, others, rows[lacking]).distribution
         operations, targets = policy.mode()
         # Anything from no token to all acts, whatever the step, so that how far one layer has
         # got says nothing about another.

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from parsegym.agents.networks.base import Encoding
+from parsegym.agents.play import decide
 from parsegym.data.corpus import Batch
 from parsegym.data.parse import mixed
 from parsegym.envs.game import State
@@ -49,7 +50,7 @@ class Dagger(Algorithm):
         for step in range(space.draft_steps + 1):
             if step == space.draft_steps and self.options.shuffled_share:
                 state, weights = self.state_to_revise(batch, state, weights)
-            policy = network.decide(encoding, space, state).distribution
+            policy = decide(network, encoding, space, state).distribution
             losses.append(-policy.gold_log_likelihood(batch.gold, weights).sum())
             if step < space.draft_steps:
                 # A step limit that is meant for parsing must not cut the draft short.

@@ -7,6 +7,7 @@ from torch import Tensor
 
 from parsegym.agents.model import Model
 from parsegym.agents.networks.base import Encoding
+from parsegym.agents.play import decide, distribution
 from parsegym.agents.rollout import Decision, Step, final_parse, rollout
 from parsegym.data.corpus import Batch
 from parsegym.data.parse import LAYERS, token_mask
@@ -62,11 +63,11 @@ class OnPolicy(Algorithm):
         episodes = self.env.reset(batch, self.task.chart(batch, encoding), layers)
         learns_all = bool((taught >= episodes.state.layers).all())
 
-        def decide(state: State, rows: Tensor) -> Decision:
+        def policy_in(state: State, rows: Tensor) -> Decision:
             own = None if learns_all else taught[rows]
-            return network.decide(encoding, self.env.space, state, rows, own)
+            return decide(network, encoding, self.env.space, state, rows, own)
 
-        return Trajectories([*rollout(decide, self.env, episodes, sample=True)])
+        return Trajectories([*rollout(policy_in, self.env, episodes, sample=True)])
 
     def gold_loss(self, batch: Batch, played: Trajectories) -> Tensor:
         """Pretraining's loss in the states that were visited, summed over them."""
@@ -79,7 +80,7 @@ class OnPolicy(Algorithm):
         def likelihood(step: Step) -> Tensor:
             policy = step.decision.distribution
             if policy.space is not space:
-                policy = network.distribution(step.decision.scores, space, step.before)
+                policy = distribution(network, step.decision.scores, space, step.before)
             return policy.gold_log_likelihood(batch.gold.select(step.rows), weights[step.rows])
 
         return -played.lay_out(likelihood).sum() / batch.lengths.sum()

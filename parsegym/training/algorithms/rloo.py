@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from parsegym.agents.networks.base import Encoding
+from parsegym.agents.play import decide, distribution
 from parsegym.agents.rollout import Decision, rollout
 from parsegym.data.corpus import Batch
 from parsegym.data.parse import Parse
@@ -74,13 +75,13 @@ class LeaveOneOut(OnPolicy):
         network, space = self.model.policy, self.env.space
         state = space.start(batch.lengths, batch.words.shape[1])
         with torch.no_grad():
-            draft = space.step(state, network.decide(encoding, space, state).distribution.mode())
+            draft = space.step(state, decide(network, encoding, space, state).distribution.mode())
         scores, taught = (
-            network.decide(encoding, space, draft).distribution.scores,
+            decide(network, encoding, space, draft).distribution.scores,
             self.task.taught(batch),
         )
         scores = scores if taught.all() else scores.learning_only(taught)
-        policy = network.distribution(scores.select(owners), space, select_rows(draft, owners))
+        policy = distribution(network, scores.select(owners), space, select_rows(draft, owners))
         parse = policy.sample()
         log_probs = policy.log_prob(parse)
         return Samples(parse, log_probs, log_probs.new_zeros(*log_probs.shape, 0))
@@ -91,10 +92,10 @@ class LeaveOneOut(OnPolicy):
         layers = None if network.plays_every_layer else taught
         start = env.at(env.space.start(batch.lengths[owners], batch.words.shape[1], layers), ())
 
-        def decide(state: State, rows: Tensor) -> Decision:
-            return network.decide(encoding, env.space, state, owners[rows], taught[rows])
+        def policy_in(state: State, rows: Tensor) -> Decision:
+            return decide(network, encoding, env.space, state, owners[rows], taught[rows])
 
-        played = Trajectories([*rollout(decide, env, start, sample=True)])
+        played = Trajectories([*rollout(policy_in, env, start, sample=True)])
         return Samples(played.parse, played.log_probs.sum(0), played.rewards.sum(0))
 
     @torch.no_grad()

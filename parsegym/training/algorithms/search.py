@@ -6,13 +6,15 @@ from typing import Literal
 import torch
 from torch import Tensor
 
-from parsegym.agents.decoding.repair import repair, with_heads
-from parsegym.agents.decoding.search import best_headed_tree
 from parsegym.agents.networks.base import Encoding
-from parsegym.agents.scores import NEVER, PairScores
+from parsegym.agents.play import distribution
 from parsegym.data.corpus import Batch
 from parsegym.data.parse import head_mask
+from parsegym.decoding.repair import repair, with_heads
+from parsegym.decoding.scores import NEVER, PairScores
+from parsegym.decoding.search import best_headed_tree
 from parsegym.envs.game import ActionMode
+from parsegym.parsing.decode import guess
 from parsegym.rewards.rules import Subject
 from parsegym.training.algorithms.rl_options import RuleOptions
 from parsegym.training.algorithms.self_training import SelfTraining, Target
@@ -43,7 +45,7 @@ class Search(SelfTraining):
         teacher, space, task, lengths = self.teacher, self.model.space(), self.task, batch.lengths
         state = space.start(lengths, batch.words.shape[1])
         state = state._replace(
-            parse=teacher.guess(seen, space), steps=state.steps + space.draft_steps
+            parse=guess(teacher, seen, space), steps=state.steps + space.draft_steps
         )
         scores, (given, is_given) = (
             teacher.repair_scores(seen.memory, state, space),
@@ -62,7 +64,7 @@ class Search(SelfTraining):
             state = state._replace(parse=with_heads(state.parse, heads, scores.syn))
             if space.action_mode == "several":
                 scores = teacher(seen.memory, state)
-                graph = teacher.distribution(scores, space, state).mode().graph
+                graph = distribution(teacher, scores, space, state).mode().graph
                 state = state._replace(parse=state.parse._replace(graph=graph))
         parse = repair(state.parse, lengths, scores, self.model.schema)
         if chart is None and seen.spans:

@@ -12,6 +12,7 @@ from parsegym.agents.networks.base import Encoding
 from parsegym.data.corpus import Batch
 from parsegym.data.parse import Parse, mixed
 from parsegym.envs.game import ActionMode
+from parsegym.parsing.decode import decode
 from parsegym.training.algorithms.base import Algorithm, Loss
 from parsegym.training.algorithms.cloning import Cloning, CloningOptions
 from parsegym.training.algorithms.dagger import Dagger, DaggerOptions
@@ -79,7 +80,7 @@ class SelfTraining(Algorithm):
 
     def target(self, batch: Batch, seen: Encoding) -> Target:
         """What to imitate, from the teacher's encoding. Here it is what ``parse`` would give."""
-        decoded, every = self.teacher.decode(seen, self.model.space()), batch.lengths > 0
+        decoded, every = decode(self.teacher, seen, self.model.space()), batch.lengths > 0
         return Target(decoded.parse, decoded.chart, every, every)
 
 

@@ -7,6 +7,7 @@ from itertools import product
 import pytest
 import torch
 
+from parsegym.agents.play import decide
 from parsegym.data.rows import select_rows
 from parsegym.envs.oracle import spread_layers
 from tests.agents.models import ACTION_MODES, encode, random_state, state_of, tiny
@@ -35,7 +36,7 @@ def outcomes(model, encoding, space, state, row, token):
     integers[:, token] = options
     actions = space.unpack(state, integers)
     after = space.step(state, actions).parse
-    policy = model.network.decide(encoding, space, state, rows).distribution
+    policy = decide(model.network, encoding, space, state, rows).distribution
     chances = policy.log_prob(actions)[:, token].exp()
     if space.action_mode == "one":  # a target that is not read is written as 0
         is_own = (options[:, 1] == 0) | (space.kinds[options[:, 0]] > 3) | (options[:, 0] == 2)
@@ -71,7 +72,7 @@ def test_actions_are_drawn_as_often_as_their_probability_says(name, mode, is_emp
     state = state_of(model, batch) if is_empty else random_state(space, batch)
     options, chances, _ = outcomes(model, encoding, space, state, 0, 0)
     state = select_rows(state, rows)
-    policy = model.network.decide(encoding, space, state, rows).distribution
+    policy = decide(model.network, encoding, space, state, rows).distribution
     actions = policy.sample()
     integers = space.pack(state, actions)
     drawn = Counter(map(tuple, integers[:, 0].tolist()))
@@ -93,7 +94,7 @@ def test_without_labels_to_choose_the_entropy_is_that_of_the_actions(mode):
     space = model.space(mode)
     state = random_state(space, batch)
     _, chances, _ = outcomes(model, encoding, space, state, 0, 1)
-    entropy = model.network.decide(encoding, space, state).distribution.entropy()
+    entropy = decide(model.network, encoding, space, state).distribution.entropy()
     assert entropy[0, 1].item() == pytest.approx(torch.special.entr(chances).sum().item(), abs=1e-4)
 
 
@@ -107,7 +108,7 @@ def test_golds_likelihood_is_the_mean_log_probability_of_the_oracles_actions(
     batch, encoding = encode(model, corpus, [0] * 4000)
     space, state = model.space(mode), state_of(model, batch)
     for _ in range(4):
-        policy = model.network.decide(encoding, space, state).distribution
+        policy = decide(model.network, encoding, space, state).distribution
         actions = space.oracle(state, batch.gold)
         likelihood = policy.gold_log_likelihood(batch.gold, spread_layers(batch.known, 3)[:, None])
         sampled = policy.log_prob(actions)

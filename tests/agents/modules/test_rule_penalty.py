@@ -2,9 +2,10 @@ import pytest
 import torch
 
 from parsegym.agents.modules.rule_penalty import RulePenalty
-from parsegym.agents.scores import PairScores, Scores
+from parsegym.agents.play import decide
 from parsegym.data.corpora.sample import sample_corpus
 from parsegym.data.schema import Schema
+from parsegym.decoding.scores import PairScores, Scores
 from parsegym.rewards import rule_breaking
 from parsegym.rewards.structure import dominated
 from tests.agents.models import ACTION_MODES, encode, random_state, state_of, tiny
@@ -31,7 +32,7 @@ def test_the_rule_penalty_keeps_a_policy_from_breaking_the_rules_that_it_is_show
         torch.manual_seed(0)
         count = 0
         for _ in range(5):
-            policy = model.network.decide(encoding, space, state).distribution
+            policy = decide(model.network, encoding, space, state).distribution
             after = space.step(state, policy.sample()).parse
             count += (arcs.gather(2, after.heads.clamp(min=0)[..., None])[..., 0])[
                 after.heads != heads

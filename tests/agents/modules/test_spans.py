@@ -5,9 +5,9 @@ import torch
 
 from parsegym import Parser
 from parsegym.data.corpora.sample import sample_corpus
-from tests.agents.decoding.test_repair import naive_is_tree
-from tests.agents.decoding.test_search import cross, headed_trees
 from tests.agents.models import encode, tiny
+from tests.decoding.test_repair import naive_is_tree
+from tests.decoding.test_search import cross, headed_trees
 from tests.envs.views.test_consistency import BRACKETED
 from tests.rewards.naive import heads_faults
 

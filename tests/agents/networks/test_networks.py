@@ -2,6 +2,7 @@ import pytest
 import torch
 
 from parsegym.agents.networks import paper
+from parsegym.agents.play import decide
 from parsegym.data.corpora.sample import sample_corpus
 from parsegym.data.parse import Parse
 from parsegym.envs.oracle import ShuffledActions
@@ -79,7 +80,7 @@ def test_paper_network_is_one_softmax_over_all_actions():
     batch, encoding = encode(model, corpus, [0])
     halfway = ShuffledActions(batch.gold).prefix(torch.tensor([0]), torch.tensor([2]))
     space, state = model.space(), state_of(model, batch, halfway)
-    policy, scores = model.network.decide(encoding, space, state)
+    policy, scores = decide(model.network, encoding, space, state)
     zeros = torch.zeros(3, dtype=torch.long)
     syn = scores.syn.labels(zeros, zeros, torch.tensor([0, 2, 3]))
     sem = scores.sem.labels(zeros[:2], zeros[:2], torch.tensor([2, 3]))

@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 import torch
 
+from parsegym.agents.play import decide
 from parsegym.data.corpora.sample import sample_corpus
 from parsegym.envs.oracle import by_slot, differing_slots
 from tests.agents.models import algorithm_of, encode, state_of, tiny
@@ -20,7 +21,7 @@ def test_by_default_it_learns_along_shuffled_gold_and_along_its_own_drafts(seque
     batch, encoding = encode(model, corpus, [0] * 1000)
     space, draft, seen = model.space("several"), state_of(model, batch), []
     for _ in range(space.draft_steps):
-        draft = space.step(draft, model.network.decide(encoding, space, draft).distribution.mode())
+        draft = space.step(draft, decide(model.network, encoding, space, draft).distribution.mode())
     model.network.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[1].parse))
     algorithm_of(model, corpus).loss(batch, encoding)
 

@@ -7,10 +7,10 @@ import pytest
 import torch
 
 from parsegym import Sentence
-from parsegym.agents.scores import PairScores, Scores
 from parsegym.data.corpora.sample import sample_corpus
 from parsegym.data.decode import annotate
 from parsegym.data.sentence import Bracket
+from parsegym.decoding.scores import PairScores, Scores
 from parsegym.rewards import token_returns
 from parsegym.training.algorithms.reinforce import reinforce_loss
 from tests.agents.models import algorithm_of, encode, tiny

@@ -6,6 +6,7 @@ import pytest
 import torch
 
 from parsegym import Sentence
+from parsegym.agents.play import decide
 from parsegym.training.algorithms import rloo
 from tests.agents.models import algorithm_of, encode, tiny
 from tests.training import judges
@@ -38,8 +39,8 @@ def test_the_gradient_points_where_that_of_the_expected_reward_does():
 
     batch, encoding = encode(model, corpus, [0])
     state = space.start(batch.lengths, 3)
-    draft = space.step(state, model.policy.decide(encoding, space, state).distribution.mode())
-    policy, expected = model.policy.decide(encoding, space, draft).distribution, 0
+    draft = space.step(state, decide(model.policy, encoding, space, state).distribution.mode())
+    policy, expected = decide(model.policy, encoding, space, draft).distribution, 0
     for heads in product((0, 2, 3), (0, 1, 3), (0, 1, 2)):
         parse = draft.parse._replace(heads=torch.tensor([heads]))
         potential = judges.short_arcs(Sentence(TREE.words, heads=heads), TREE)

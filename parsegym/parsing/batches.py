@@ -6,15 +6,16 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from parsegym.agents.confidence import Evidence, find_evidence
-from parsegym.agents.decoding.locks import Locks
 from parsegym.agents.model import Model
-from parsegym.agents.networks.base import Decoded, Encoding
+from parsegym.agents.networks.base import Encoding
 from parsegym.data.corpus import Batch, Corpus
 from parsegym.data.decode import annotate
 from parsegym.data.parse import token_mask
 from parsegym.data.sentence import Sentence
+from parsegym.decoding.locks import Locks
 from parsegym.envs.game import ActionMode
+from parsegym.parsing.confidence import Evidence, find_evidence
+from parsegym.parsing.decode import Decoded, decode
 
 _BATCH_TOKENS = {"cpu": 2_500, "other": 20_000}
 
@@ -61,7 +62,7 @@ def parse_batch(
 ) -> Outcome:
     """With ``keep``, the batch's gold is taken as given."""
     locks = Locks.of(batch) if keep else None
-    decoded = model.network.decode(encoding, model.space(action_mode), locks)
+    decoded = decode(model.network, encoding, model.space(action_mode), locks)
     places, cells = batch.rows.tolist(), _columns(corpus, batch, encoding, decoded.parse.tags)
     given = [*map(corpus.sentences.__getitem__, places)]
     parsed = annotate(given, decoded.parse, model.schema, decoded.chart, cells)

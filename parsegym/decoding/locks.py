@@ -5,11 +5,11 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from parsegym.agents.decoding.repair import repair, with_heads
-from parsegym.agents.scores import FIRST_TAG, NEVER, TOP_PRED, PairScores, Scores
 from parsegym.data.corpus import Batch
 from parsegym.data.parse import NO_HEAD, SEM, Parse, has_parents, head_mask
 from parsegym.data.schema import Schema
+from parsegym.decoding.repair import repair, with_heads
+from parsegym.decoding.scores import FIRST_TAG, NEVER, TOP_PRED, PairScores, Scores
 
 
 class Locks(NamedTuple):

@@ -5,21 +5,20 @@ annotation twice, once with the finished parse in view and once without. A logis
 fitted on dev data, turns the two log-odds into one probability.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from parsegym.agents.scores import FIRST_TAG, NEVER, Scores
+from parsegym.agents.model import Calibration
 from parsegym.data.corpus import Batch
 from parsegym.data.decode import in_groups
 from parsegym.data.parse import LAYERS, SEM, Parse, annotated, has_right_arc, head_mask, token_mask
 from parsegym.data.schema import Schema
 from parsegym.data.sentence import LABEL_JOINER, Confidence
+from parsegym.decoding.scores import FIRST_TAG, NEVER, Scores
 
-Calibration = Mapping[str, Sequence[float]]
-"""For each layer, the regression's parameters: a weight for each log-odds, and a bias."""
 Evidence = dict[str, Tensor]
 """For each layer, the regression's inputs [annotations, 3]: the two log-odds, and a constant 1.
 

@@ -10,13 +10,7 @@ from typing import Any, NamedTuple
 
 import torch
 
-from parsegym.agents.confidence import confidences
-from parsegym.agents.decoding.batches import encode_batches, parse_batch
-from parsegym.agents.decoding.moves import list_moves
 from parsegym.agents.model import Model
-from parsegym.agents.passing import notices, pass_on
-from parsegym.agents.pruning import Precision, pruned, unasked_fields
-from parsegym.agents.windows import windows
 from parsegym.data import kept
 from parsegym.data.characters import offsets_of, spelt_out, to_words
 from parsegym.data.collector import without_collection
@@ -29,6 +23,12 @@ from parsegym.data.parse import LAYERS
 from parsegym.data.sentence import Confidence, Sentence, spelt
 from parsegym.envs.game import ActionMode
 from parsegym.errors import InputError, enough_memory
+from parsegym.parsing.batches import encode_batches, parse_batch
+from parsegym.parsing.confidence import confidences
+from parsegym.parsing.moves import list_moves
+from parsegym.parsing.passing import notices, pass_on
+from parsegym.parsing.pruning import Precision, pruned, unasked_fields
+from parsegym.parsing.windows import windows
 
 _log = logging.getLogger(__name__)
 

@@ -2,13 +2,13 @@ from dataclasses import replace
 
 import torch
 
-from parsegym.agents.decoding.moves import list_moves
 from parsegym.data.decode import annotate
 from parsegym.data.parse import Parse
 from parsegym.data.schema import Schema
 from parsegym.drawing.history import trace
 from parsegym.envs.action_spaces import SeveralActions
 from parsegym.envs.environment import Transition
+from parsegym.parsing.moves import list_moves
 from parsegym.training.order import BuildOrder
 from tests.envs.cases import CHASE
 

@@ -9,8 +9,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from parsegym.agents.decoding.compiling import compiled
 from parsegym.data.parse import NO_HEAD, head_mask
+from parsegym.decoding.compiling import compiled
 from parsegym.rewards.structure import headed_spans
 
 EXACT_WORDS = 200

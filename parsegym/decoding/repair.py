@@ -4,10 +4,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from parsegym.agents.decoding.search import best_tree
-from parsegym.agents.scores import FIRST_TAG, PairScores, Scores
 from parsegym.data.parse import LAYERS, SEM, SYN, TAG, Parse, head_grid, token_mask
 from parsegym.data.schema import Schema, core_mask
+from parsegym.decoding.scores import FIRST_TAG, PairScores, Scores
+from parsegym.decoding.search import best_tree
 from parsegym.rewards.structure import (
     Edges,
     cycle_faults,

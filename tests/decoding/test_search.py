@@ -8,9 +8,9 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from parsegym.agents.decoding import compiling
-from parsegym.agents.decoding.search import best_constituents, best_headed_tree, best_tree
-from tests.agents.decoding.test_repair import naive_is_tree
+from parsegym.decoding import compiling
+from parsegym.decoding.search import best_constituents, best_headed_tree, best_tree
+from tests.decoding.test_repair import naive_is_tree
 from tests.rewards.naive import heads_faults
 
 WIDTH = 6

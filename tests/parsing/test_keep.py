@@ -9,8 +9,8 @@ import parsegym
 from parsegym import Edge, InputError, Parser, Sentence
 from parsegym.cli import main
 from parsegym.data.corpora.sample import sample_corpus
-from tests.agents.decoding.test_repair import naive_is_tree
 from tests.agents.models import ACTION_MODES, tiny
+from tests.decoding.test_repair import naive_is_tree
 
 GOLD = sample_corpus("dev")[:25]
 

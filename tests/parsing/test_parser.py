@@ -7,8 +7,8 @@ from udtools import udeval
 import parsegym
 from parsegym import InputError, Parser, Sentence
 from parsegym.data.corpora.sample import sample_corpus
-from tests.agents.decoding.test_repair import has_cycle, naive_is_tree
 from tests.agents.models import ACTION_MODES, tiny
+from tests.decoding.test_repair import has_cycle, naive_is_tree
 
 
 @pytest.fixture(scope="module")

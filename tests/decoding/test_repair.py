@@ -7,12 +7,12 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from parsegym.agents.decoding.repair import break_cycles, find_faults, repair
-from parsegym.agents.decoding.search import best_tree
-from parsegym.agents.scores import PairScores, Scores
 from parsegym.data.parse import Parse
 from parsegym.data.schema import Schema
 from parsegym.data.sentence import Edge, Sentence
+from parsegym.decoding.repair import break_cycles, find_faults, repair
+from parsegym.decoding.scores import PairScores, Scores
+from parsegym.decoding.search import best_tree
 from parsegym.rewards.structure import tree_faults
 
 

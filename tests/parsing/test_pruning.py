@@ -9,13 +9,15 @@ import torch
 
 import parsegym
 from parsegym import InputError, Parser
-from parsegym.agents.decoding.batches import encode_batches
 from parsegym.agents.modules.bfloat16 import to_bfloat16
 from parsegym.agents.modules.layers import BiLSTM
-from parsegym.agents.pruning import pruned
+from parsegym.agents.play import play
 from parsegym.data.corpora.sample import sample_corpus
 from parsegym.data.corpus import Corpus
-from parsegym.storage.folder import find_model, load_model
+from parsegym.parsing.batches import encode_batches
+from parsegym.parsing.pruning import pruned
+from parsegym.storage.finding import find_model
+from parsegym.storage.folder import load_model
 from tests.agents.models import ACTION_MODES, encode, state_of, tiny
 
 GOLD = sample_corpus("dev")[:60]
@@ -104,7 +106,7 @@ def test_in_int8_a_revision_that_moves_no_head_is_the_last():
     model = pruned(load_model(find_model("en-dm"), torch.device("cpu")), None, "int8")
     corpus, seen = Corpus(GOLD, model.schema), set()
     for _, encoding in encode_batches(model, corpus):
-        _, revision, *later = model.policy.play(encoding, model.space())
+        _, revision, *later = play(model.policy, encoding, model.space())
         before, after = revision.before.parse, revision.after.parse
         moved = (before.heads != after.heads).any(1)
         assert [step.rows.tolist() for step in later] == [revision.rows[moved].tolist()]

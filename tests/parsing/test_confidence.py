@@ -8,9 +8,9 @@ import torch
 
 import parsegym
 from parsegym import Edge, InputError, Parser, Sentence
-from parsegym.agents.confidence import calibrate
 from parsegym.data.corpora.sample import sample_corpus
 from parsegym.data.sentence import Confidence
+from parsegym.parsing.confidence import calibrate
 from tests.agents.models import ACTION_MODES, tiny
 from tests.cli.test_models import run
 

@@ -1,1 +1,0 @@
-"""From a network's scores to well-formed parses."""
