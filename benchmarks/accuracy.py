@@ -7,7 +7,7 @@ from typing import Literal
 import tyro
 from harness import GLOVE, Metrics, data_folder, redwoods_flags, table, train
 
-from parsegym.training.order import LENGTHS
+from parsegym.scoring.order import LENGTHS
 
 COLUMNS = {
     "tag_acc": "tags",

@@ -39,18 +39,19 @@ def seeded(monkeypatch):
 @pytest.fixture(scope="session", autouse=True)
 def unrendered_plots():
     """Figures are built, but saved as one pixel: rendering takes a third of a tiny run's time."""
-    from parsegym.training import plots  # it loads torch, which must see the thread limit above
+    # It loads torch, which must see the thread limit above.
+    from parsegym.scoring import order_plots
 
-    render, pixel = plots._to_png, io.BytesIO()
+    render, pixel = order_plots._to_png, io.BytesIO()
     Image.new("RGB", (1, 1)).save(pixel, "png")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(plots, "_to_png", lambda _: pixel.getvalue())
+        patch.setattr(order_plots, "_to_png", lambda _: pixel.getvalue())
         yield render
 
 
 @pytest.fixture
 def rendered_plots(unrendered_plots, monkeypatch):
-    monkeypatch.setattr("parsegym.training.plots._to_png", unrendered_plots)
+    monkeypatch.setattr("parsegym.scoring.order_plots._to_png", unrendered_plots)
 
 
 @pytest.fixture(scope="session")

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import tyro
 
+from parsegym.agents.task import Task
 from parsegym.cli.report import print_scores
 from parsegym.data.characters import is_by_character, to_characters, to_words
 from parsegym.data.corpus import Corpus
@@ -15,11 +16,10 @@ from parsegym.envs.game import ActionMode
 from parsegym.errors import InputError
 from parsegym.parsing.passing import pass_on
 from parsegym.parsing.pruning import Precision, pruned
+from parsegym.scoring.evaluation import evaluate, scores_by_domain
 from parsegym.storage.finding import find_model
 from parsegym.storage.folder import load_model, model_files, read_description
 from parsegym.storage.stored_config import stored_rewards, stored_rules
-from parsegym.training.evaluation import evaluate, scores_by_domain
-from parsegym.training.task import Task
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from torch import Tensor
 
 from parsegym.agents.model import Model
 from parsegym.agents.modules.bfloat16 import bfloat16_training
+from parsegym.agents.task import Task
 from parsegym.errors import DivergedError
 from parsegym.rewards.table import RewardSettings
 from parsegym.storage.checkpoint import Progress
@@ -20,7 +21,6 @@ from parsegym.training.distributed import ProcessGroup
 from parsegym.training.encoder_cache import EncoderCache
 from parsegym.training.objective import Objective
 from parsegym.training.optimiser import Optimiser
-from parsegym.training.task import Task
 
 # Dropout only slows a network that is not yet overfitting, so it starts from 0.
 _DROPOUT_AN_EPOCH = 0.02

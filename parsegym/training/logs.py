@@ -21,9 +21,9 @@ from tqdm import tqdm
 from parsegym.data.files import plain_name
 from parsegym.data.output import atomic_file
 from parsegym.scoring import HEADLINES
+from parsegym.scoring.evaluation import Evaluation
+from parsegym.scoring.order_plots import plot_order
 from parsegym.storage.folder import PLOTS
-from parsegym.training.evaluation import Evaluation
-from parsegym.training.plots import plot_order
 
 _UPDATES_A_POINT = 10
 _HEADLINES = HEADLINES | {name: name for name in ("consistent", "return", "steps")}

@@ -16,6 +16,7 @@ from parsegym.data.output import write_text
 from parsegym.errors import InputError
 from parsegym.parsing.pruning import pruned
 from parsegym.rewards.table import REWARDS
+from parsegym.scoring.evaluation import evaluate, scores_by_domain
 from parsegym.storage.checkpoint import Progress, open_checkpoint, save_checkpoint
 from parsegym.storage.folder import CHECKPOINT, METRICS, Description, describe, save_model
 from parsegym.storage.stored_config import write_config
@@ -23,7 +24,6 @@ from parsegym.training.algorithms.base import JUDGED, Algorithm
 from parsegym.training.config import Config
 from parsegym.training.corpora import Encoded
 from parsegym.training.distributed import ProcessGroup
-from parsegym.training.evaluation import evaluate, scores_by_domain
 from parsegym.training.interrupts import Interrupts, held_interrupts
 from parsegym.training.learner import Learner
 from parsegym.training.logs import Logs

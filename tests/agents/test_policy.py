@@ -10,6 +10,7 @@ from gymnasium.vector import AutoresetMode
 
 import parsegym
 from parsegym import InputError, Sentence
+from parsegym.agents.task import Task
 from parsegym.data.corpora.sample import sample_corpus
 from parsegym.data.corpus import Corpus
 from parsegym.data.decode import annotate
@@ -18,7 +19,6 @@ from parsegym.parsing.decode import decode
 from parsegym.rewards.table import RewardSettings
 from parsegym.storage.finding import find_model
 from parsegym.storage.folder import load_model
-from parsegym.training.task import Task
 
 STORED = Path(__file__).parents[1] / "storage"
 # Most of the words of the last are unknown, and are read from their spelling.

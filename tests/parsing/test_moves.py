@@ -9,7 +9,7 @@ from parsegym.drawing.history import trace
 from parsegym.envs.action_spaces import SeveralActions
 from parsegym.envs.environment import Transition
 from parsegym.parsing.moves import list_moves
-from parsegym.training.order import BuildOrder
+from parsegym.scoring.order import BuildOrder
 from tests.envs.cases import CHASE
 
 

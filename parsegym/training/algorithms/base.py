@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from parsegym.agents.model import Model
 from parsegym.agents.networks.base import Encoding
+from parsegym.agents.task import Task
 from parsegym.data.corpus import Batch, Corpus
 from parsegym.data.parse import Parse
 from parsegym.envs.game import ActionMode
@@ -16,7 +17,6 @@ from parsegym.envs.oracle import spread_layers
 from parsegym.rewards.functions import stored_name
 from parsegym.rewards.table import RewardSettings
 from parsegym.training.options import COUNT, POSITIVE, WEIGHT, Limit, option
-from parsegym.training.task import Task
 
 Phase = Literal["pretrain", "rl", "joint"]
 JUDGED = "feedback/judged"

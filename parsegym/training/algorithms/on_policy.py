@@ -9,12 +9,12 @@ from parsegym.agents.model import Model
 from parsegym.agents.networks.base import Encoding
 from parsegym.agents.play import decide, distribution
 from parsegym.agents.rollout import Decision, Step, final_parse, rollout
+from parsegym.agents.task import Task
 from parsegym.data.corpus import Batch
 from parsegym.data.parse import LAYERS, token_mask
 from parsegym.envs.game import State
 from parsegym.training.algorithms.base import Algorithm
 from parsegym.training.algorithms.rl_options import RewardOptions
-from parsegym.training.task import Task
 
 
 class Trajectories:

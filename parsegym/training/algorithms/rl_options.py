@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Literal
 
+from parsegym.agents.task import Task
 from parsegym.data.corpus import Corpus
 from parsegym.rewards.functions import stored_name
 from parsegym.rewards.rules import BUILT_IN
 from parsegym.rewards.table import REWARDS, RewardSettings
 from parsegym.training.algorithms.base import PlayOptions
 from parsegym.training.options import WEIGHT, Limit, option
-from parsegym.training.task import Task
 
 
 @dataclass(frozen=True)

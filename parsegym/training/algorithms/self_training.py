@@ -9,6 +9,7 @@ from torch import Tensor
 
 from parsegym.agents.model import Model
 from parsegym.agents.networks.base import Encoding
+from parsegym.agents.task import Task
 from parsegym.data.corpus import Batch
 from parsegym.data.parse import Parse, mixed
 from parsegym.envs.game import ActionMode
@@ -18,7 +19,6 @@ from parsegym.training.algorithms.cloning import Cloning, CloningOptions
 from parsegym.training.algorithms.dagger import Dagger, DaggerOptions
 from parsegym.training.algorithms.rl_options import RLOptions
 from parsegym.training.algorithms.spans import span_loss
-from parsegym.training.task import Task
 
 # The teacher moves this share of the way to the policy at each update.
 _FOLLOWING = 0.01

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from parsegym.data.parse import SEM, SYN
-from parsegym.training.order import LENGTHS, BuildOrder
+from parsegym.scoring.order import LENGTHS, BuildOrder
 
 _LAYER_NAMES = ("tags", "syntax", "semantics")
 _DEPENDENCIES = {SYN: "Syntactic dependencies", SEM: "Semantic dependencies"}

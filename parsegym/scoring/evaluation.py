@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from parsegym.agents.model import Calibration, Model
+from parsegym.agents.task import Task
 from parsegym.data.corpus import Corpus
 from parsegym.data.domains import by_domain
 from parsegym.data.parse import LAYERS, SEM, SYN, TAG, annotated
@@ -19,8 +20,7 @@ from parsegym.rewards import balance
 from parsegym.rewards.rules import Subject
 from parsegym.scoring import score
 from parsegym.scoring.counts import percent
-from parsegym.training.order import BuildOrder
-from parsegym.training.task import Task
+from parsegym.scoring.order import BuildOrder
 
 
 class Evaluation(NamedTuple):

@@ -4,7 +4,7 @@ from parsegym.data.schema import Schema
 from parsegym.envs.action_spaces import Actions, OneAction
 from parsegym.envs.environment import Transition
 from parsegym.envs.game import Kind
-from parsegym.training.order import BuildOrder
+from parsegym.scoring.order import BuildOrder
 from tests.envs.cases import CHASE
 
 
