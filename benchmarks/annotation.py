@@ -1,39 +1,37 @@
-"""Lemmas and the other columns, confidence, --keep and --against, with the EWT model."""
+"""What a model of EWT gives beyond its tree: the other columns, confidence, --keep and --against.
+
+Each measurement is a function of the model's folder, and a row of ``MEASUREMENTS``.
+"""
 
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Literal
 
-import accuracy
 import numpy as np
 import torch
 import tyro
-from harness import data_folder, table, train
+from harness import data_folder, in_turns, table
 
 import parsegym
 from parsegym import Parser, Sentence
 from parsegym.scoring import Scoring
 from parsegym.scoring.significance import paired_bootstrap
+from parsegym.storage.finding import find_model
 from parsegym.storage.folder import load_model
 
 KEYS = ("tag_acc", "xpos_acc", "feats_acc", "lemma_acc", "las", "sem_lf")
-_BINS, _PAIRS = 15, 1000
-
-
-@dataclass(frozen=True)
-class Options:
-    minutes: float = 10
-    out: Path = Path("runs/accuracy")
-    model: Path | None = None
-    """Measure this model of EWT, and train none."""
-    rounds: int = 7
+_BINS, _PAIRS, _ROUNDS = 15, 1000, 21
 
 
 def ewt(split: str) -> list[Sentence]:
     return parsegym.read_corpus(data_folder() / f"ewt/en_ewt-ud-{split}.conllu.gz")
 
 
-def print_scores(parser: Parser, dev: list[Sentence]) -> None:
+def print_scores(folder: Path) -> None:
+    """The dev scores, from gold's words and from raw text."""
+    parser, dev = parsegym.load(folder, "cpu"), ewt("dev")
     starts = (any(c.startswith(("# newpar", "# newdoc")) for c in s.comments) for s in dev)
     text = "".join(("\n\n" if new else " ") + s.text for new, s in zip(starts, dev, strict=True))
     inputs = {"gold words": [s.words for s in dev], "raw text": text}
@@ -42,19 +40,25 @@ def print_scores(parser: Parser, dev: list[Sentence]) -> None:
     print(table(["from", *KEYS], rows))
 
 
-def print_costs(folder: Path, dev: list[Sentence], rounds: int) -> None:
-    """In turns, so that all see the same machine."""
+def print_costs(folder: Path) -> None:
+    """Parsing speed without the heads for the other columns, with them, and with confidence."""
     whole, bare = (load_model(folder, torch.device("cpu")) for _ in range(2))
     bare.network.columns = None
-    arms = {"without the heads": (bare, False), "with": (whole, False), "confidence": (whole, True)}
-    words, seconds = [s.words for s in dev], {name: [] for name in arms}
-    for _ in range(rounds):
-        for name, (model, confidence) in arms.items():
+    words = [sentence.words for sentence in ewt("dev")]
+
+    def speeds(parser: Parser, confidence: bool = False) -> Iterator[float]:
+        while True:
             started = time.process_time()
-            Parser(model)(words, confidence=confidence)
-            seconds[name].append(time.process_time() - started)
-    speeds = {name: sum(map(len, words)) / np.median(own) for name, own in seconds.items()}
-    print(table(["", "words a second"], [[name, f"{x:,.0f}"] for name, x in speeds.items()]))
+            parser(words, confidence=confidence)
+            yield sum(map(len, words)) / (time.process_time() - started)
+
+    arms = {
+        "without the heads": speeds(Parser(bare)),
+        "with": speeds(Parser(whole)),
+        "confidence": speeds(Parser(whole), confidence=True),
+    }
+    rows = [[name, f"{speed:,.0f}"] for name, speed in in_turns(arms, _ROUNDS).items()]
+    print(table(["", "words a second"], rows))
 
 
 def verdicts(gold: list[Sentence], parses: list[Sentence]) -> dict[str, np.ndarray]:
@@ -71,8 +75,9 @@ def verdicts(gold: list[Sentence], parses: list[Sentence]) -> dict[str, np.ndarr
     return {layer: np.array(rows) for layer, rows in found.items()}
 
 
-def print_calibration(folder: Path, test: list[Sentence]) -> None:
-    model, rows = load_model(folder, torch.device("cpu")), []
+def print_calibration(folder: Path) -> None:
+    """The expected calibration error on the test set, in bins of equal mass."""
+    model, test, rows = load_model(folder, torch.device("cpu")), ewt("test"), []
     for name, calibration in (("calibrated", model.calibration), ("the network's own", {})):
         model.calibration, errors = calibration, []
         for own in verdicts(test, Parser(model)((s.words for s in test), confidence=True)).values():
@@ -82,7 +87,9 @@ def print_calibration(folder: Path, test: list[Sentence]) -> None:
     print(table(["calibration error on test", "tags", "arcs", "edges"], rows))
 
 
-def print_keep(parser: Parser, dev: list[Sentence]) -> None:
+def print_keep(folder: Path) -> None:
+    """What --keep gains when the least sure twentieth of the arcs is given from gold."""
+    parser, dev = parsegym.load(folder, "cpu"), ewt("dev")
     parses = parser((s.words for s in dev), confidence=True)
     arcs = sorted((p, n, i) for n, s in enumerate(parses) for i, p in enumerate(s.confidence.arcs))
     asked = {arc[1:] for arc in arcs[: len(arcs) // 20]}
@@ -114,10 +121,11 @@ def is_tree(parse: Sentence) -> bool:
     return parse.heads.count(0) == 1 and len(reached) > len(parse)
 
 
-def print_false_alarms(parser: Parser, dev: list[Sentence]) -> None:
-    """Two systems, the two paces, swap their parses of each sentence at the toss of a coin."""
+def print_false_alarms(folder: Path) -> None:
+    """How often --against tells apart two systems that swap their parses at the toss of a coin."""
+    parser, dev = parsegym.load(folder, "cpu"), ewt("dev")
     words, random = [s.words for s in dev], np.random.default_rng(0)
-    systems = [Scoring(dev, parser(words, actions=pace)).scores() for pace in ("several", "one")]
+    systems = [Scoring(dev, parser(words, actions=mode)).scores() for mode in ("several", "one")]
     for key in ("las", "sem_lf"):
         two = np.stack([system[key].terms() for system in systems])
         swaps, rows = random.integers(2, size=(two.shape[1], _PAIRS)), np.arange(two.shape[1])
@@ -125,33 +133,26 @@ def print_false_alarms(parser: Parser, dev: list[Sentence]) -> None:
         print(f"false alarms at 0.05 in {key}: {(p <= 0.05).mean():.1%} of {_PAIRS:,} pairs")
 
 
-def print_frames(out: Path) -> None:
-    gold = parsegym.read_corpus(data_folder() / "sdp/trial.dm.sdp")[:50]
-    parsegym.write_corpus(gold, path := out / "fifty.sdp")
-    flags = "--epochs", 60, "--batch-tokens", 200, "--dropout", 0, "--patience", 10, "--threads", 1
-    scores = train(out, "pretrain", "--train", path, "--dev", path, *flags)["dev"]
-    parses = parsegym.load(out / "pretrain")(replace(s, lemmas=None) for s in gold)
-    right = [
-        a == b
-        for s, t in zip(gold, parses, strict=True)
-        for a, b in zip(s.frames, t.frames, strict=True)
-    ]
-    print(f"50 trial graphs, fitted: frames {np.mean(right):.2%}, senses {scores['sem_sf']:.2f}")
+MEASUREMENTS = {
+    "scores": print_scores,
+    "costs": print_costs,
+    "calibration": print_calibration,
+    "keep": print_keep,
+    "false-alarms": print_false_alarms,
+}
+
+
+@dataclass(frozen=True)
+class Options:
+    model: tyro.conf.Positional[str] = "runs/benchmarks/ewt-rl/1/rl"
+    """en-ud or a folder. The default is the model that the experiment "annotation" ends with."""
+    only: tuple[Literal[*MEASUREMENTS], ...] = tuple(MEASUREMENTS)
 
 
 def main(options: Options) -> None:
     torch.set_num_threads(1)
-    recipe = accuracy.Options("ewt", options.minutes, out=options.out)
-    if not options.model:
-        print(f"{accuracy.pretrain(recipe)['history'][-1]['epoch']:.1f} epochs")
-    folder, dev = options.model or recipe.folder / "pretrain", ewt("dev")
-    parser = parsegym.load(folder, "cpu")
-    print_scores(parser, dev)
-    print_costs(folder, dev, options.rounds)
-    print_calibration(folder, ewt("test"))
-    print_keep(parser, dev)
-    print_false_alarms(parser, dev)
-    print_frames(options.out / "frames")
+    for name in options.only:
+        MEASUREMENTS[name](find_model(options.model))
 
 
 if __name__ == "__main__":

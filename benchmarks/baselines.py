@@ -4,16 +4,15 @@ import json
 import sys
 import time
 import warnings
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
-from multiprocessing import get_context
+from itertools import product
 from pathlib import Path
 
 import gymnasium
 import numpy as np
 import torch
 import tyro
-from harness import GLOVE, Metrics, by_seed, data_folder, spread, table
+from harness import GLOVE, Metrics, data_folder, spread, table
 
 import parsegym
 from parsegym.data.output import write_text
@@ -31,9 +30,8 @@ _ENVS = 64
 class Options:
     tasks: tuple[str, ...] = tuple(TASKS)
     agents: tuple[str, ...] = ("random", "oracle", "cloning", "ppo", "parsegym")
-    minutes: float = 2
+    minutes: float = 1
     seeds: int = 3
-    jobs: int = 2
     out: Path = Path("runs/baselines")
 
 
@@ -139,8 +137,6 @@ AGENTS = {
 def measure(agent: str, run: Run) -> Metrics:
     record = run.folder / "scores.json"
     if not record.exists():
-        torch.set_num_threads(1)
-        warnings.filterwarnings("ignore", "left out")  # the table of sizes counts them
         run.folder.mkdir(parents=True, exist_ok=True)
         write_text(record, [json.dumps(AGENTS[agent][1](run))])
     return json.loads(record.read_text())
@@ -149,30 +145,26 @@ def measure(agent: str, run: Run) -> Metrics:
 def sizes(task: str) -> list[str]:
     run, cells = Run(task, 0, 0, Path()), []
     for split in ("train", "dev", "test"):
-        with warnings.catch_warnings(action="ignore"):
-            env = TensorEnv(run.id, split=split, **run.source)
+        env = TensorEnv(run.id, split=split, **run.source)
         too_long = f" ({len(env.left_out)})" if env.left_out else ""
         cells.append(f"{len(env.sentences) + len(env.left_out):,}{too_long}")
     return [f"`{task}-v0`", *cells, f"{len(env.vocabulary.operations)}"]
 
 
 def main(options: Options) -> None:
+    torch.set_num_threads(1)
+    warnings.filterwarnings("ignore", "left out")  # the table of sizes counts them
     rows = []
-    with ProcessPoolExecutor(options.jobs, get_context("spawn")) as pool:
-        for task in options.tasks:
-
-            def run(agent: str, seed: int, task: str = task) -> Metrics:
-                folder = options.out / f"{task}-{options.minutes:g}" / f"{agent}-{seed}"
-                return pool.submit(
-                    measure, agent, Run(task, seed, options.minutes, folder)
-                ).result()
-
-            for agent, runs in by_seed(run, options.agents, options.seeds, options.jobs).items():
-                cells = (spread([scores[key] for scores in runs]) for key in COLUMNS)
-                least = min(scores["return"] for scores in runs)
-                rows.append([f"`{task}-v0`", AGENTS[agent][0], *cells, f"{least:.2f}"])
-        header = ["task", "train", "dev", "test", "operations"]
-        print(table(header, [*pool.map(sizes, options.tasks)]))
+    for task, agent in product(options.tasks, options.agents):
+        folder = options.out / f"{task}-{options.minutes:g}"
+        runs = [
+            measure(agent, Run(task, seed, options.minutes, folder / f"{agent}-{seed}"))
+            for seed in range(1, options.seeds + 1)
+        ]
+        cells = (spread([scores[key] for scores in runs]) for key in COLUMNS)
+        least = min(scores["return"] for scores in runs)
+        rows.append([f"`{task}-v0`", AGENTS[agent][0], *cells, f"{least:.2f}"])
+    print(table(["task", "train", "dev", "test", "operations"], [*map(sizes, options.tasks)]))
     print(table(["task", "agent", *COLUMNS.values(), "least return"], rows))
 
 

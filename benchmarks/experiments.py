@@ -1,115 +1,252 @@
-"""The paper's experiments on Redwoods, at equal training time. Finished runs are skipped."""
+"""Train the arms of one table on several seeds, and print the table.
 
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+Budgets are in epochs, so that a seed repeats a run, except where equal time is the point.
+"""
+
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
+import derived
+import feedback
 import tyro
-from harness import BERNARDS_REWARD, GLOVE, Metrics, data_folder, spread, table, train
+from harness import GLOVE, data_folder, spread
+from runner import Arm, Results, Runner, Table, formatted
 
 import parsegym
-from parsegym.data.corpora import load_corpus
 
-# For each way to pretrain, the second stages that start from it: their phase and their flags.
-SECOND_STAGES: dict[str, dict[str, tuple[str, ...]]] = {
-    "free": {
-        "more": ("pretrain", "--learning-rate", "1e-3"),
-        "rl": ("rl",),
-        "rl-low": ("rl", "--reward-weights", "0.1", "0.1", "1"),
-    },
-    "sequential": {"rl": ("rl",)},
-    "semantics": {"rl": ("rl",)},
-    "split": {"rl": ("rl",)},
-}
-TITLES = {
-    "free": "free order",
-    "sequential": "sequential",
-    "semantics": "semantics alone",
-    "split": "split annotation",
-    "none": "nothing",
-    "more": "pretraining",
-    "rl": "RL",
-    "rl-low": "RL, weights 0.1 0.1 1",
-}
-COLUMNS = {
-    "tag_acc": "tags",
-    "las": "LAS",
-    "sem_lf": "LF",
-    "sem_lp": "LP",
-    "tag_played_p": "tag P",
-    "syn_played_p": "syntax P",
-    "syn_played_r": "syntax R",
+VECTORS = f"--vectors {{data}}/{GLOVE}"
+REDWOODS = "--data redwoods --data-dir {data}/erg"
+EWT = "--data ewt --data-dir {data}/ewt"
+SCORES = {"LAS": "dev.las", "LF": "dev.sem_lf"}
+CONSISTENT = {"consistent": "dev.consistent", "the same, one action": "played.consistent"}
+COST = {"minutes": "minutes", "peak GB": "peak_gb"}
+
+PRETRAINED = Arm("redwoods", "pretrain", f"{REDWOODS} {VECTORS} --epochs 4", once=True)
+RL_BUDGET = "--epochs 0.21"  # about 170 updates
+AFTER_RL = Arm("redwoods-rl", "rl", RL_BUDGET, PRETRAINED)
+EWT_PRETRAINED = Arm("ewt", "pretrain", f"{EWT} {VECTORS} --epochs 12", once=True)
+EWT_AFTER_RL = Arm("ewt-rl", "rl", "--epochs 0.3", EWT_PRETRAINED, once=True)
+SUPARS_PEER = Arm(
+    "supars-peer",
+    "pretrain",
+    f"--train {{files}}/train.conllu --dev {{files}}/dev.conllu {VECTORS} "
+    "--algorithm correction --minutes 30 --evaluations 5 --device cpu",
+    files=derived.redwoods,
+    once=True,
+)
+
+
+def default() -> Table:
+    steps = {f"step of arcs of length {n}": f"mean_step.syn_{n}" for n in (1, 4)}
+    return Table((PRETRAINED, AFTER_RL), SCORES | CONSISTENT | steps | {"updates": "update"} | COST)
+
+
+def consistency_reward() -> Table:
+    # A tiny weight keeps foresight, and so tells the reward's share in a gain from foresight's.
+    arms = [
+        Arm(f"consistency-{weight}", "rl", f"--consistency {weight} {RL_BUDGET}", PRETRAINED)
+        for weight in ("0", "0.000001")
+    ]
+    return Table((*arms, AFTER_RL), CONSISTENT | SCORES)
+
+
+def annotation() -> Table:
+    words = {"UPOS": "tag", "XPOS": "xpos", "features": "feats", "lemmas": "lemma"}
+    columns = {title: f"dev.{key}_acc" for title, key in words.items()}
+    return Table((EWT_PRETRAINED, EWT_AFTER_RL), columns | SCORES | CONSISTENT | COST)
+
+
+def frames() -> Table:
+    flags = "--train {files}/fifty.sdp --dev {files}/fifty.sdp --epochs 60 --batch-tokens 200"
+    arm = Arm("frames", "pretrain", f"{flags} --dropout 0", files=derived.fifty_graphs, once=True)
+    return Table((arm,), {"LF": "dev.sem_lf", "senses": "dev.sem_sf"})
+
+
+def gaps() -> Table:
+    rest = f"--dev {{data}}/ewt/en_ewt-ud-dev.conllu.gz {VECTORS} --epochs 2"
+    arms = tuple(
+        Arm(f"{x}-trees", "pretrain", f"--train {{files}}/{x}.conllu {rest}", files=derived.gaps)
+        for x in ("whole", "blanked")
+    )
+    return Table(arms, {"UAS": "dev.uas", "LAS": "dev.las"})
+
+
+def speed() -> Table:
+    # With --minutes, training takes the faster kernels, which do not repeat exactly.
+    first = Arm("one-epoch", "pretrain", f"{REDWOODS} {VECTORS} --epochs 1 --minutes 1000")
+    second = Arm("a-tenth-of-rl", "rl", "--epochs 0.1 --minutes 1000", first)
+    flags = "--train {files}/train.conllu --dev {files}/dev.conllu --epochs 1e-9"
+    loading = Arm("ten-copies", "pretrain", flags, files=derived.ten_copies, once=True)
+    return Table((first, second, loading), SCORES | COST | {"seconds in all": "wall_seconds"})
+
+
+def feedback_alone() -> Table:
+    def arm(name: str, text: str, flags: str) -> Arm:
+        flags += f" --adapt {{files}}/{text}.jsonl --dev {{files}}/dev.jsonl"
+        return Arm(name, "rl", flags, PRETRAINED, feedback.dialogue_and_mail)
+
+    judged = "--reward feedback:right_less_wrong --judgements"
+    arms = (
+        arm("self-training", "bare", "--algorithm self-training --epochs 2"),
+        # A small budget goes further in small batches, with few parses of each sentence.
+        arm("judged-1000", "annotated", f"{judged} 1000 --samples 4 --batch-tokens 200"),
+        arm("judged-10000", "annotated", f"{judged} 10000 --samples 4 --batch-tokens 500"),
+        arm("judged-100000", "annotated", f"{judged} 100000"),
+        arm("f1", "annotated", "--reward f1 --judgements 100000"),
+        arm("flawless-words", "bare", "--reward feedback:flawless_words --judgements 100000"),
+    )
+    columns = {"judged parses": "judged", "LAS": "domains.new.las", "LF": "domains.new.sem_lf"}
+    columns |= {"WSJ LF": "domains.wsj.sem_lf", "minutes": "minutes"}
+    return Table(arms, columns, shows_start=True, report=feedback.plot)
+
+
+def rules() -> Table:
+    full, dev, arms = "{files}/full.jsonl ", "--dev {files}/dev.jsonl", []
+    # Pretraining sees the whole sentences eight times for each time that it sees the others.
+    for rest, train, epochs, minutes in (
+        ("brackets", 8 * full + "{files}/brackets.jsonl", 4, 3.75),
+        ("raw", full, 50, 2),
+    ):
+        flags = f"--train {train} {dev} {VECTORS} --epochs {epochs}"
+        start = Arm(rest, "pretrain", flags, files=derived.little_gold, once=True)
+        budget = f"--learning-rate 2e-3 --minutes {minutes}"
+        arms += [start, Arm(f"{rest}-more-pretraining", "pretrain", budget, start)]
+        for name in ("self-training", "search"):
+            flags = f"--algorithm {name} --adapt {{files}}/{rest}.jsonl --train {full} {dev}"
+            arms.append(Arm(f"{rest}-{name}", "rl", f"{flags} {budget}", start, start.files))
+    return Table(tuple(arms), SCORES | {"consistent": "dev.consistent"})
+
+
+def encoder() -> Table:
+    flags = f"{REDWOODS} {VECTORS} --layers tag syn sem --algorithm correction --epochs 8"
+    flags += " --encoder FacebookAI/roberta-base --encoder-layers 8 --cache-encoder"
+    arm = Arm("roberta", "pretrain", f"{flags} --batch-tokens 1400", once=True)
+    return Table((arm,), SCORES | COST)
+
+
+def bernard() -> Table:
+    """His planned experiments, with his RL. The epochs give each stage's arms about equal time."""
+    rl, arms = "--algorithm sampled --consistency 0 --epochs 0.4", []
+    for name, flags in {
+        "free-order": "--train {files}/train.conllu --epochs 4",
+        "sequential": "--train {files}/train.conllu --sequential --epochs 3",
+        "semantics-alone": "--train {files}/train.conllu --layers sem --epochs 5",
+        "split-annotation": "--train {files}/trees.conllu {files}/graphs.conllu --epochs 4",
+    }.items():
+        flags += f" --dev {{files}}/dev.conllu {VECTORS}"
+        start = Arm(name, "pretrain", flags, files=derived.an_eighth)
+        arms += [start, Arm(f"{name}-rl", "rl", rl, start)]
+    arms[2:2] = [
+        Arm("free-order-low-weights", "rl", f"{rl} --reward-weights 0.1 0.1 1", arms[0]),
+        Arm("free-order-pretraining", "pretrain", "--learning-rate 1e-3 --epochs 1.3", arms[0]),
+    ]
+    keys = {"LAS": "las", "LF": "sem_lf", "LP": "sem_lp", "tag P": "tag_played_p"}
+    keys |= {"syntax P": "syn_played_p", "syntax R": "syn_played_r"}
+    columns = {title: f"played.{key}" for title, key in keys.items()}
+    return Table(tuple(arms), columns | {"minutes": "minutes"})
+
+
+def bernards_network() -> Table:
+    arm = Arm("paper", "pretrain", f"{EWT} {VECTORS} --preset paper --minutes 10", once=True)
+    return Table((arm,), SCORES | COST)
+
+
+def treebank(name: str) -> str:
+    """The flags for the trees and brackets of ``sinica`` or ``gum``."""
+    stems = {split: f"{{data}}/{name}/{split}" for split in ("train", "dev")}
+    return " ".join(f"--{split} {x}.conllu.gz {x}.ptb.gz" for split, x in stems.items())
+
+
+def consistency_learning() -> Table:
+    corpora = {
+        "sinica": f"{treebank('sinica')} --epochs 6",
+        "characters": f"{treebank('sinica')} --characters --epochs 4",
+        "gum": f"{treebank('gum')} {VECTORS} --epochs 3",
+    }
+    arms = tuple(
+        Arm(f"{name}-{alpha}", "joint", f"{flags} --rules heads --alpha {alpha}")
+        for name, flags in corpora.items()
+        for alpha in (0, 0.1, 0.5)
+    )
+    keys = ["bracket_r", "bracket_p", "bracket_f", "consistent", "segmented", "word_bracket_f"]
+    keys += [key + kind for kind in ("_nopunct", "") for key in ("uas", "las", "ucm", "lcm")]
+    return Table(arms, {key: f"dev.{key}" for key in keys}, report=by_word_where_segmented)
+
+
+def by_word_where_segmented(results: Results, _: Path) -> None:
+    """The word model's F1 on the sentences of ``word_bracket_f``: those segmented rightly."""
+    gold = parsegym.read_corpus([data_folder() / f"sinica/dev.{x}.gz" for x in ("conllu", "ptb")])
+    for name in [name for name in results if name.startswith("sinica-")]:
+        partners, scores = results[name.replace("sinica", "characters")], []
+        for by_word, by_character in zip(results[name], partners, strict=True):
+            parses = parsegym.load(by_character["model"])(gold)
+            kept = [s for s, parse in zip(gold, parses, strict=True) if s.words == parse.words]
+            if kept:
+                scores.append(parsegym.score(kept, parsegym.load(by_word["model"])(kept)))
+        if scores:
+            print(f"{name}, where segmented rightly: {spread([x['bracket_f'] for x in scores])}")
+
+
+def joint() -> Table:
+    arms = (
+        Arm("joint-redwoods", "joint", f"{REDWOODS} {VECTORS} --epochs 1.5", once=True),
+        Arm("joint-sinica", "joint", f"{treebank('sinica')} --epochs 15", once=True),
+    )
+    return Table(arms, {"LAS": "dev.las", "bracket F1": "dev.bracket_f"} | COST)
+
+
+def stages(model: str, *each: str) -> Table:
+    """Pretraining in stages. Each goes on from the best model of the one before."""
+    arms: list[Arm] = []
+    for number, flags in enumerate(each, 1):
+        flags += " --select best --evaluations 4 --patience 6"
+        start = arms[-1] if arms else None
+        arms.append(Arm(f"{model}-stage-{number}", "pretrain", flags, start, once=True))
+    return Table(tuple(arms), {"epoch": "epoch"} | SCORES | COST)
+
+
+TABLES = {
+    "default": default(),
+    "consistency-reward": consistency_reward(),
+    "annotation": annotation(),
+    "frames": frames(),
+    "gaps": gaps(),
+    "speed": speed(),
+    "feedback": feedback_alone(),
+    "rules": rules(),
+    "supar": Table((SUPARS_PEER,), SCORES | COST),
+    "encoder": encoder(),
+    "bernard": bernard(),
+    "bernards-network": bernards_network(),
+    "consistency-learning": consistency_learning(),
+    "joint": joint(),
+    "en-dm": stages(
+        "en-dm",
+        "--data redwoods-all --data-dir {data}/erg --epochs 15 --dropout 0.15",
+        "--epochs 3 --dropout 0.25 --learning-rate 3e-3",
+        "--epochs 10.4 --dropout 0.22 --learning-rate 5e-3 --batch-tokens 1500",
+    ),
+    "en-ud": stages(
+        "en-ud",
+        f"{EWT} --epochs 35 --dropout 0.3 --hidden-size 192",
+        "--epochs 27.5 --dropout 0.35 --learning-rate 5e-3 --batch-tokens 1500",
+    ),
 }
 
 
 @dataclass(frozen=True)
 class Options:
-    minutes: float = 3
-    """Of pretraining."""
-    second_minutes: float = 1
-    """Of the stage after it."""
-    every: int = 1
-    """Train on one sentence in so many, so that a short run has several epochs."""
-    seeds: int = 3
-    jobs: int = 2
-    """Runs at a time, on one thread each. A divisor of 6 gives every run the same company."""
-    device: str = "cpu"
-    out: Path = Path("runs/experiments")
-
-
-def write_corpora(folder: Path, every: int) -> None:
-    """Redwoods whole, and in halves of which one has only trees and the other only graphs."""
-    if (folder / "dev.conllu").exists():
-        return
-    splits = load_corpus("redwoods", ("train", "dev"), data_folder() / "erg")
-    splits["train"] = splits["train"][::every]
-    files = {
-        "train": splits["train"],
-        "trees": [replace(sentence, edges=None) for sentence in splits["train"][::2]],
-        "graphs": [replace(s, heads=None, deprels=None) for s in splits["train"][1::2]],
-        "dev": splits["dev"],
-    }
-    for name, sentences in files.items():
-        parsegym.write_corpus(sentences, folder / f"{name}.conllu")
-
-
-def run(options: Options, arm: str, stage: str, seed: int) -> Metrics:
-    """The dev scores, at one action a step, after pretraining or after a second stage."""
-    corpora, out = options.out / "corpora", options.out / f"{arm}-{seed}"
-    flags: list[object] = ["--threads", 1, "--device", options.device]
-    if stage == "none":
-        phase, files = "pretrain", ["trees", "graphs"] if arm == "split" else ["train"]
-        flags += ["--train", *(corpora / f"{name}.conllu" for name in files)]
-        flags += ["--dev", corpora / "dev.conllu", "--vectors", data_folder() / GLOVE]
-        flags += ["--minutes", options.minutes, "--evaluations", 1, "--seed", seed]
-        flags += {"sequential": ["--sequential"], "semantics": ["--layers", "sem"]}.get(arm, [])
-    else:
-        phase, *own = SECOND_STAGES[arm][stage]
-        flags += ["--init-from", out / "pretrain", "--minutes", options.second_minutes, *own]
-        flags += BERNARDS_REWARD if phase == "rl" else []
-        out /= f"then-{stage}"
-    # The last evaluation, not the best, so that a stage that does harm shows it.
-    return train(out, phase, *flags)["history"][-1]["played"]
+    table: tyro.conf.Positional[Literal[*TABLES]]
+    runner: tyro.conf.OmitArgPrefixes[Runner]
 
 
 def main(options: Options) -> None:
-    write_corpora(options.out / "corpora", options.every)
-    seeds = range(1, options.seeds + 1)
-    first = [(arm, "none", seed) for seed in seeds for arm in SECOND_STAGES]
-    second = [(arm, stage, seed) for arm, _, seed in first for stage in SECOND_STAGES[arm]]
-    results = {}
-    with ThreadPoolExecutor(options.jobs) as pool:
-        for tasks in (first, second):
-            results |= zip(tasks, pool.map(lambda task: run(options, *task), tasks), strict=True)
-    rows = []
-    for arm, stages in SECOND_STAGES.items():
-        for stage in ("none", *stages):
-            runs = [results[arm, stage, seed] for seed in seeds]
-            cells = [spread([r[key] for r in runs]) if key in runs[0] else "" for key in COLUMNS]
-            rows.append([TITLES[arm], TITLES[stage], *cells])
-    text = table(["pretraining", "then", *COLUMNS.values()], rows)
-    (options.out / "table.md").write_text(text, encoding="utf-8")
-    print(text)
+    table = TABLES[options.table]
+    results = options.runner.results(table.arms)
+    print(formatted(table, results))
+    if table.report:
+        table.report(results, options.runner.out)
 
 
 if __name__ == "__main__":

@@ -1,19 +1,13 @@
-"""How far the Redwoods conversion agrees with official DM graphs, and what it costs.
+"""How far the Redwoods conversion agrees with official DM graphs, overall and by label."""
 
-python benchmarks/redwoods_agreement.py ERG_DIR GOLD.sdp    agreement, overall and by label
-python benchmarks/redwoods_agreement.py ERG_DIR             sizes, time and memory, all sections
-"""
-
-import argparse
-import resource
-import sys
-import time
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from parsegym.data.formats import read_corpus, write_corpus
-from parsegym.data.redwoods import SPLITS, convert_sections
+import tyro
+
+from parsegym.data.formats import read_corpus
+from parsegym.data.redwoods import convert_sections
 from parsegym.data.sentence import Sentence
 from parsegym.errors import InputError
 from parsegym.scoring import score
@@ -25,7 +19,8 @@ def section_of(sentence: Sentence) -> int:
     return int(sentence.id[1:3])
 
 
-def report_agreement(erg_dir: Path, gold_file: Path, workers: int | None) -> None:
+def main(erg_dir: Path, gold_file: Path, /, workers: int | None = None) -> None:
+    """``erg_dir`` holds etc/ and tsdb/, and ``gold_file`` official graphs of WSJ sentences."""
     gold = read_corpus(gold_file)
     conversion = convert_sections(erg_dir, sorted({*map(section_of, gold)}), workers)
     by_id = {sentence.id: sentence for sentence in conversion.sentences}
@@ -53,38 +48,5 @@ def report_labels(pairs: Sequence[tuple[Sentence, Sentence]]) -> None:
         )
 
 
-def report_corpus(erg_dir: Path, workers: int | None, out: Path | None) -> None:
-    started = time.perf_counter()
-    conversion = convert_sections(erg_dir, [s for split in SPLITS.values() for s in split], workers)
-    print(f"{time.perf_counter() - started:.0f} s")
-    megabyte = 2**20 if sys.platform == "darwin" else 2**10
-    for name, who in ("main process", resource.RUSAGE_SELF), ("a worker", resource.RUSAGE_CHILDREN):
-        print(f"peak memory of {name}: {resource.getrusage(who).ru_maxrss // megabyte} MB")
-    print(f"missing sections: {conversion.missing_sections}; left out: {conversion.left_out}")
-    for name, sections in SPLITS.items():
-        split = [sentence for sentence in conversion.sentences if section_of(sentence) in sections]
-        print(f"{name}: {len(split)} sentences, {sum(map(len, split))} words")
-        if out:
-            write_corpus(split, out / f"{name}.conllu")
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("erg_dir", type=Path, help="the folder with etc/ and tsdb/")
-    parser.add_argument("gold", type=Path, nargs="?", help="official DM graphs of WSJ sentences")
-    parser.add_argument("--workers", type=int, help="processes (default: all cores)")
-    parser.add_argument("--out", type=Path, help="with no gold file: write the splits here")
-    args = parser.parse_args()
-    try:
-        if args.gold:
-            report_agreement(args.erg_dir, args.gold, args.workers)
-        else:
-            report_corpus(args.erg_dir, args.workers, args.out)
-    except InputError as error:
-        parser.exit(2, f"{error}\n")
-
-
 if __name__ == "__main__":
-    main()
+    tyro.cli(main, description=__doc__)

@@ -36,7 +36,7 @@ def main(options: Options) -> None:
         source, output, log = (Path(folder) / name for name in ("in", "out", "log"))
         for name, (content, kind, flags) in inputs.items():
             source.write_text(content, encoding="utf-8")
-            seconds, _, peak = measure(
+            seconds, peak = measure(
                 log, "parse", options.model, source, "--input-format", kind, "-o", output, *flags
             )
             rows.append([name, f"{seconds:.1f}", f"{peak:.2f}"])

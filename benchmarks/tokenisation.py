@@ -1,9 +1,5 @@
-"""How well raw dev text is split, after learning from each corpus's training set.
+"""How well raw dev text is split, after learning from each corpus's training set."""
 
-python benchmarks/tokenisation.py [--redwoods DIR] [--errors N]
-"""
-
-import argparse
 import json
 import time
 from collections import Counter
@@ -11,12 +7,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
+import tyro
 from harness import data_folder, table
 from nltk.tokenize import NLTKWordTokenizer, PunktSentenceTokenizer
 
+from parsegym.data.corpora import load_corpus
 from parsegym.data.files import read_lines
 from parsegym.data.formats import read_corpus
-from parsegym.data.redwoods import SPLITS, convert_sections
 from parsegym.data.sentence import Sentence
 from parsegym.text import Tokeniser
 
@@ -63,7 +60,7 @@ def newspaper(sentences: Sequence[Sentence], erg: Path) -> list[Paragraph]:
     return paragraphs(sentences, map(items.__getitem__, ids), starts)
 
 
-def corpora(prepared: Path | None) -> Iterator[tuple[str, list[Sentence], str, list[Paragraph]]]:
+def corpora() -> Iterator[tuple[str, list[Sentence], str, list[Paragraph]]]:
     """Each one's name, training sentences, training text and dev paragraphs."""
     data = data_folder()
     for name, pattern, join in [
@@ -75,9 +72,7 @@ def corpora(prepared: Path | None) -> Iterator[tuple[str, list[Sentence], str, l
         train, dev = (
             read_corpus(data / pattern.format(split))
             if pattern
-            else read_corpus(prepared / f"{split}.conllu")
-            if prepared
-            else convert_sections(data / "erg", SPLITS[split], None).sentences
+            else load_corpus("redwoods", [split], data / "erg")[split]
             for split in ("train", "dev")
         )
         yield name, train, "\n\n".join(text for text, _ in join(train)), join(dev)
@@ -105,13 +100,10 @@ def f1(gold: Counter, found: Counter) -> str:
     return f"{200 * (gold & found).total() / (gold.total() + found.total()):.1f}"
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--redwoods", type=Path, help="what `parsegym prepare redwoods` wrote")
-    parser.add_argument("--errors", type=int, default=0, help="list the N commonest wrong words")
-    args = parser.parse_args()
+def main(errors: int = 0) -> None:
+    """``errors`` is how many of the commonest wrong words to list."""
     rows = []
-    for name, train, raw, dev in corpora(args.redwoods):
+    for name, train, raw, dev in corpora():
         started = time.process_time()
         tokeniser = Tokeniser.of(train)
         seconds = time.process_time() - started
@@ -125,13 +117,13 @@ def main() -> None:
         scores = [f1(gold[i], found[i]) for i in (0, 1) for found in (learnt, default, nltk)]
         size = len(json.dumps(asdict(tokeniser), ensure_ascii=False).encode())
         rows.append([name, *scores, f"{seconds:.1f}", f"{size / 1000:.0f}"])
-        if args.errors:
+        if errors:
             for kind, wrong in ("missed", gold[0] - learnt[0]), ("made", learnt[0] - gold[0]):
-                print(name, kind, Counter(word for _, _, word in wrong).most_common(args.errors))
+                print(name, kind, Counter(word for _, _, word in wrong).most_common(errors))
     systems = ("learnt", "default", "NLTK")
     header = [f"{unit}: {system}" for unit in ("words", "ends") for system in systems]
     print(table(["corpus", *header, "seconds to learn", "KB"], rows), end="")
 
 
 if __name__ == "__main__":
-    main()
+    tyro.cli(main, description=__doc__)
