@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 import gymnasium
 
-from parsegym import hooks
+from parsegym import drawing, hooks
 from parsegym.data.bridges import to_networkx, to_pandas, to_spacy
-from parsegym.data.formats import read_corpus, write_corpus
+from parsegym.data.formats import read_corpus
 from parsegym.data.sentence import Edge, Sentence
 from parsegym.errors import InputError
 from parsegym.scoring import score
+from parsegym.writing import write_corpus
 
 if TYPE_CHECKING:
     from parsegym.envs import parallel_env
@@ -67,12 +68,12 @@ for _name in ("Redwoods", "DM", "EWT"):
 
 
 def _load_encodings(name: Any, corpus: Any) -> Any:
-    from parsegym.storage.encodings import load_encodings  # which needs torch
+    from parsegym.parsing.encodings import load_encodings  # which needs torch
 
     return load_encodings(name, corpus)
 
 
-# Models are built on environments, so an environment cannot load one by itself.
+hooks.draw_html, hooks.draw_svg = drawing.draw_html, drawing.draw_svg
 hooks.load_encodings = _load_encodings
 
 

@@ -8,10 +8,11 @@ from typing import Annotated, Literal
 import tyro
 
 from parsegym.data.characters import is_by_character, to_characters, to_words
-from parsegym.data.formats import Format, can_write, format_of, read_corpus, write_corpus
+from parsegym.data.formats import read_corpus
 from parsegym.data.output import check_not_input
 from parsegym.data.sentence import Sentence
 from parsegym.errors import InputError
+from parsegym.writing import Format, can_write, format_of, write_corpus
 
 __all__ = ["main"]
 

@@ -9,7 +9,7 @@ from parsegym.agents.task import Task
 from parsegym.cli.report import print_scores
 from parsegym.data.characters import is_by_character, to_characters, to_words
 from parsegym.data.corpus import Corpus
-from parsegym.data.formats import read_corpus, write_corpus
+from parsegym.data.formats import read_corpus
 from parsegym.data.output import check_not_input
 from parsegym.devices import find_device
 from parsegym.envs.game import ActionMode
@@ -20,6 +20,7 @@ from parsegym.scoring.evaluation import evaluate, scores_by_domain
 from parsegym.storage.finding import find_model
 from parsegym.storage.folder import load_model, model_files, read_description
 from parsegym.storage.stored_config import stored_rewards, stored_rules
+from parsegym.writing import write_corpus
 
 
 @dataclass(frozen=True)

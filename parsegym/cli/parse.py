@@ -16,7 +16,7 @@ import tyro
 
 from parsegym.cli.workers import in_order
 from parsegym.data.files import checked_path
-from parsegym.data.formats import Format, format_corpus, format_of, stream_corpus, write_corpus
+from parsegym.data.formats import stream_corpus
 from parsegym.data.formats.losses import report_losses
 from parsegym.data.formats.reading import unless_dash
 from parsegym.data.output import check_not_input, write_text
@@ -31,6 +31,7 @@ from parsegym.parsing.windows import windows
 from parsegym.storage.finding import DEFAULT_MODEL, SHIPPED, find_model
 from parsegym.storage.folder import load_model, model_files
 from parsegym.text import TextFormat
+from parsegym.writing import Format, format_corpus, format_of, write_corpus
 
 _log = logging.getLogger(__name__)
 _WITH_CONFIDENCE = ("json", "html")

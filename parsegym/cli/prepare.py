@@ -8,9 +8,9 @@ from typing import Annotated, get_args
 import tyro
 
 from parsegym.data.corpora import CorpusName, Split, load_corpus
-from parsegym.data.formats import Format, can_write, format_corpus
 from parsegym.data.output import check_not_input, write_text
 from parsegym.errors import InputError
+from parsegym.writing import Format, can_write, format_corpus
 
 __all__ = ["main"]
 

@@ -48,12 +48,9 @@ def remove_drafts(folder: Path, pattern: str = "*") -> None:
     """Remove what killed writers left of these files. A live writer holds its draft's lock."""
     for draft in folder.glob(f".{pattern}.????????.partial"):
         with suppress(OSError):
-            if draft.is_dir():
-                with FileLock(draft / LOCK, timeout=0):
-                    pass
-                shutil.rmtree(draft)
-            else:  # as earlier releases left them
-                draft.unlink()
+            with FileLock(draft / LOCK, timeout=0):
+                pass
+            shutil.rmtree(draft)
 
 
 @contextmanager

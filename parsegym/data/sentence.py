@@ -9,6 +9,7 @@ from itertools import repeat
 from operator import attrgetter, itemgetter
 from typing import Literal, NamedTuple
 
+from parsegym import hooks
 from parsegym.errors import InputError
 
 Column = tuple[str, ...]
@@ -201,16 +202,12 @@ class Sentence:
             joined[head, dependent] = label if earlier is None else earlier + LABEL_JOINER + label
         return joined
 
-    # Notebooks look for these two. The drawing package imports this module, so it loads late.
+    # Notebooks look for these two.
     def _repr_html_(self) -> str:
-        from parsegym.drawing import draw_html
-
-        return draw_html(self)
+        return hooks.draw_html(self)
 
     def _repr_svg_(self) -> str:
-        from parsegym.drawing import draw_svg
-
-        return draw_svg(self)
+        return hooks.draw_svg(self)
 
 
 def spelt(sentence: Sentence) -> Sentence:

@@ -8,7 +8,8 @@ import pytest
 from parsegym.cli import main
 from parsegym.cli.report import print_scores
 from parsegym.data.corpora.sample import sample_corpus
-from parsegym.data.formats import read_corpus, write_corpus
+from parsegym.data.formats import read_corpus
+from parsegym.writing import write_corpus
 
 TREE = "(TOP (S (NP (N 小貓)) (V 睡)))\n"
 

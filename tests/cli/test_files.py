@@ -12,8 +12,9 @@ import pytest
 from parsegym.cli import main
 from parsegym.cli.report import print_scores
 from parsegym.data.corpora.sample import sample_corpus
-from parsegym.data.formats import read_corpus, write_corpus
+from parsegym.data.formats import read_corpus
 from parsegym.data.sentence import Sentence
+from parsegym.writing import write_corpus
 from tests.data.formats.corpus_files import COMPANION, CONLLU, CONLLX, JSON, MALT, SDP_2015, TREES
 
 

@@ -7,10 +7,11 @@ from hypothesis import strategies as st
 
 from parsegym.data.characters import IN_WORD, is_by_character, to_characters, to_words
 from parsegym.data.corpora.sample import sample_corpus
-from parsegym.data.formats import read_corpus, write_corpus
+from parsegym.data.formats import read_corpus
 from parsegym.data.limits import MAX_WORDS
 from parsegym.data.sentence import Bracket, Edge, Origin, Sentence
 from parsegym.errors import InputError
+from parsegym.writing import write_corpus
 
 
 def spans(*triples):

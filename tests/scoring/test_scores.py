@@ -4,11 +4,12 @@ from dataclasses import replace
 import pytest
 from udtools import udeval
 
-from parsegym.data.formats import read_corpus, write_corpus
+from parsegym.data.formats import read_corpus
 from parsegym.data.sentence import Edge, Sentence
 from parsegym.errors import InputError
 from parsegym.scoring import edge_counts, score
 from parsegym.scoring.alignment import align
+from parsegym.writing import write_corpus
 
 GOLD = Sentence(
     ("Dogs", "bark", "loudly", "."),

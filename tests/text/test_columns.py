@@ -10,8 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from udtools.validator import Validator
 
-from parsegym.data.formats import read_corpus, write_corpus
+from parsegym.data.formats import read_corpus
 from parsegym.text import Tokeniser
+from parsegym.writing import write_corpus
 from tests.text.toy_corpora import (
     ALL,
     DEFAULT,

@@ -10,9 +10,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from parsegym.data.formats import read_corpus, write_corpus
+from parsegym.data.formats import read_corpus
 from parsegym.data.sentence import Origin, Sentence
 from parsegym.text import Tokeniser
+from parsegym.writing import write_corpus
 from tests.text.toy_corpora import (
     CHARACTERS,
     CHINESE,

@@ -4,7 +4,8 @@ import io
 import tarfile
 from dataclasses import replace
 
-from parsegym.data.formats import format_corpus, read_corpus
+from parsegym.data.formats import read_corpus
+from parsegym.writing import format_corpus
 
 
 def tar_bytes(members):

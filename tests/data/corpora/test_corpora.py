@@ -10,8 +10,9 @@ from parsegym.data import redwoods
 from parsegym.data.corpora import load_corpus
 from parsegym.data.corpora.redwoods_blobs import BLOB_IDS
 from parsegym.data.corpora.sample import sample_corpus
-from parsegym.data.formats import read_corpus, write_corpus
+from parsegym.data.formats import read_corpus
 from parsegym.errors import InputError
+from parsegym.writing import write_corpus
 from tests.data.corpora.archives import build_open_sdp, open_sdp_members, tar_bytes
 
 SPLITS = ("train", "dev", "test")

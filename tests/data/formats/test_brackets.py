@@ -7,10 +7,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from parsegym.data.corpora.sample import sample_corpus
-from parsegym.data.formats import format_corpus, ptb, read_corpus, write_corpus
+from parsegym.data.formats import ptb, read_corpus
 from parsegym.data.limits import MAX_DEPTH
 from parsegym.data.sentence import Sentence
 from parsegym.errors import InputError
+from parsegym.writing import format_corpus, write_corpus
 
 TREE = "(S (NP (DT the) (NN dog)) (VP (VBZ barks)))"
 

@@ -9,7 +9,8 @@ import pytest
 
 from parsegym import InputError, Sentence, read_corpus, score, write_corpus
 from parsegym.cli import main
-from parsegym.data.formats import format_corpus, stream_corpus
+from parsegym.data.formats import stream_corpus
+from parsegym.writing import format_corpus
 from tests.data.formats.corpus_files import CONLLU, CONLLX, MALT, SDP_2014, SDP_2015, table
 
 CASES = Path(__file__).parents[1] / "cases"

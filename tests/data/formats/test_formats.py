@@ -9,9 +9,10 @@ from dataclasses import replace
 import pytest
 
 from parsegym.data.corpora.sample import sample_corpus
-from parsegym.data.formats import format_corpus, read_corpus, write_corpus
+from parsegym.data.formats import read_corpus
 from parsegym.data.sentence import Bracket, Edge, Sentence
 from parsegym.errors import InputError
+from parsegym.writing import format_corpus, write_corpus
 from tests.data.formats.corpus_files import (
     COMPANION,
     CONLLU,

@@ -10,11 +10,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from parsegym.data.corpora.archive import extract
-from parsegym.data.formats import can_write, read_corpus, stream_corpus, write_corpus
+from parsegym.data.formats import read_corpus, stream_corpus
 from parsegym.data.redwoods.profiles import read_analyses, read_item_ids
 from parsegym.data.sentence import Sentence
 from parsegym.data.vectors import load_vectors
 from parsegym.errors import InputError
+from parsegym.writing import can_write, write_corpus
 from tests.data.corpora.archives import tar_bytes
 from tests.data.formats.corpus_files import COMPANION, FILES, SDP_2015, every_format
 from tests.data.redwoods.test_redwoods import SCHEMA

@@ -3,9 +3,10 @@ import json
 import pytest
 
 from parsegym.data.corpora.sample import sample_corpus
-from parsegym.data.formats import format_corpus, read_corpus, write_corpus
+from parsegym.data.formats import read_corpus
 from parsegym.data.sentence import Sentence
 from parsegym.errors import InputError
+from parsegym.writing import format_corpus, write_corpus
 from tests.data.formats.corpus_files import JSON, every_format
 
 

@@ -6,8 +6,9 @@ import pytest
 
 from parsegym import Edge, InputError, Sentence, read_corpus, write_corpus
 from parsegym.cli import main
-from parsegym.data.formats import format_corpus, stream_corpus
+from parsegym.data.formats import stream_corpus
 from parsegym.data.sentence import Bracket, Confidence
+from parsegym.writing import format_corpus
 from tests.data.formats.corpus_files import CONLLU, CONLLX, SDP_2014, TREES, table
 
 CASES = Path(__file__).parents[1] / "cases"

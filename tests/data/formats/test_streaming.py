@@ -11,9 +11,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from parsegym.data.formats import read_corpus, stream_corpus, write_corpus
+from parsegym.data.formats import read_corpus, stream_corpus
 from parsegym.data.sentence import Sentence
 from parsegym.errors import InputError
+from parsegym.writing import write_corpus
 from tests.data.formats.corpus_files import COMPANION, CONLLU, CONLLX, FILES, MALT, SDP_2014
 
 

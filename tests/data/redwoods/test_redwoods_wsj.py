@@ -5,9 +5,10 @@ from graphlib import TopologicalSorter
 
 import pytest
 
-from parsegym.data.formats import read_corpus, write_corpus
+from parsegym.data.formats import read_corpus
 from parsegym.data.redwoods import SPLITS, convert_sections, source_files
 from parsegym.scoring import score
+from parsegym.writing import write_corpus
 
 
 @pytest.fixture(scope="module")
