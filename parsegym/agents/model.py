@@ -1,4 +1,4 @@
-"""A network together with all that it needs to read sentences and play."""
+"""A model: a network, with the vocabulary, tokeniser and game that it was trained with."""
 
 import copy
 from collections.abc import Mapping, Sequence
@@ -20,7 +20,7 @@ from parsegym.text import Tokeniser
 Calibration = Mapping[str, Sequence[float]]
 """For each layer, the regression behind its confidence scores: two weights and a bias."""
 Spaces = Mapping[ActionMode, type[ActionSpace[Any]]]
-# Row 0 of these tables stands for all that the lexicon lacks.
+# Row 0 of these embedding tables is for unknown words and spellings.
 _LEXICAL = ("base.words.weight", "base.spellings.weight")
 
 
@@ -37,17 +37,19 @@ class Game:
 
 @dataclass
 class Model:
+    """All that a model folder stores. A new ``Model`` builds its network, with random weights."""
+
     blueprint: Blueprint
     game: Game
     device: torch.device
     tokeniser: Tokeniser = field(default_factory=Tokeniser)
     characters: bool = False
-    """Whether it parses characters, and finds the words itself."""
+    """Whether the model parses characters, and finds the words itself."""
     epochs: float = 0.0
-    """How often it has been through its training corpus, over all phases."""
+    """The passes over the training corpus so far, in all phases together."""
     calibration: Calibration = field(default_factory=dict)
     allows_low_precision: bool = True
-    """Whether it may parse in lower precision unasked. Released formats parse as they did."""
+    """Whether ``precision="auto"`` may pick int8 or bfloat16. Formats 1 and 2 keep float32."""
 
     def __post_init__(self) -> None:
         self._set_schema(self.blueprint.schema, ACTION_SPACES)
@@ -56,7 +58,7 @@ class Model:
         keep_freed_memory()
 
     def with_network(self, network: Network, schema: Schema, spaces: Spaces) -> "Model":
-        """A copy for parsing, in which ``network`` builds ``schema``'s layers, in ``spaces``."""
+        """A copy for parsing, with another network, other layers and other action spaces."""
         model = copy.copy(self)
         model.network = network
         model._set_schema(schema, spaces)
@@ -65,15 +67,13 @@ class Model:
     def _set_schema(self, schema: Schema, spaces: Spaces) -> None:
         self.schema, kind, game = schema, self.blueprint.kind, self.game
         self._spaces = {
-            action_mode: spaces[action_mode](
-                self.schema, limit, kind.erases, game.sequential, self.device
-            )
-            for action_mode, limit in {game.actions: None, **game.step_limits}.items()
+            mode: spaces[mode](self.schema, limit, kind.erases, game.sequential, self.device)
+            for mode, limit in {game.actions: None, **game.step_limits}.items()
         }
 
     @property
     def policy(self) -> PolicyNetwork:
-        """The network, for code that has seen that it has ``action_modes``."""
+        """The network, typed as a policy. The caller must know that it is no joint parser."""
         return cast(PolicyNetwork, self.network)
 
     def space(self, action_mode: ActionMode | None = None) -> ActionSpace[Any]:
@@ -95,7 +95,7 @@ class Model:
                 weight[tuple(map(slice, old[name].shape))] = old[name]
 
     def features(self, forms: Sequence[str]) -> Tensor:
-        """[1 + forms, F]: indexed by a batch's words, it gives what the network reads."""
+        """[1 + forms, F]: the network's input for padding and for each form, by word number."""
         features, encoder = self.blueprint.lexicon.features(forms), self.blueprint.encoder
         if encoder:
             features = torch.cat([features, encoder.pieces(forms)], 1)

@@ -17,6 +17,8 @@ from parsegym.rewards.table import REWARDS, RewardName, RewardSettings, make_rew
 
 
 class Task:
+    """A corpus with its rewards. It links them to a network, whose brackets a rule may read."""
+
     def __init__(
         self,
         corpus: Corpus,
@@ -25,7 +27,12 @@ class Task:
         constituents: str = "own",
         sources: Corpus | None = None,
     ) -> None:
-        """``sources`` has the annotation of ``corpus``, if only rewards may read that."""
+        """Set up the rewards and rules.
+
+        Args:
+            constituents: ``own`` holds trees to the model's brackets, and ``gold`` to the corpus's.
+            sources: when adapting, the annotated copy of ``corpus``, which only rewards may read.
+        """
         self.corpus, self.settings, self._own = corpus, settings, constituents == "own"
         self.rules, self.sources = RuleSet(rules, corpus.schema.layer_names), sources
         self._rewards = make_rewards(settings, self.rules, corpus, sources)
@@ -41,12 +48,12 @@ class Task:
         return Environment(space, self._rewards, self.settings.step_cost)
 
     def taught(self, batch: Batch) -> Tensor:
-        """[B, 3]: the layers that a reward has something to say of."""
+        """[B, 3]: for each sentence, the layers that some reward judges."""
         read = {*self.settings.names} & {*REWARDS} and self.sources
         return (read.known[batch.rows] if read else batch.known) | self._free
 
     def given(self, batch: Batch) -> tuple[Tensor, Tensor]:
-        """The corpus's constituents [B, N, N + 1], and the sentences that are held to them [B]."""
+        """The corpus's constituents [B, N, N + 1], and which sentences must obey them [B]."""
         corpus = self.sources or self.corpus
         is_given = corpus.bracketed[batch.rows] & (not self._own)
         return corpus.chart(batch) * is_given[:, None, None], is_given

@@ -1,4 +1,4 @@
-"""Loops over arrays that Numba compiles, once they have enough work to be worth the wait."""
+"""Lazy compilation with Numba: a loop runs in Python until it has done enough work."""
 
 from collections.abc import Callable
 from functools import cache, wraps
@@ -11,7 +11,7 @@ _INTERPRETED_STEPS = 100_000
 
 
 def compiled(power: int) -> Callable[[Kernel], Kernel]:
-    """For a function of lengths [B] and further arrays, whose steps are a length to ``power``."""
+    """Decorate a function of lengths [B] and other arrays, whose cost is length ** ``power``."""
 
     def decorate(function: Kernel) -> Kernel:
         steps = 0.0

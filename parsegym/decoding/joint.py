@@ -11,7 +11,7 @@ from parsegym.decoding.search import best_constituents, best_headed_tree, best_t
 
 
 class JointScores(NamedTuple):
-    """Log-probabilities, of the layers that the model has."""
+    """The joint parser's log-probabilities. A layer that the model lacks is None."""
 
     tags: Tensor | None
     """[B, N, tags]"""
@@ -20,12 +20,13 @@ class JointScores(NamedTuple):
     width: int
 
     def as_scores(self) -> Scores:
+        """The same numbers, laid out as a policy's scores are."""
         zeros = torch.zeros(len(self.lengths), self.width, FIRST_TAG, device=self.lengths.device)
         simple = zeros if self.tags is None else torch.cat([zeros, self.tags], -1)
         return Scores(simple, self.arcs, None, zeros[..., 0])
 
     def greedy(self) -> Parse:
-        """Each word's likeliest tag and head, whatever the others take."""
+        """Each word's likeliest tag and head, chosen independently, so they may form no tree."""
         return self._parse(self.arcs.heads.argmax(-1) if self.arcs else None)
 
     def best(self, spans: Tensor | None) -> tuple[Parse, Tensor | None]:

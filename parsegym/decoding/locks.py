@@ -1,4 +1,4 @@
-"""A start state whose filled slots no action can change."""
+"""Given annotation, which parsing with ``keep`` starts from and never changes."""
 
 from typing import NamedTuple
 
@@ -13,11 +13,13 @@ from parsegym.decoding.scores import FIRST_TAG, NEVER, TOP_PRED, PairScores, Sco
 
 
 class Locks(NamedTuple):
+    """The given annotation of B sentences."""
+
     given: Parse
-    """As gold is. An arc or an edge whose label is not above 0 is locked without it, and a
-    label may be locked without a head."""
+    """Numbered as gold is. An arc or an edge whose label is not above 0 is locked, but its label is
+    free. A label may also be locked without a head."""
     closed: Tensor
-    """[B, N]: the tokens that have all their semantic parents."""
+    """[B, N]: the tokens whose semantic parents are all given, and which may get no more."""
 
     @staticmethod
     def of(batch: Batch) -> "Locks":
@@ -29,15 +31,16 @@ class Locks(NamedTuple):
 
     @property
     def start(self) -> Parse:
-        """All that is given whole."""
+        """The parse that an episode starts from: the given tags, and labelled arcs and edges."""
         tags, heads, labels, graph = self.given
         heads = heads.masked_fill(labels <= 0, NO_HEAD)
         return Parse(tags.clamp(min=0), heads, labels * (heads != NO_HEAD), graph.clamp(min=0))
 
     def narrow(self, scores: Scores, rates_what_is: bool) -> Scores:
-        """``scores``, with all ruled out that differs from what is given.
+        """``scores``, with every choice that contradicts the locks ruled out.
 
-        If the network ``rates_what_is`` in the parse already, given edges are made certain too.
+        ``rates_what_is`` says that the scores also rate the edges that the parse has already. The
+        given edges then get the highest score, so that they are not erased.
         """
         given, syn, sem, closed = self.given, scores.syn, scores.sem, self.closed[..., None]
         simple = scores.simple.float().clone()
@@ -57,13 +60,14 @@ class Locks(NamedTuple):
         return scores._replace(simple=simple, syn=syn, sem=sem)
 
     def mend(self, parse: Parse, lengths: Tensor, scores: Scores, schema: Schema) -> Parse:
-        """``repair``, after which all that is given is there, well formed or not."""
+        """``repair`` under the locks. All given annotation stays, even if it is badly formed."""
         scores, fixed = self.narrow(scores, rates_what_is=True), self.given.heads != NO_HEAD
         return self._imposed(
             repair(self._imposed(parse, scores), lengths, scores, schema, fixed), scores
         )
 
     def _imposed(self, parse: Parse, scores: Scores) -> Parse:
+        """``parse`` overwritten with the given annotation. ``scores`` choose missing labels."""
         given = self.given
         if scores.syn:
             heads = torch.where(given.heads == NO_HEAD, parse.heads, given.heads)
@@ -84,9 +88,9 @@ class Locks(NamedTuple):
 
 
 def _only(logits: Tensor, wanted: Tensor) -> Tensor:
-    """``logits`` [..., K] with only the option ``wanted`` [...], from 1, where that is above 0."""
+    """``logits`` [..., K] with all but option ``wanted`` [...] ruled out. 0 leaves all open."""
     options, wanted = torch.arange(1, logits.shape[-1] + 1, device=logits.device), wanted[..., None]
-    # A label that is barred from its place may be given all the same.
+    # A given label must win even where the network forbids it, such as `root` on an inner arc.
     narrowed = torch.where(options == wanted, logits.clamp(min=NEVER / 10), NEVER)
     return torch.where(wanted > 0, narrowed, logits)
 

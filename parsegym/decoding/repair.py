@@ -20,7 +20,7 @@ from parsegym.rewards.structure import (
 
 
 def break_cycles(graph: Tensor, scores: Tensor) -> Tensor:
-    """``graph`` [B, N, N + 1] less the lowest-scoring edge on a cycle, until none is left."""
+    """``graph`` [B, N, N + 1] made acyclic, by repeatedly removing the weakest edge on a cycle."""
     graph = graph.clone()
     rows, words = (torch.arange(size, device=graph.device) for size in graph.shape[:2])
     while len(rows):
@@ -43,9 +43,10 @@ def unreached(graph: Tensor, lengths: Tensor) -> Tensor:
 
 
 def connect(graph: Tensor, lengths: Tensor, scores: PairScores) -> tuple[Tensor, Tensor]:
-    """``graph`` [B, N, N + 1] with the fewest and best edges more that lead to every word.
+    """Add the fewest edges, and among those the best, so that a top reaches every word.
 
-    The second result marks the edges of a tree that spans it.
+    Returns:
+        The new graph [B, N, N + 1], and a mask of the edges that form a spanning tree of it.
     """
     heads = best_tree(scores.heads, graph > 0, lengths, one_root=False)
     spanning = heads[..., None] == torch.arange(graph.shape[2], device=graph.device)
@@ -82,7 +83,7 @@ def with_heads(parse: Parse, heads: Tensor, scores: PairScores) -> Parse:
 def repair(
     parse: Parse, lengths: Tensor, scores: Scores, schema: Schema, fixed: Tensor | None = None
 ) -> Parse:
-    """Fill in tags, complete the tree, and make the graph as well formed as gold's.
+    """Fill in missing tags, complete the tree, and make the graph obey the rules that gold obeys.
 
     The tokens ``fixed`` [B, N] keep their heads, even if that makes a second root.
     """
@@ -91,7 +92,7 @@ def repair(
         is_missing = token_mask(lengths, tags.shape[1]) & (tags == 0)
         tags = torch.where(is_missing, scores.simple[..., FIRST_TAG:].argmax(-1) + 1, tags)
     if scores.syn and schema.layers[SYN]:
-        # Such an arc outweighs the cost of a root, and all other chosen arcs.
+        # A fixed arc outweighs the cost of a second root and all other chosen arcs together.
         weights = 1 if fixed is None else 1 + (2 * heads.shape[1] + 4) * fixed[..., None]
         heads = best_tree(scores.syn.heads, head_grid(parse) * weights, lengths)
         labels = with_heads(parse, heads, scores.syn).labels

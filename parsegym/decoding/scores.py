@@ -1,4 +1,4 @@
-"""What a policy's network gives in one state."""
+"""The logits that a network gives in one state, from which actions and repairs are chosen."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from torch import Tensor
 NOTHING, TOP_PRED, FIRST_TAG = range(3)
 """Columns of ``Scores.simple``."""
 NEVER = -1e4
-"""The logit of what is ruled out. Minus infinity would give NaN where all of a row is."""
+"""The logit of what is ruled out. A whole row of minus infinity would give NaN."""
 
 
 class PairScores(NamedTuple):
@@ -27,7 +27,7 @@ class PairScores(NamedTuple):
         return self._replace(heads=self.heads - costs)
 
     def select(self, owners: Tensor) -> "PairScores":
-        """Those of the sentences ``owners`` [R]. A pair that recurs has its labels scored once."""
+        """The scores of the sentences ``owners`` [R]. A repeated pair gets label scores once."""
         size = self.heads.shape[2]
 
         def labels(rows: Tensor, tokens: Tensor, heads: Tensor) -> Tensor:
@@ -40,7 +40,7 @@ class PairScores(NamedTuple):
         return PairScores(self.heads.index_select(0, owners), labels)
 
     def learning_only(self, learns: Tensor) -> "PairScores":
-        """The same, with a gradient only in the sentences ``learns`` [B]."""
+        """These scores, detached in all but the sentences marked in ``learns`` [B]."""
 
         def labels(rows: Tensor, tokens: Tensor, heads: Tensor) -> Tensor:
             return _learning_only(self.labels(rows, tokens, heads), learns[rows, None])
@@ -52,19 +52,19 @@ class Scores(NamedTuple):
     """Logits, before any action is ruled out."""
 
     simple: Tensor
-    """[B, N, 2 + tags]: of NOTHING, TOP_PRED and each TAG.
+    """[B, N, 2 + tags]: the logits of NOTHING, TOP_PRED and each TAG.
 
-    Several actions read only the tags'. Their top flag is the semantic edge from the root.
+    With several actions a step, only the tags are read, and a top is an edge from the root.
     """
     syn: PairScores | None
     sem: PairScores | None
     values: Tensor
     """[B, N]: the baseline, an estimate of each token's return."""
     erase: Tensor | None = None
-    """[B, N, N + 1]: of ERASE, for one action."""
+    """[B, N, N + 1]: the logits of ERASE, with one action a step."""
 
     def select(self, owners: Tensor) -> "Scores":
-        """Those of the sentences ``owners`` [R], which may repeat."""
+        """The scores of the sentences ``owners`` [R], which may repeat."""
         return Scores(
             self.simple.index_select(0, owners),
             self.syn and self.syn.select(owners),
@@ -74,7 +74,7 @@ class Scores(NamedTuple):
         )
 
     def learning_only(self, layers: Tensor) -> "Scores":
-        """The same, with a gradient only in each sentence's ``layers`` [B, 3]."""
+        """These scores, detached in all but each sentence's ``layers`` [B, 3]."""
         tag, syn, sem = layers.unbind(1)
         columns = [layers.any(1), sem, *[tag] * (self.simple.shape[-1] - FIRST_TAG)]
         return Scores(

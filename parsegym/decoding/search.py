@@ -1,7 +1,7 @@
 """Exact search for the best dependency tree, the best constituents, or both together.
 
-Span scores are charts [B, N, N + 1]. A span of the search's binary trees can also stay out of
-the result, for 0, so those trees stand for all others. The search is compiled, and runs on the CPU.
+Span scores are charts [B, N, N + 1]. The search is over binary trees, but it may leave any span out
+of the result, with a score of 0, so it covers all other trees too. It runs on the CPU, compiled.
 """
 
 import numpy as np
@@ -14,7 +14,7 @@ from parsegym.decoding.compiling import compiled
 from parsegym.rewards.structure import headed_spans
 
 EXACT_WORDS = 200
-"""Past this, the exact joint search gives way: its time grows with the fourth power."""
+"""The longest sentence that gets the exact joint search, which takes O(n^4) time."""
 
 Floats = NDArray[np.float32]
 Ints = NDArray[np.int64]
@@ -24,14 +24,14 @@ Flags = NDArray[np.bool_]
 def best_tree(scores: Tensor, chosen: Tensor, lengths: Tensor, one_root: bool = True) -> Tensor:
     """[B, N]: the trees with the most ``chosen`` arcs, and then the best score.
 
-    ``scores`` and ``chosen`` are [B, N, N + 1]. An arc may be chosen several times over.
+    ``scores`` and ``chosen`` are [B, N, N + 1]. ``chosen`` is a mask, or a whole-number weight.
     """
     width = scores.shape[1]
     device = scores.device
     scores, chosen, lengths = scores.cpu(), chosen.cpu(), lengths.cpu()
     legal = head_mask(lengths, width)
     scores = scores.double().masked_fill(~legal, 0).nan_to_num(0.0, 0.0, 0.0)
-    # Each term outweighs all that come before it, over a whole tree.
+    # Over a whole tree, one chosen arc outweighs all scores, and one root all chosen arcs.
     scores = scores / (2 * width * scores.abs().amax((1, 2), keepdim=True) + 1) + chosen
     scores[..., 0] -= (width + 2) * one_root
     heads = np.full((len(scores), width), NO_HEAD, np.int64)

@@ -21,7 +21,7 @@ _BATCH_TOKENS = {"cpu": 2_500, "other": 20_000}
 
 
 class Outcome(NamedTuple):
-    """How a batch was parsed."""
+    """A batch's finished sentences, with the tensors that they were made from."""
 
     batch: Batch
     encoding: Encoding
@@ -32,6 +32,7 @@ class Outcome(NamedTuple):
 
     @torch.no_grad()
     def evidence(self, model: Model) -> Evidence:
+        """The inputs from which the parses' confidence scores are computed."""
         views = model.network.confidence_scores(self.encoding, self.decoded.parse, model.space())
         own = [self.locks.narrow(x, rates_what_is=True) if self.locks else x for x in views]
         # A network may score a layer that was not asked for.
@@ -60,7 +61,7 @@ def parse_batch(
     action_mode: ActionMode | None,
     keep: bool = False,
 ) -> Outcome:
-    """With ``keep``, the batch's gold is taken as given."""
+    """Decode one encoded batch into sentences. With ``keep``, its annotation is locked."""
     locks = Locks.of(batch) if keep else None
     decoded = decode(model.network, encoding, model.space(action_mode), locks)
     places, cells = batch.rows.tolist(), _columns(corpus, batch, encoding, decoded.parse.tags)
@@ -72,7 +73,7 @@ def parse_batch(
 def _columns(
     corpus: Corpus, batch: Batch, encoding: Encoding, tags: Tensor
 ) -> dict[str, list[str]]:
-    """Lemmas and the like, which agree with the finished ``tags`` [B, N]."""
+    """The predicted lemmas, features and other columns, given the final ``tags`` [B, N]."""
     if not (scorer := encoding.network.columns):
         return {}
     tokens = token_mask(batch.lengths, tags.shape[1])

@@ -22,7 +22,7 @@ def load(
     layers: Collection[str] | None = None,
     precision: Precision = "auto",
 ) -> Parser:
-    """The parser ``en-dm`` or ``en-ud``, or that in a folder, or ``owner/name`` on the Hub."""
+    """Load a parser: ``en-dm``, ``en-ud``, a model folder, or ``owner/name`` on the Hub."""
     model = load_model(find_model(folder), find_device(device))
     return Parser(model, actions, layers=layers, precision=precision)
 
@@ -30,7 +30,7 @@ def load(
 def load_policy(
     folder: PathLike = DEFAULT_MODEL, device: str = "auto", actions: ActionMode = "one"
 ) -> Policy:
-    """The policy in that folder, to act in the environments of its ``make_env``."""
+    """Load a model as a policy, which acts in the environments that its ``make_env`` makes."""
     description = read_description(folder := find_model(folder))
     model = load_model(folder, find_device(device), description)
     if not model.network.action_modes:

@@ -183,6 +183,7 @@ class Parser:
         return parses
 
     def _as_asked(self, parse: Sentence) -> Sentence:
+        """``parse`` without the layers that were computed only for the sake of others."""
         layers, sure = self._layers or (), parse.confidence
         if sure:
             sure = Confidence(*(own * (x in layers) for x, own in zip(LAYERS, sure, strict=True)))
@@ -211,7 +212,7 @@ class Parser:
             yield from parsed.items()
 
     def _in_words(self, given: Sentence, characters: Sentence) -> Sentence:
-        """The model's own words. The input's other columns only fit them if they are the same."""
+        """A parse of characters as words. The input's columns stay if its words are the same."""
         parsed = to_words(characters)
         if parsed.words == given.words:
             return with_layers_of(given, parsed)

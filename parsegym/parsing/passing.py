@@ -1,4 +1,4 @@
-"""What a parse takes over from its input, and what the user is told about that."""
+"""Copying the input's annotation into a parse, where the model predicts none."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
@@ -14,7 +14,7 @@ _DEPS = 8
 
 
 def predicted_names(schema: Schema, unasked: Collection[str] = ()) -> set[str]:
-    """The names, from ``copied.FIELDS``, of what a model predicts, less the ``unasked`` fields."""
+    """The keys of ``copied.FIELDS`` that a model predicts, other than the ``unasked`` fields."""
     fields = {*compress((schema.tag_column, "heads", "edges"), schema.layers), *schema.columns}
     if schema.span_labels:
         fields.add("brackets")
@@ -54,7 +54,7 @@ def without_old_graph(parse: Sentence, schema: Schema) -> Sentence:
 
 
 def notices(given: Sequence[Sentence], parses: Sequence[Sentence]) -> Iterator[str]:
-    """What was copied, and what could not be. The same message may come more than once."""
+    """Messages that tell the user what was copied or left out. A message may repeat."""
     copied = {name for parse in parses for name in marked(parse)}
     if names := ", ".join(filter(copied.__contains__, FIELDS)):
         yield f"Not predicted, but copied from the input and marked '# copied': {names}."

@@ -1,4 +1,4 @@
-"""A model made faster for parsing: with only the layers asked for, and with fewer bits."""
+"""A faster copy of a model for parsing, with fewer layers or in lower precision."""
 
 import copy
 from collections.abc import Collection
@@ -23,15 +23,18 @@ Precision = Literal["auto", "float32", "bfloat16", "int8"]
 _LEAST_HIDDEN = 64
 
 
-class _SoonSettled(SeveralActions):
-    """A revision that moves no head is the last, since a further one would change little."""
+class _StopsWhenHeadsStay(SeveralActions):
+    """Parsing stops as soon as a revision changes no head, since another would change little."""
 
     def _is_settled(self, before: Parse, after: Parse) -> Tensor:
         return (before.heads == after.heads).all(1)
 
 
 def pruned(model: Model, layers: Collection[str] | None, precision: Precision) -> Model:
-    """A copy that shares its weights. Layers that ``layers`` rest on are still worked out."""
+    """A copy of ``model`` that predicts only ``layers``, in ``precision``, and shares its weights.
+
+    The layers that ``layers`` depend on are still computed, such as the tree for the graph.
+    """
     if precision not in get_args(Precision):
         raise InputError(f"precision must be one of {get_args(Precision)}, not {precision!r}")
     precision = fastest(model) if precision == "auto" else precision
@@ -52,12 +55,12 @@ def pruned(model: Model, layers: Collection[str] | None, precision: Precision) -
             # For the layers whose inputs have no known range.
             to_bfloat16(network)
         if schema.layers[SYN] and not model.game.sequential:
-            spaces["several"] = _SoonSettled
+            spaces["several"] = _StopsWhenHeadsStay
     return model.with_network(network, schema, spaces)
 
 
 def unasked_fields(schema: Schema, layers: Collection[str] | None) -> dict[str, Any]:
-    """None, for each field of a sentence that ``pruned``'s model fills only on the way."""
+    """The sentence fields that a pruned model fills though nobody asked, each mapped to None."""
     if layers is None:
         return {}
     fields: dict[str, list[str]] = {
@@ -70,7 +73,7 @@ def unasked_fields(schema: Schema, layers: Collection[str] | None) -> dict[str, 
 
 
 def fastest(model: Model) -> Precision:
-    """What ``auto`` stands for in parsing."""
+    """The precision that ``auto`` means when this model parses on its device."""
     if not model.allows_low_precision or model.device.type != "cpu":
         return "float32"
     if _takes_int8(model):
@@ -79,7 +82,7 @@ def fastest(model: Model) -> Precision:
 
 
 def _takes_int8(model: Model) -> bool:
-    """A pretrained encoder's features have outliers, which leave too few bits for the rest."""
+    # A pretrained encoder's features have outliers, which leave too few bits for the rest.
     is_fast = isinstance(model.network, FastNetwork)
     return is_fast and model.device.type == "cpu" and not model.blueprint.encoder
 

@@ -1,4 +1,4 @@
-"""A long input, a window of sentences at a time."""
+"""Cutting a long input into windows of sentences, so that memory stays bounded."""
 
 from collections.abc import Iterable, Iterator
 
@@ -6,16 +6,17 @@ import torch
 
 from parsegym.data.sentence import Sentence
 
-# In words.
+# Window sizes, in words.
 _FIRST_WINDOW, _SMALL_WINDOW, _WINDOW = 1_000, 6_000, {"cpu": 30_000, "other": 300_000}
 
 
 def windows(
     sentences: Iterable[Sentence], device: torch.device, starts_small: bool = True
 ) -> Iterator[list[Sentence]]:
-    """Sentences are sorted by length within a window, so that batches hold little padding.
+    """Consecutive lists of sentences. The parser sorts each by length, to batch it efficiently.
 
-    If the first windows are small, the first results come soon, and several cores can share them.
+    With ``starts_small``, the first windows are small, so that the first results come soon and
+    several cores can share a short input.
     """
     most, window, size, done = _WINDOW.get(device.type, _WINDOW["other"]), [], 0, 0
     for sentence in sentences:

@@ -1,4 +1,4 @@
-"""A model's scores on gold sentences, and how it played them."""
+"""Evaluating a model on gold sentences: its scores, and statistics of its episodes."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -36,14 +36,13 @@ def evaluate(
 ) -> list[Evaluation]:
     """Parse the task's corpus in each action mode, and score the parses against its gold.
 
-    If it ``calibrates``, that is in the first action mode.
+    With ``calibrates``, the first mode also gets a calibration of its confidence scores.
     """
     tallies = {model.space(mode): _Tally(model, task, mode) for mode in modes}
     for batch, encoding in encode_batches(model, task.corpus):
         for tally in tallies.values():
-            tally.add(
-                outcome := parse_batch(model, task.corpus, batch, encoding, tally.action_mode)
-            )
+            outcome = parse_batch(model, task.corpus, batch, encoding, tally.action_mode)
+            tally.add(outcome)
             if calibrates and tally is tallies[model.space(modes[0])]:
                 tally.evidence.append(judged(outcome.evidence(model), outcome.decoded.parse, batch))
     results = {space: tally.result() for space, tally in tallies.items()}
@@ -64,6 +63,8 @@ def scores_by_domain(found: Evaluation, gold: Corpus) -> dict[str, dict[str, flo
 
 
 class _Tally:
+    """The running counts of an evaluation in one action mode."""
+
     def __init__(self, model: Model, task: Task, mode: ActionMode | None) -> None:
         self.task, self.action_mode, self.schema = task, mode, model.schema
         self.env, self.order = task.environment(model.space(mode)), BuildOrder(model.space(mode))
@@ -109,6 +110,7 @@ class _Tally:
         return Evaluation(scores, self.order, sentences, calibrate(self.evidence))
 
     def _play(self, sentences: int) -> dict[str, float]:
+        """Statistics of the episodes, before any repair."""
         figures = {
             f"{name}_repaired": percent(int(count), sentences)
             for name, count, is_played in zip(

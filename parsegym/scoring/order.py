@@ -1,4 +1,4 @@
-"""In which order a policy builds a parse."""
+"""The order in which a policy builds a parse."""
 
 from typing import Any
 
@@ -13,7 +13,7 @@ LENGTHS = ("1", "2", "3", "4", "5+")
 
 
 class BuildOrder:
-    """Counts of the annotations that were made at each step. Repeating one makes nothing."""
+    """Counts of the annotations that were made at each step. Repeats are not counted."""
 
     def __init__(self, space: ActionSpace[Any]) -> None:
         self.layers = space.schema.layers

@@ -14,18 +14,18 @@ _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 
 
 def find_model(name: PathLike) -> Path:
-    """The folder of that name, or else our own model's, or the local copy of the Hub's."""
+    """The model's folder. A local folder comes first, then a shipped model, then the Hub."""
     path = Path(checked_path(name)).expanduser()
     if str(name) in SHIPPED and not path.is_dir():
         return PACKAGED / path
-    # A slip in the name of a local folder is not sent anywhere.
+    # A mistyped name of a local folder must not be sent to the Hub.
     if not isinstance(name, str) or not _HUB_NAME.fullmatch(name) or path.parent.exists():
         return path
     from huggingface_hub import hf_hub_download
 
     try:
         folder = Path(hf_hub_download(name, DESCRIPTION)).parent
-        # A snapshot's folder is named after its commit, and both files must be of the same.
+        # A snapshot's folder is named after its commit, and both files must come from that one.
         hf_hub_download(name, WEIGHTS, revision=folder.name)
     except Exception as error:  # the kinds differ between the library's versions
         reason = (str(error).strip() or repr(error)).splitlines()[0]

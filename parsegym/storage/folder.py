@@ -29,9 +29,9 @@ FORMAT = 4
 DESCRIPTION, WEIGHTS, CHECKPOINT = "model.json", "model.safetensors", "checkpoint.safetensors"
 METRICS, PLOTS = "metrics.json", "plots"
 Description = dict[str, Any]
-"""What ``model.json`` holds, in today's format. Once read, its game is an object."""
+"""What ``model.json`` holds, in today's format. Once read, ``game`` is a ``Game``."""
 SMALLER_MODEL = "free some, or train a model with a lower --hidden-size or --encoder-layers"
-# A description waits under the checksum of its weights, until those are in place.
+# A new description has this name, with its weights' checksum, until the weights are written.
 _PENDING = ".model.{}.json"
 
 
@@ -40,7 +40,7 @@ def model_files(folder: Path) -> list[Path]:
 
 
 def save_model(model: Model, folder: Path, description: Description) -> None:
-    """Whenever this is killed, the folder opens as the old model or as the new one."""
+    """Save atomically: after a kill, the folder opens as either the old model or the new one."""
     weights = model.network.state_dict()
     description = description | {"weights": checksum(weights)}
     pending = folder / _PENDING.format(description["weights"])
@@ -51,7 +51,7 @@ def save_model(model: Model, folder: Path, description: Description) -> None:
 
 
 def move_model(source: Path, folder: Path) -> None:
-    """``save_model``, for a model that is in ``source``. After a kill, it can be called again."""
+    """Move the model in ``source`` to ``folder`` atomically. After a kill, call this again."""
     if (source / DESCRIPTION).exists():
         (source / DESCRIPTION).replace(folder / _PENDING.format(_checksum_in(source)))
     if (source / WEIGHTS).exists():
@@ -60,7 +60,7 @@ def move_model(source: Path, folder: Path) -> None:
 
 
 def finish_saving(folder: Path) -> None:
-    """Put the description of the present weights in its place, and remove any other's."""
+    """Rename the pending description of the present weights to model.json. Delete any other."""
     own = folder / _PENDING.format(_checksum_in(folder))
     for pending in folder.glob(_PENDING.format("*")):
         if pending == own:
@@ -70,7 +70,7 @@ def finish_saving(folder: Path) -> None:
 
 
 def _checksum_in(folder: Path) -> str | None:
-    """The one that the weights say they have. Damage is named later, when they are read."""
+    """The checksum noted in the weights file, or None. Reading the weights reports any damage."""
     with suppress(OSError, safetensors.SafetensorError):
         found = read_note(folder / WEIGHTS).get(CHECKSUM, "")
         return found if found.isalnum() else None
@@ -122,6 +122,7 @@ def read_description(folder: PathLike) -> Description:
 
 
 def decode_description(text: str | bytes, path: Path) -> Description:
+    """Parse the JSON of the file ``path``, and migrate it to today's format."""
     try:
         description = json.loads(text)
         is_newer = description["format"] > FORMAT
@@ -140,7 +141,7 @@ def decode_description(text: str | bytes, path: Path) -> Description:
 
 
 def read_blueprint(description: Description, path: Path) -> Blueprint:
-    """That of the model which the file ``path`` describes."""
+    """The network's blueprint, from the ``description`` that was read from ``path``."""
     with _interpreting(path):
         attention, encoder = description["sizes"].get("attention"), description.get("encoder")
         sizes = description["sizes"] | {"attention": attention and AttentionSizes(**attention)}
@@ -167,7 +168,7 @@ def build_model(
     blueprint: Blueprint | None = None,
     game: Game | None = None,
 ) -> Model:
-    """That model, still without its weights. It may be given another ``blueprint`` and ``game``."""
+    """The described model, with random weights. ``blueprint`` and ``game`` override its own."""
     stored = path.with_name(WEIGHTS) if path.name == DESCRIPTION else path
     if not stored.is_file():
         raise InputError("is missing", stored)
@@ -200,7 +201,7 @@ def load_model(
 
 @contextmanager
 def reading_weights(folder: Path, description: Description) -> Iterator[dict[str, torch.Tensor]]:
-    """The folder's weights. Whatever does not fit, inside the block, is named as damage."""
+    """Yield the folder's weights. A failure to load them inside the block is reported as damage."""
     path = folder / WEIGHTS
     try:
         with enough_memory(SMALLER_MODEL):
@@ -212,6 +213,7 @@ def reading_weights(folder: Path, description: Description) -> Iterator[dict[str
 
 @contextmanager
 def _interpreting(path: Path) -> Iterator[None]:
+    """Report any error inside the block as damage to the file ``path``."""
     try:
         with enough_memory(SMALLER_MODEL):
             yield

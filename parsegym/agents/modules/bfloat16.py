@@ -1,4 +1,4 @@
-"""Matrix products in bfloat16. All that lies between them stays in float32."""
+"""Matrix products in bfloat16. Everything between them stays in float32."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -51,6 +51,7 @@ class SpanScorer(nn.Module):
         # The first layer splits into a term for each of those four words.
         self.first = nn.Linear(inputs, 4 * hidden)
         self.length = embedding(_MAX_LENGTH + 1, hidden, 0.1)
+        # `worth` gives a span's score. The name is a key of stored weights.
         self.worth, self.label = zeroed(nn.Linear(hidden, 1)), nn.Linear(hidden, labels)
 
     def forward(self, shared: Tensor, lengths: Tensor) -> SpanScores:

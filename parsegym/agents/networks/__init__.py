@@ -1,4 +1,4 @@
-"""The networks by name. ``--preset`` picks a row, and ``--phase joint`` its ``joint-`` twin."""
+"""The networks by name. ``--preset`` names one, and ``--phase joint`` prefixes ``joint-``."""
 
 from parsegym.agents.modules.sizes import MRINI, AttentionSizes, Sizes
 from parsegym.agents.networks.base import Architecture

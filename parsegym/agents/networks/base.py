@@ -1,4 +1,4 @@
-"""What every network provides."""
+"""The base class of all networks, their settings, and the sentences that they encode."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -23,7 +23,7 @@ from parsegym.envs.game import ActionMode, ActionSpace
 
 
 class Architecture(NamedTuple):
-    """A row of the table of networks."""
+    """A network class with its default sizes: one row of ``NETWORKS``."""
 
     kind: type["Network"]
     sizes: Sizes
@@ -31,7 +31,7 @@ class Architecture(NamedTuple):
 
 @dataclass(frozen=True)
 class Blueprint:
-    """All that decides the shapes of a network's weights."""
+    """The settings that determine the shapes of a network's weights."""
 
     name: str
     kind: type["Network"]
@@ -45,18 +45,18 @@ class Blueprint:
 
 @dataclass
 class Encoding:
-    """B sentences as ``network`` has read them. What follows from that is computed on demand."""
+    """B sentences, encoded by ``network``. The properties are computed on first use."""
 
     network: "Network"
     shared: Tensor
-    """[B, N + 1, D]: what all layers share. Position 0 is the root."""
+    """[B, N + 1, D]: each word in context, which every scorer reads. Position 0 is the root."""
     lengths: Tensor
     """[B]"""
     base: Tensor
-    """[B, N + 1, D]: each word by itself."""
+    """[B, N + 1, D]: each word without its context."""
 
     def words_at(self, tokens: Tensor) -> Tensor:
-        """[T, D]: both of those, for the T tokens that ``tokens`` [B, N] marks."""
+        """[T, D]: ``shared`` and ``base`` joined, for the T tokens marked in ``tokens`` [B, N]."""
         places = functional.pad(tokens, (1, 0)).flatten().nonzero()[:, 0]
         return torch.cat(
             [x.flatten(0, 1).index_select(0, places) for x in (self.shared, self.base)], 1
@@ -64,8 +64,8 @@ class Encoding:
 
     @cached_property
     def memory(self) -> Tensor:
-        """[B, N + 1, D]: all that no step changes."""
-        # It is kept, so it needs its gradient even if greedy play is the first to ask.
+        """[B, N + 1, D]: the input of a policy's ``forward``, which is the same at every step."""
+        # The result is cached, so it needs a gradient even if first used under `no_grad`.
         with torch.set_grad_enabled(self.shared.requires_grad):
             return self.network.prepare(self.shared)
 
@@ -75,17 +75,21 @@ class Encoding:
 
     @cached_property
     def chart(self) -> Tensor | None:
-        """[B, N, N + 1]: the best constituents, whatever the tree."""
+        """[B, N, N + 1]: the labels of the best constituents, regardless of the tree."""
         return self.spans.chart(self.lengths) if self.spans else None
 
 
 class Network(nn.Module, ABC):
-    """An encoder, scorers of spans and columns on it, and a way to parse."""
+    """An encoder, with scorers of spans and of columns such as lemmas.
+
+    A network only scores. ``agents.play`` turns its scores into actions, and ``parsing.decode``
+    turns them into parses.
+    """
 
     action_modes: ClassVar[tuple[ActionMode, ...]] = ()
     """The action modes that the network can play in, the fastest first."""
     erases: ClassVar[bool] = False
-    """Whether it plays ERASE."""
+    """Whether the network scores the action ERASE."""
 
     syn_label_bias: Tensor
     spans: SpanScorer | None
@@ -107,14 +111,14 @@ class Network(nn.Module, ABC):
                 module.rate = rate
 
     def add_scorers(self, shared_size: int, blueprint: Blueprint) -> None:
-        """Say how wide the output of ``in_context`` is, and put the other scorers on it."""
+        """Add the span and column scorers. ``shared_size`` is the width of ``Encoding.shared``."""
         self.shared_size, schema = shared_size, blueprint.schema
         labels, inputs = len(schema.span_labels), shared_size + self.base.size
         self.spans = SpanScorer(shared_size, blueprint.sizes.span, labels) if labels else None
         self.columns = ColumnScorer(inputs, schema) if schema.columns else None
 
     def keep_only(self, schema: Schema) -> None:
-        """Give up what only the layers that ``schema`` lacks need. No weight is written to."""
+        """Drop the scorers of layers that ``schema`` lacks. No weight is changed in place."""
         self.spans = self.spans if schema.span_labels else None
         self.columns = self.columns if schema.columns else None
 
@@ -128,14 +132,14 @@ class Network(nn.Module, ABC):
 
     @abstractmethod
     def in_context(self, words: Tensor, lengths: Tensor) -> Tensor:
-        """From base encodings [B, N + 1, D], ``Encoding.shared``."""
+        """Compute ``Encoding.shared`` from the words without context, [B, N + 1, D]."""
 
     def prepare(self, shared: Tensor) -> Tensor:
-        """``Encoding.memory``"""
+        """Compute ``Encoding.memory`` from ``Encoding.shared``."""
         return shared
 
     @abstractmethod
     def confidence_scores(
         self, encoding: Encoding, parse: Parse, space: ActionSpace[Any]
     ) -> tuple[Scores, Scores]:
-        """Scores of tags and heads, and log-odds of edges, with ``parse`` in view and without."""
+        """Scores for judging ``parse``: first with the parse in view, and then without it."""

@@ -23,9 +23,10 @@ _SLOPE = 0.1
 
 
 class FastNetwork(PolicyNetwork):
-    """Its scores say what each annotation should be, whether or not the parse has it already.
+    """Scores what each annotation should be, whether or not the parse has it already.
 
-    Playing all the changes that follow is one action mode, and each token's surest is the other.
+    With several actions a step, a token makes all the changes that these scores call for. With one
+    action, it makes its most confident change, as ``ChangeScorer`` ranks them.
     """
 
     action_modes, erases, plays_every_layer = ("several", "one"), True, True
@@ -35,7 +36,7 @@ class FastNetwork(PolicyNetwork):
     def __init__(self, blueprint: Blueprint) -> None:
         super().__init__(blueprint)
         schema, sizes = blueprint.schema, blueprint.sizes
-        # Graphs of tops alone have no label, and still need their scorer.
+        # A corpus whose graphs have only tops has no edge label, but still needs the scorer.
         arcs, edges = len(schema.syn_labels), max(len(schema.sem_labels), int(schema.layers[SEM]))
         self.graph_encoder = GraphEncoder(len(schema.tags), arcs, edges, sizes.state)
         counts = {layer: count for layer, count in (("syn", arcs), ("sem", edges)) if count}
@@ -59,7 +60,7 @@ class FastNetwork(PolicyNetwork):
 
     def keep_only(self, schema: Schema) -> None:
         super().keep_only(schema)
-        # The graph's vectors come last, and the tree's before them.
+        # The outputs are ordered tags, tree, graph, so dropping a layer cuts off the last rows.
         for layer in [name for name in ("sem", "syn") if name not in schema.layer_names]:
             if layer in self.pairs:
                 del self.pairs[layer], self.by_relation[layer], self.head_sizes[-1]
@@ -72,7 +73,7 @@ class FastNetwork(PolicyNetwork):
 
     @torch.no_grad()
     def quantise(self) -> None:
-        """Go over to int8 wherever the inputs have a known range. No weight is written to."""
+        """Swap in int8 layers wherever the inputs have a known range. The old weights stay."""
         base, normalised = self.base.bounds(), normalised_bound(self.graph_encoder.norm)
         self.add_module("encoder", Int8BiLSTM(self.encoder, base))
         bounds: dict[str, Tensor | float] = {"project": 1.0, "update": normalised}
@@ -107,7 +108,7 @@ class FastNetwork(PolicyNetwork):
         return self._score(vectors.view(static.shape), terms)
 
     def _by_relation(self, x: Tensor, related: Tensor) -> dict[str, Tensor]:
-        """What each layer's logits [B, N, N + 1] gain from the ``relations`` of the words ``x``."""
+        """A term [B, N, N + 1] for each layer's logits, from how each pair is related so far."""
         own = related.flatten(2)
         others = (related + RELATIONS * torch.arange(x.shape[1], device=x.device)).flatten(1)
         terms = {}
@@ -119,7 +120,7 @@ class FastNetwork(PolicyNetwork):
         return terms
 
     def _score(self, vectors: Tensor, terms: dict[str, Tensor]) -> Scores:
-        """From [B, N + 1, D], and anything to add to each layer's logits [B, N, N + 1]."""
+        """Score the words [B, N + 1, D], adding ``terms`` [B, N, N + 1] to each layer's logits."""
         own, *by_layer = self.dropout(vectors).split(self.head_sizes, -1)
         pairs: dict[str, PairScores] = {}
         for (layer, scorer), ends in zip(self.pairs.items(), by_layer, strict=True):
@@ -136,6 +137,6 @@ class FastNetwork(PolicyNetwork):
         scores = self(memory, state)
         if not space.sequential:
             return scores
-        # It has only learned to score a tree at that layer's one step.
+        # In the sequential game, the network has learned to score trees only at the tree's step.
         turn = torch.full_like(state.steps, space.schema.layers[TAG])
         return scores._replace(syn=self(memory, tags_only(state)._replace(steps=turn)).syn)

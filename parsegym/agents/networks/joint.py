@@ -45,7 +45,7 @@ class JointNetwork(Network):
         return scores, scores
 
     def forward(self, encoding: Encoding) -> JointScores:
-        """Score tags and arcs."""
+        """Log-probabilities of each word's tag and head. Spans are scored by ``encoding.spans``."""
         shared, lengths = encoding.shared, encoding.lengths
         tags, arcs, width = None, None, shared.shape[1] - 1
         if self.tags:

@@ -1,4 +1,4 @@
-"""The network of Bernard's paper, sections 4 and 5. All of it runs again at every step."""
+"""The network of Bernard's paper, sections 4 and 5. Most of it runs again at every step."""
 
 import torch
 from torch import Tensor, nn
@@ -16,6 +16,8 @@ _CHUNK = 2**22
 
 
 class PaperNetwork(PolicyNetwork):
+    """Encoders of the tree and the graph so far feed a BiLSTM, and MLPs score each action."""
+
     def __init__(self, blueprint: Blueprint) -> None:
         super().__init__(blueprint)
         schema, sizes = blueprint.schema, blueprint.sizes

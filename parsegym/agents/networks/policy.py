@@ -1,4 +1,4 @@
-"""What every network that plays the game provides."""
+"""The base class of the networks that score actions in the game."""
 
 from abc import abstractmethod
 from typing import Any, ClassVar
@@ -17,13 +17,13 @@ class PolicyNetwork(Network):
 
     action_modes: ClassVar[tuple[ActionMode, ...]] = ("one",)
     layer_weights: ClassVar[tuple[float, ...]] = (1.0, 1.0, 1.0)
-    """Of tags, syntax and semantics in gold's loss."""
+    """The weights of tags, syntax and semantics in the supervised loss."""
     plays_every_layer: ClassVar[bool] = False
-    """Whether RL has it build the layers that a sentence has no gold for too."""
+    """Whether, in RL, the policy also builds the layers for which a sentence has no gold."""
 
     def __init__(self, blueprint: Blueprint) -> None:
         super().__init__(blueprint)
-        # Only a network that scores what a parse has already can say how sure it is of that.
+        # To spare the most confident word, a network must also score the existing annotation.
         rules, spares_surest = blueprint.foresight, "several" in self.action_modes
         self.foresight = RulePenalty(rules, spares_surest, blueprint.schema) if rules else None
 
@@ -36,8 +36,8 @@ class PolicyNetwork(Network):
         return scores
 
     def repair_scores(self, memory: Tensor, state: State, space: ActionSpace[Any]) -> Scores:
-        """Scores of tags and heads, and log-odds of edges, to mend the parse of ``state`` by."""
-        # What is built already gets no useful score, so the network is shown the tags alone.
+        """Logits of tags and heads, and log-odds of edges, for repairing ``state.parse``."""
+        # Existing arcs and edges get no useful score, so the network is shown only the tags.
         scores = self(memory, tags_only(state))
         nothing = scores.simple[..., NOTHING, None]
         return scores._replace(sem=scores.sem and scores.sem.less(nothing))
@@ -52,5 +52,6 @@ class PolicyNetwork(Network):
 
 
 def tags_only(state: State) -> State:
+    """``state`` with its tags, but without any arc or edge."""
     bare = Parse.empty(len(state.lengths), state.width, state.lengths.device)
     return state._replace(parse=bare._replace(tags=state.parse.tags))
