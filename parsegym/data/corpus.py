@@ -16,6 +16,7 @@ from parsegym.data.brackets import chains_by_span
 from parsegym.data.collector import without_collection
 from parsegym.data.columns import LEMMAS, ColumnTable
 from parsegym.data.contacts import public_label
+from parsegym.data.markers import Markers
 from parsegym.data.parse import NO_HEAD, SEM, SYN, TAG, UNSEEN, Parse, token_mask
 from parsegym.data.rows import at_places
 from parsegym.data.schema import Schema, core_labels, core_mask
@@ -71,9 +72,14 @@ class _Cells(NamedTuple):
 
 
 class _Numbers(dict[str, int]):
+    def __init__(self, inventory: Sequence[str], markers: Markers | None) -> None:
+        super().__init__((label, number) for number, label in enumerate(inventory, 1))
+        self._markers = markers
+
     def __missing__(self, label: str) -> int:
-        """A label that holds an address is listed under a stand-in."""
-        return self.get(public_label(label), UNSEEN)
+        """A label is listed without its marker, and under a stand-in if it holds an address."""
+        listed = public_label(self._markers.bare(label) if self._markers else label)
+        return self.setdefault(label, self.get(listed, UNSEEN))
 
 
 class Corpus:
@@ -130,7 +136,8 @@ class Corpus:
         self.known = torch.stack([*given, present[:, SEM] * filled], 1).bool()
 
     def _graphs(self, graphs: Iterable[_Pairs | None]) -> _Cells:
-        counts, parent, child, label = self._pairs(graphs, self.schema.sem_labels)
+        schema = self.schema
+        counts, parent, child, label = self._pairs(graphs, schema.sem_labels, schema.markers)
         # A top has no label, and no action makes a word its own parent.
         label = label.masked_fill(parent == 0, 1)
         label = label.masked_fill((parent == child) | (parent == NO_HEAD), UNSEEN)
@@ -144,12 +151,16 @@ class Corpus:
         owners = torch.repeat_interleave(self.lengths)
         return torch.zeros_like(self.lengths).index_add_(0, owners, counts.long())
 
-    def _numbered(self, labels: Iterable[str], inventory: Sequence[str]) -> Tensor:
-        numbers = _Numbers((label, number) for number, label in enumerate(inventory, 1))
-        return self._tensor(map(numbers.__getitem__, labels))
+    def _numbered(
+        self, labels: Iterable[str], inventory: Sequence[str], markers: Markers | None = None
+    ) -> Tensor:
+        return self._tensor(map(_Numbers(inventory, markers).__getitem__, labels))
 
     def _pairs(
-        self, tables: Iterable[_Pairs | None], inventory: Sequence[str]
+        self,
+        tables: Iterable[_Pairs | None],
+        inventory: Sequence[str],
+        markers: Markers | None = None,
     ) -> tuple[Tensor, ...]:
         """How many labelled pairs each sentence has, and all their firsts, seconds and labels."""
         # One table at a time: all of a large corpus's would take more memory than the corpus.
@@ -159,7 +170,7 @@ class Corpus:
             ends.extend(chain.from_iterable(table))
             labels += table.values()
         pairs = torch.from_numpy(np.asarray(ends, np.int64)).to(self.device).view(-1, 2)
-        return self._tensor(counts), *pairs.unbind(1), self._numbered(labels, inventory)
+        return self._tensor(counts), *pairs.unbind(1), self._numbered(labels, inventory, markers)
 
     @cached_property
     @without_collection()

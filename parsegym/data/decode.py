@@ -12,7 +12,8 @@ from torch import Tensor
 
 from parsegym.data.brackets import CHAIN_JOINER
 from parsegym.data.copied import FIELDS, cleared_fields, without_marks
-from parsegym.data.parse import UNSEEN, Parse, token_mask
+from parsegym.data.markers import Forest
+from parsegym.data.parse import SYN, UNSEEN, Parse, token_mask
 from parsegym.data.schema import Schema
 from parsegym.data.sentence import (
     BLANK,
@@ -41,13 +42,13 @@ def annotate(
     parse: Parse,
     schema: Schema,
     chart: Tensor | None = None,
-    cells: Mapping[str, Iterable[str]] | None = None,
+    cells: Mapping[str, Sequence[str]] | None = None,
 ) -> list[Sentence]:
     """``sentences`` with ``parse`` and ``chart`` [B, N, N + 1] in place of all their annotation.
 
     What the schema lacks is cleared, so that no gold passes for a prediction. In an
     unfinished parse a missing tag or label is ``_``, and a missing head is -1. ``cells`` has
-    further columns by name, word after word.
+    further columns by name, word after word. Graph labels get their markers, if there is a tree.
     """
     (has_tags, has_tree, has_graph), lengths = schema.layers, [*map(len, sentences)]
     words = token_mask(parse.tags.new_tensor(lengths), parse.tags.shape[1])
@@ -65,7 +66,7 @@ def annotate(
         columns["heads"] = in_groups(parse.heads[words].tolist(), lengths)
         columns["deprels"] = named(parse.labels, schema.syn_labels)
     if has_graph:
-        columns["edges"] = _edges(parse.graph, schema)
+        columns["edges"] = _edges(sentences, parse, words, schema, (cells or {}).get("lemmas"))
     if chart is not None:
         columns["brackets"] = _brackets(chart, schema)
     return with_fields(sentences, columns)
@@ -104,8 +105,24 @@ def with_layers_of(sentence: Sentence, parsed: Sentence) -> Sentence:
     return replace(sentence, **{name: getattr(parsed, name) for name in (*_CLEARED, "comments")})
 
 
-def _edges(graph: Tensor, schema: Schema) -> Iterator[tuple[Edge, ...]]:
-    counts, tokens, heads, labels = _labelled(graph, schema.sem_labels, LABEL_JOINER, tops=True)
+def _edges(
+    sentences: Sequence[Sentence],
+    parse: Parse,
+    words: Tensor,
+    schema: Schema,
+    lemmas: Sequence[str] | None,
+) -> Iterator[tuple[Edge, ...]]:
+    """``words`` [B, N] marks the tokens that are not padding."""
+    counts, tokens, heads, labels = _labelled(
+        parse.graph, schema.sem_labels, LABEL_JOINER, tops=True
+    )
+    if schema.markers and schema.layers[SYN]:
+        lengths = np.fromiter(map(len, sentences), np.int64)
+        forms = chain.from_iterable(map(attrgetter("words"), sentences))
+        governors, relations = (x[words].cpu().numpy() for x in (parse.heads, parse.labels))
+        tree = governors, relations, [BLANK, *schema.syn_labels, BLANK]
+        forest = Forest.of(lengths, forms, lemmas, tree, (counts, heads, tokens + 1, labels))
+        labels = schema.markers.fill(forest)
     return _as_tuples(Edge, counts, heads, tokens + 1, labels)
 
 

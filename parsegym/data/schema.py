@@ -1,8 +1,8 @@
 """What a training corpus says about its annotation: layers, labels, and their sizes."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from itertools import chain, compress
 from operator import itemgetter
@@ -11,6 +11,8 @@ from typing import Any
 from parsegym.data.brackets import chains_by_span
 from parsegym.data.columns import Inventories, learn_columns, withhold_columns
 from parsegym.data.contacts import public_label
+from parsegym.data.marker_learning import carry_markers, learn_markers
+from parsegym.data.markers import Markers
 from parsegym.data.parse import MODEL_LAYERS, SEM, TAG, ModelLayer
 from parsegym.data.sentence import BLANK, NO_HEAD, Sentence, TagColumn, default_tag_column
 from parsegym.errors import InputError
@@ -43,6 +45,8 @@ class Schema:
     """The semantic labels that a predicate almost never had twice; None if that is not known."""
     columns: Inventories = field(default_factory=dict)
     """What a model predicts of each word beside the game's layers."""
+    marker_fields: Mapping[str, Any] | None = None
+    """The fields of ``markers``, as they are stored."""
 
     def __post_init__(self) -> None:
         # Whether they were learnt or stored, the lists keep no address or telephone number.
@@ -52,12 +56,24 @@ class Schema:
                 object.__setattr__(self, name, public)
         object.__setattr__(self, "columns", withhold_columns(self.columns))
 
+    @cached_property
+    def markers(self) -> Markers | None:
+        """If there are any, ``sem_labels`` has ``obl`` where gold has ``obl:behind``."""
+        return Markers(**self.marker_fields) if self.marker_fields else None
+
+    def with_markers(self, markers: Markers | None) -> "Schema":
+        return replace(self, marker_fields=asdict(markers) if markers else None)
+
     @staticmethod
     def of(
         sentences: Sequence[Sentence],
         tag_column: TagColumn | None = None,
         layers: Collection[ModelLayer] = MODEL_LAYERS,
+        bare_labels: bool = False,
     ) -> "Schema":
+        """With ``bare_labels``, graph labels that repeat a word are listed without that word."""
+        if bare_labels and {"syn", "sem"} <= {*layers} and (markers := learn_markers(sentences)):
+            return Schema.of(markers.strip(sentences), tag_column, layers).with_markers(markers)
         column = tag_column or default_tag_column(sentences)
         tagged, trees, graphs, bracketed = (sentences if x in layers else () for x in MODEL_LAYERS)
         tags = Counter(chain.from_iterable(sentence.tags(column) or () for sentence in tagged))
@@ -91,6 +107,8 @@ class Schema:
 
         With ``grow``, its new labels follow the old ones, which keep their numbers.
         """
+        markers = carry_markers(self.markers, sentences) if self.markers and grow else self.markers
+        sentences = markers.strip(sentences) if markers else sentences
         is_tagged = self.layers[TAG] and any(
             {*(s.tags(self.tag_column) or ())} - {BLANK} for s in sentences
         )
@@ -112,7 +130,7 @@ class Schema:
         repeated = {label for label, (n, twice) in _repeats(graphs).items() if twice > _RARELY * n}
         added = {*(new.core_labels or ())} - {*(self.sem_labels if self.core_labels else ())}
         return replace(
-            self,
+            self.with_markers(markers),
             **grown,
             root_labels=_distinct([*self.root_labels, *new.root_labels]),
             inner_labels=_distinct([*self.inner_labels, *new.inner_labels]),

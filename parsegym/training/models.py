@@ -98,7 +98,7 @@ def new_schema(options: ModelOptions, phase: str, sentences: Sequence[Sentence])
     if (is_joint or options.characters) and not has_syntax:
         asker = "--phase joint" if is_joint else "--characters"
         raise InputError(f"{asker} needs a corpus with dependency trees or brackets to learn")
-    schema = Schema.of(sentences, options.tags, layers)
+    schema = Schema.of(sentences, options.tags, layers, bare_labels=True)
     if not is_joint and not any(schema.layers):
         raise InputError("no action builds brackets: to learn them alone, use --phase joint")
     names = column_names(schema.tag_column, schema.layer_names) if options.columns else []
