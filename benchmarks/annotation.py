@@ -22,7 +22,7 @@ from parsegym.storage.finding import find_model
 from parsegym.storage.folder import load_model
 
 KEYS = ("tag_acc", "xpos_acc", "feats_acc", "lemma_acc", "las", "sem_lf")
-_BINS, _PAIRS, _ROUNDS = 15, 1000, 21
+_BINS, _PAIRS, _ROUNDS = 15, 1000, 7
 
 
 def ewt(split: str) -> list[Sentence]:

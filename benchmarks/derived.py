@@ -41,7 +41,7 @@ def little_gold(folder: Path) -> None:
     """1,000 WSJ sentences with all layers, and 12,000 others: raw, or with tags and brackets."""
     splits = load_corpus("redwoods", ["train", "dev"], data_folder() / "erg")
     random.Random(0).shuffle(train := splits["train"])
-    full, rest = train[:1_000], train[1_000:13_000]
+    full, rest = train[:1_000], train[-12_000:]
     bracketed = (Sentence(s.words, xpos=s.xpos, brackets=s.brackets) for s in rest)
     write_corpus(full, folder / "full.jsonl")
     write_corpus(bracketed, folder / "brackets.jsonl")
