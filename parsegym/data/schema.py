@@ -10,6 +10,7 @@ from typing import Any
 
 from parsegym.data.brackets import chains_by_span
 from parsegym.data.columns import Inventories, learn_columns, withhold_columns
+from parsegym.data.constraints import Constraints, Forbidden
 from parsegym.data.contacts import public_label
 from parsegym.data.marker_learning import carry_markers, learn_markers
 from parsegym.data.markers import Markers
@@ -17,7 +18,7 @@ from parsegym.data.parse import MODEL_LAYERS, SEM, TAG, ModelLayer
 from parsegym.data.sentence import BLANK, NO_HEAD, Sentence, TagColumn, default_tag_column
 from parsegym.errors import InputError
 
-_RARELY = 0.005
+RARELY = 0.005
 _LABEL_LISTS = ("tags", "syn_labels", "sem_labels", "span_labels")
 
 
@@ -47,6 +48,8 @@ class Schema:
     """What a model predicts of each word beside the game's layers."""
     marker_fields: Mapping[str, Any] | None = None
     """The fields of ``markers``, as they are stored."""
+    constraints: Constraints | None = None
+    """What the corpus almost never did with its syntactic labels; None if that is not known."""
 
     def __post_init__(self) -> None:
         # Whether they were learnt or stored, the lists keep no address or telephone number.
@@ -127,7 +130,7 @@ class Schema:
             }
         # A further corpus can show that a label repeats, but may be too small to show the reverse.
         graphs = sentences if self.layers[SEM] else ()
-        repeated = {label for label, (n, twice) in _repeats(graphs).items() if twice > _RARELY * n}
+        repeated = {label for label, (n, twice) in _repeats(graphs).items() if twice > RARELY * n}
         added = {*(new.core_labels or ())} - {*(self.sem_labels if self.core_labels else ())}
         return replace(
             self.with_markers(markers),
@@ -149,6 +152,12 @@ class Schema:
         return tuple(compress(MODEL_LAYERS, (*self.layers, self.span_labels)))
 
     @cached_property
+    def forbidden(self) -> Forbidden | None:
+        """``constraints`` as tables, on the CPU."""
+        names = self.tags, self.syn_labels, self.sem_labels
+        return None if self.constraints is None else Forbidden.of(self.constraints, *names)
+
+    @cached_property
     def layers(self) -> tuple[bool, ...]:
         """Whether there are tags, syntax and semantics."""
         return tuple(unit > 0 for unit in self.units)
@@ -157,7 +166,7 @@ class Schema:
 def core_labels(sentences: Iterable[Sentence]) -> list[str]:
     """One repeat is added to each label's, so that a rare label does not pass for want of any."""
     return sorted(
-        label for label, (n, twice) in _repeats(sentences).items() if twice + 1 <= _RARELY * n
+        label for label, (n, twice) in _repeats(sentences).items() if twice + 1 <= RARELY * n
     )
 
 

@@ -16,6 +16,7 @@ from parsegym.data.schema import Schema
 from parsegym.data.sentence import layers_in
 from parsegym.envs.action_spaces import ACTION_SPACES
 from parsegym.errors import InputError
+from parsegym.rewards.constraint_learning import with_constraints, with_lifted_constraints
 from parsegym.rewards.rules import built_in_for
 from parsegym.rewards.table import REWARDS
 from parsegym.storage.checkpoint import read_header
@@ -181,9 +182,12 @@ def _read(choices: Choices, config: Config, stored: Stored | None, conversion: i
 def _schema(config: Config, stored: Stored | None, corpora: Corpora) -> Schema:
     sentences = corpora.train
     if not stored:
-        return new_schema(config.model, config.run.phase, sentences)
+        return with_constraints(new_schema(config.model, config.run.phase, sentences), sentences)
     old = read_blueprint(stored.description, stored.path).schema
-    return old.carried_to(sentences, grow=config.run.phase != "rl") if sentences else old
+    if not sentences:
+        return old
+    carried = old.carried_to(sentences, grow=config.run.phase != "rl")
+    return with_lifted_constraints(carried, sentences)
 
 
 def _fitted_defaults(
