@@ -23,6 +23,9 @@ from parsegym.storage.folder import load_model
 
 KEYS = ("tag_acc", "xpos_acc", "feats_acc", "lemma_acc", "las", "sem_lf")
 _BINS, _PAIRS, _ROUNDS = 15, 1000, 7
+# The parts of EWT's labels that name no word.
+_SUBTYPES = {"agent", "desc", "outer", "pass", "poss", "preconj", "predet", "prt", "relcl"}
+_SUBTYPES |= {"unmarked", "xsubj"}
 
 
 def ewt(split: str) -> list[Sentence]:
@@ -133,8 +136,37 @@ def print_false_alarms(folder: Path) -> None:
         print(f"false alarms at 0.05 in {key}: {(p <= 0.05).mean():.1%} of {_PAIRS:,} pairs")
 
 
+def count_absent_markers(sentence: Sentence) -> int:
+    """The edges whose label names a word that is no form or lemma of the sentence."""
+    present = {word.lower() for word in (*sentence.words, *(sentence.lemmas or ()))}
+    markers = ({*edge.label.split(":")[1:]} - _SUBTYPES for edge in sentence.edges)
+    return sum(any(not {*marker.split("_")} <= present for marker in own) for own in markers)
+
+
+def count_contradicted_arcs(sentence: Sentence) -> int:
+    """The arcs along which the graph has an edge, but none with the arc's base label."""
+    bases: dict[tuple[int, int], set[str]] = {}
+    for head, word, label in sentence.edges:
+        bases.setdefault((head, word), set()).add(label.split(":")[0])
+    arcs = (((head, word), x.split(":")[0]) for word, (head, x) in enumerate(sentence.arcs(), 1))
+    return sum(pair in bases and base not in bases[pair] for pair, base in arcs)
+
+
+def print_graph_labels(folder: Path) -> None:
+    """How often the graph's labels disagree with the words and with the tree, on the dev set."""
+    dev, rows = ewt("dev"), []
+    for name, own in (
+        ("gold", dev),
+        ("parsed", parsegym.load(folder, "cpu")(s.words for s in dev)),
+    ):
+        counts = (sum(map(count, own)) for count in (count_absent_markers, count_contradicted_arcs))
+        rows.append([name, *map(str, counts), f"{parsegym.score(dev, own)['sem_lf']:.2f}"])
+    print(table(["", "edges with an absent marker", "arcs with another base label", "LF"], rows))
+
+
 MEASUREMENTS = {
     "scores": print_scores,
+    "graph-labels": print_graph_labels,
     "costs": print_costs,
     "calibration": print_calibration,
     "keep": print_keep,

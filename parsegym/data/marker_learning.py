@@ -195,6 +195,9 @@ def _with_spellings(markers: Markers, seen: Sequence[Sighting]) -> Markers:
     for x in (*marking, *(x for x in seen if x.edge not in explained)):
         given[x.relation, x.form][x.spelling or x.marker] += 1
     plain = {(x.relation, x.form) for x in marking}
+    # A form that only ever stands beside the marker, as a possessive ending does, gives none.
+    bystanders = Counter((x.relation, x.form) for x in seen if (x.relation, x.form) not in given)
+    given.update({key: Counter({"": count}) for key, count in bystanders.items()})
     # A relation is open if most of its forms are markers, as prepositions are and adverbs are not.
     forms, marks = Counter(x for x, _ in given), Counter(x for x, _ in plain)
     open_relations = sorted(x for x in forms if 2 * marks[x] > forms[x])

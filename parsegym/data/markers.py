@@ -73,6 +73,12 @@ class Forest(NamedTuple):
         own = map(base_of, self.relation_names) if by_base else self.relation_names
         return np.append(_numbers(numbers, own)[self.relations], -1)
 
+    def has_words(self, phrase: str, near: int) -> bool:
+        """Whether the sentence of the word ``near`` has each word of ``phrase``."""
+        words = slice(*self.sentences.searchsorted(self.sentences[near] + np.arange(2)))
+        own = {*map(str.lower, (*self.forms[words], *self.lemmas[words]))}
+        return own.issuperset(phrase.split(WORD_JOINER))
+
     def phrases(
         self, column: np.ndarray, words: np.ndarray, continuations: Sequence[str]
     ) -> np.ndarray:
@@ -164,10 +170,22 @@ class Markers:
         return names[places[best] * (ranks[best] > 0)]
 
     def fill(self, forest: Forest) -> np.ndarray:
-        """[E]: the forest's labels with their markers."""
+        """[E]: the forest's labels with their markers.
+
+        If none is found, a label that has a marker already keeps it where the sentence has it.
+        """
         edges, hosts = self.hosts(forest)
         found, labels = self.find(forest, edges, hosts), forest.labels.copy()
-        labels[edges] = [*map(self._join, self._bare_labels[hosts].tolist(), found.tolist())]
+        bare = self._bare_labels[hosts]
+        for place in np.flatnonzero((found == "") & (labels[edges] != bare)):
+            _, marker = self._split(labels[edges[place]])
+            if forest.has_words(marker, near=forest.edges[1, edges[place]]):
+                found[place] = marker
+        labels[edges] = [*map(self._join, bare.tolist(), found.tolist())]
+        # Two edges of one pair that differ only by their markers must not become the same.
+        seconds = np.flatnonzero(~np.diff(forest.edges).any(0)) + 1
+        twins = seconds[labels[seconds] == labels[seconds - 1]][:, None] - np.arange(2)
+        labels[twins] = forest.labels[twins]
         return labels
 
     @cached_property

@@ -50,6 +50,8 @@ class Schema:
     """The fields of ``markers``, as they are stored."""
     constraints: Constraints | None = None
     """What the corpus almost never did with its syntactic labels; None if that is not known."""
+    corrects_labels: bool = False
+    """Whether parsing corrects graph labels by the tree, for a model that learned them whole."""
 
     def __post_init__(self) -> None:
         # Whether they were learnt or stored, the lists keep no address or telephone number.

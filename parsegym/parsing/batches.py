@@ -41,7 +41,7 @@ class Outcome(NamedTuple):
             x._replace(syn=x.syn if has_tree else None, sem=x.sem if has_graph else None)
             for x in own
         ]
-        return find_evidence(own, self.decoded.parse, self.batch.lengths)
+        return find_evidence(own, self.decoded.parse, self.batch.lengths, model.schema)
 
 
 @torch.no_grad()

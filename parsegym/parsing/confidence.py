@@ -6,6 +6,7 @@ fitted on dev data, turns the two log-odds into one probability.
 """
 
 from collections.abc import Sequence
+from itertools import count
 
 import torch
 from torch import Tensor
@@ -14,9 +15,18 @@ from torch.nn import functional
 from parsegym.agents.model import Calibration
 from parsegym.data.corpus import Batch
 from parsegym.data.decode import in_groups
-from parsegym.data.parse import LAYERS, SEM, Parse, annotated, has_right_arc, head_mask, token_mask
+from parsegym.data.parse import (
+    LAYERS,
+    SEM,
+    UNSEEN,
+    Parse,
+    annotated,
+    has_right_arc,
+    head_mask,
+    token_mask,
+)
 from parsegym.data.schema import Schema
-from parsegym.data.sentence import LABEL_JOINER, Confidence
+from parsegym.data.sentence import LABEL_JOINER, TOP_LABEL, Confidence
 from parsegym.decoding.scores import FIRST_TAG, NEVER, Scores
 
 Evidence = dict[str, Tensor]
@@ -30,9 +40,11 @@ _SUREST = 1e-7
 _NEWTON_STEPS = 25
 
 
-def find_evidence(views: Sequence[Scores], parse: Parse, lengths: Tensor) -> Evidence:
+def find_evidence(
+    views: Sequence[Scores], parse: Parse, lengths: Tensor, schema: Schema
+) -> Evidence:
     """The regression's inputs for ``parse``, from the views of ``Network.confidence_scores``."""
-    found = [_log_probs(scores, parse, lengths) for scores in views]
+    found = [_log_probs(scores, parse, lengths, schema) for scores in views]
     evidence = {}
     for layer in found[0]:
         log_probs = torch.stack([own[layer] for own in found], 1)
@@ -41,7 +53,7 @@ def find_evidence(views: Sequence[Scores], parse: Parse, lengths: Tensor) -> Evi
     return evidence
 
 
-def _log_probs(scores: Scores, parse: Parse, lengths: Tensor) -> dict[str, Tensor]:
+def _log_probs(scores: Scores, parse: Parse, lengths: Tensor, schema: Schema) -> dict[str, Tensor]:
     width, found = parse.tags.shape[1], {}
     words = token_mask(lengths, width).nonzero().unbind(1)
 
@@ -57,19 +69,30 @@ def _log_probs(scores: Scores, parse: Parse, lengths: Tensor) -> dict[str, Tenso
         )
     if sem := scores.sem:
         edges = parse.graph.nonzero().unbind(1)
-        labels = torch.where(edges[2] > 0, of(sem.labels(*edges), parse.graph[edges] - 1), 0)
+        # The tree decides the marker, so labels that differ only in theirs count as one.
+        bare = _bare_numbers(schema, lengths.device)
+        log_probs = sem.labels(*edges).float().log_softmax(-1)
+        is_other = bare[1:-1] != bare[parse.graph[edges].long(), None]
+        labels = torch.where(edges[2] > 0, log_probs.masked_fill(is_other, NEVER).logsumexp(-1), 0)
         found["sem"] = functional.logsigmoid(sem.heads[edges].float()) + labels
     return found
 
 
-def judged(evidence: Evidence, parse: Parse, batch: Batch) -> Evidence:
+def _bare_numbers(schema: Schema, device: torch.device) -> Tensor:
+    """Indexed by a tensor's semantic label, the first label that is the same but for its marker."""
+    labels, firsts = schema.sem_labels or [TOP_LABEL], dict[str, int]()
+    bare = map(schema.markers.bare, labels) if schema.markers else labels
+    return torch.tensor([0, *map(firsts.setdefault, bare, count(1)), UNSEEN], device=device)
+
+
+def judged(evidence: Evidence, parse: Parse, batch: Batch, schema: Schema) -> Evidence:
     """Training rows [annotations, 4]: the evidence wherever gold is known, then 1 if right."""
     gold, words = batch.gold, token_mask(batch.lengths, parse.tags.shape[1])
     known, edges = annotated(gold) & batch.known[:, None], parse.graph.nonzero().unbind(1)
     verdicts = (parse.tags == gold.tags)[words], has_right_arc(parse, gold)[words]
-    rights: Evidence = dict(
-        zip(LAYERS, (*verdicts, (parse.graph == gold.graph)[edges]), strict=True)
-    )
+    bare = _bare_numbers(schema, words.device)
+    is_right_edge = bare[parse.graph[edges].long()] == bare[gold.graph[edges].long()]
+    rights: Evidence = dict(zip(LAYERS, (*verdicts, is_right_edge), strict=True))
     knowns: Evidence = dict(
         zip(LAYERS, (*known[words].unbind(1)[:SEM], known[..., SEM][edges[:2]]), strict=True)
     )

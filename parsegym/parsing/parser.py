@@ -27,6 +27,7 @@ from parsegym.parsing.batches import encode_batches, parse_batch
 from parsegym.parsing.confidence import confidences
 from parsegym.parsing.moves import list_moves
 from parsegym.parsing.passing import notices, pass_on
+from parsegym.parsing.probing import with_probed_markers
 from parsegym.parsing.pruning import Precision, pruned, unasked_fields
 from parsegym.parsing.windows import windows
 
@@ -66,7 +67,7 @@ class Parser:
     ) -> None:
         """If ``layers`` are named, the parser predicts only those, and skips the other work."""
         model.space(actions)
-        self._model, self._actions = pruned(model, layers, precision), actions
+        self._model, self._actions = with_probed_markers(pruned(model, layers, precision)), actions
         self._layers, self._unasked = layers, unasked_fields(self._model.schema, layers)
         self._said: set[str] = set()
 

@@ -16,6 +16,7 @@ from parsegym.envs.environment import Environment
 from parsegym.envs.game import ActionMode
 from parsegym.parsing.batches import Outcome, encode_batches, parse_batch
 from parsegym.parsing.confidence import Evidence, calibrate, judged
+from parsegym.parsing.probing import with_probed_markers
 from parsegym.rewards import balance
 from parsegym.rewards.rules import Subject
 from parsegym.scoring import score
@@ -38,13 +39,15 @@ def evaluate(
 
     With ``calibrates``, the first mode also gets a calibration of its confidence scores.
     """
+    model = with_probed_markers(model)
     tallies = {model.space(mode): _Tally(model, task, mode) for mode in modes}
     for batch, encoding in encode_batches(model, task.corpus):
         for tally in tallies.values():
             outcome = parse_batch(model, task.corpus, batch, encoding, tally.action_mode)
             tally.add(outcome)
             if calibrates and tally is tallies[model.space(modes[0])]:
-                tally.evidence.append(judged(outcome.evidence(model), outcome.decoded.parse, batch))
+                evidence, parse = outcome.evidence(model), outcome.decoded.parse
+                tally.evidence.append(judged(evidence, parse, batch, model.schema))
     results = {space: tally.result() for space, tally in tallies.items()}
     return [results[model.space(mode)] for mode in modes]
 

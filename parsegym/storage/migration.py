@@ -103,6 +103,8 @@ def _to_format_4(old: dict[str, Any]) -> dict[str, Any]:
     """Format 3 stored the options as they were given, and beside them a recipe of what ran."""
     new = {key: value for key, value in old.items() if key not in ("options", "recipe", "hurries")}
     config, rewards, notices = _config(old), old["recipe"]["rewards"], []
+    if old["format"] == 3:
+        new["schema"] = dict(old["schema"]) | {"corrects_labels": True}
     if config["algorithm"] in ("expected", "immediate"):
         notices.append(f"--algorithm {config['algorithm']} is gone: reinforce takes over.")
         config |= {"gamma": 0.0} if config["algorithm"] == "immediate" else {}

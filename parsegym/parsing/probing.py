@@ -1,0 +1,89 @@
+"""Markers for a model that learned labels such as ``obl:under`` whole, as those of format 3 did.
+
+Its corpus is not at hand. Its labels show which words are markers, but not where a tree has them.
+So it parses made-up sentences with those words, and its trees show that.
+"""
+
+import copy
+import random
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import chain, cycle, islice, product
+
+from parsegym.agents.model import Model
+from parsegym.data.corpus import Corpus
+from parsegym.data.marker_learning import find_continuations, forest_of, sightings, slots_of
+from parsegym.data.markers import PART_JOINER, WORD_JOINER, Markers
+from parsegym.data.parse import SEM, SYN
+from parsegym.data.schema import Schema
+from parsegym.data.sentence import LABEL_JOINER, Sentence
+from parsegym.parsing.batches import encode_batches, parse_batch
+
+_SENTENCES, _WORDS_BETWEEN = 80, 2
+# A relation attaches a label's markers if it has this share of them in those sentences.
+_LEAST_SHARE = 0.3
+# A conjunct shares the first conjunct's edge, and its marker too unless it has one of its own.
+_PLACES = (("arc", "dependent"), ("grandchild", "dependent"), ("grandchild", "its head"))
+
+
+def with_probed_markers(model: Model) -> Model:
+    """A copy of ``model`` whose parses take their markers from their trees, if it needs that."""
+    schema = model.schema
+    if schema.corrects_labels and schema.layers[SYN] and schema.layers[SEM]:
+        markers, model = _probe(model), copy.copy(model)
+        model.schema = schema.with_markers(markers)
+    return model
+
+
+def _probe(model: Model) -> Markers | None:
+    schema, words = model.schema, model.blueprint.lexicon.words
+    labels = _marked_labels(schema, words)
+    outline, known = Markers(slots_of(labels), (), schema.syn_labels), defaultdict(list)
+    for bare, marker in (outline.split(label) for label, _ in labels):
+        if marker:
+            known[bare].append(marker)
+    if not known or not (forest := forest_of(_parse(model, _made_up([*known.values()], words)))):
+        return None
+    every = {*chain.from_iterable(known.values())}
+    outline = replace(outline, continuations=find_continuations(forest, every))
+    seen = [x for x in sightings(forest, outline) if x.form in known[x.bare]]
+    counts, totals = Counter((x.bare, x.relation) for x in seen), Counter(x.bare for x in seen)
+    pairs = [key for key, n in counts.most_common() if n > max(1, _LEAST_SHARE * totals[key[0]])]
+    if not pairs:
+        return None
+    relations = sorted({relation for _, relation in pairs})
+    return replace(
+        outline,
+        places=[(bare, *place, relation) for place, (bare, relation) in product(_PLACES, pairs)],
+        spellings={relation: {x: x for x in every} for relation in relations},
+        open_relations=relations,
+    )
+
+
+def _marked_labels(schema: Schema, words: Sequence[str]) -> list[tuple[str, int]]:
+    """The graph's own labels of which a part is made of known words, with that part's index."""
+    labels = {part for label in schema.sem_labels for part in label.split(LABEL_JOINER)}
+    known = {*words}
+    return [
+        (label, slot)
+        for label in sorted(labels - {*schema.syn_labels})
+        for slot, part in enumerate(label.split(PART_JOINER))
+        if slot and {*part.split(WORD_JOINER)} <= known
+    ]
+
+
+def _made_up(markers: Sequence[Sequence[str]], words: Sequence[str]) -> list[Sentence]:
+    """Two markers between random words. The lists of ``markers`` take turns to supply them."""
+    draw, sentences = random.Random(0), []
+    for own in islice(cycle(markers), _SENTENCES):
+        before, between, after = (draw.choices(words, k=_WORDS_BETWEEN) for _ in range(3))
+        first, second = (draw.choice(own).split(WORD_JOINER) for _ in range(2))
+        sentences.append(Sentence((*before, *first, *between, *second, *after)))
+    return sentences
+
+
+def _parse(model: Model, sentences: Sequence[Sentence]) -> list[Sentence]:
+    corpus = Corpus(sentences, model.schema, model.device, gold=False)
+    outcomes = (parse_batch(model, corpus, *batch, None) for batch in encode_batches(model, corpus))
+    return [sentence for outcome in outcomes for sentence in outcome.sentences.values()]
