@@ -10,10 +10,11 @@ from parsegym.agents.model import Model
 from parsegym.agents.networks.base import Encoding
 from parsegym.data.corpus import Batch, Corpus
 from parsegym.data.decode import annotate
-from parsegym.data.parse import token_mask
+from parsegym.data.parse import SEM, SYN, token_mask
 from parsegym.data.sentence import Sentence
 from parsegym.decoding.locks import Locks
 from parsegym.envs.game import ActionMode
+from parsegym.parsing.arc_labels import with_arc_labels
 from parsegym.parsing.confidence import Evidence, find_evidence
 from parsegym.parsing.decode import Decoded, decode
 
@@ -64,6 +65,8 @@ def parse_batch(
     """Decode one encoded batch into sentences. With ``keep``, its annotation is locked."""
     locks = Locks.of(batch) if keep else None
     decoded = decode(model.network, encoding, model.space(action_mode), locks)
+    if model.schema.corrects_labels and model.schema.layers[SYN] and model.schema.layers[SEM]:
+        decoded = decoded._replace(parse=with_arc_labels(decoded.parse, model.schema))
     places, cells = batch.rows.tolist(), _columns(corpus, batch, encoding, decoded.parse.tags)
     given = [*map(corpus.sentences.__getitem__, places)]
     parsed = annotate(given, decoded.parse, model.schema, decoded.chart, cells)
