@@ -22,13 +22,13 @@ TOY_ARGUMENTS = {
     "baselines.py": "--tasks EWTShort --minutes 1e-4 --seeds 1",
     "environment.py": "--envs 2 --rounds 1 --turn-seconds 0.01",
     "experiments.py": "default --seeds 1",
+    "kills.py": "--kills 1 --epochs 1",
     "parsing.py": "{model} --rounds 1 --sentences 5",
     "scaling.py": "{model}",
     "shipped.py": "en-dm --test",
 }
 """A script that is listed nowhere runs with no arguments."""
 ARGUMENTS_ONLY = {
-    "kills.py": "--kills 1",  # it forks
     "redwoods_agreement.py": "erg gold.sdp",  # it converts the real treebank
     "spacy_peer.py": "en_core_web_sm",  # these two need another project's package
     "supar_peer.py": "--test",
