@@ -165,7 +165,7 @@ class Markers:
     def find(self, forest: Forest, edges: np.ndarray, hosts: np.ndarray) -> np.ndarray:
         """[H]: the marker for each of ``edges`` [H], or an empty string."""
         shapes, places, names = self.candidates(forest, edges, hosts)
-        ranks = self._ranks[hosts, shapes] * (places > 0)
+        ranks = self.ranks[hosts, shapes] * (places > 0)
         best = np.arange(len(edges)), ranks.argmax(1)
         return names[places[best] * (ranks[best] > 0)]
 
@@ -263,7 +263,7 @@ class Markers:
         return lru_cache(maxsize=2**13)(self.join)
 
     @cached_property
-    def _ranks(self) -> np.ndarray:
+    def ranks(self) -> np.ndarray:
         """[slots, shapes, O * R]: higher for an earlier one of ``places``, and 0 for no place."""
         ranks = np.zeros((len(self.slots), len(SHAPES), len(OWNERS), len(self.relations)), int)
         for rank, (bare, shape, owner, relation) in enumerate(reversed(self.places), 1):

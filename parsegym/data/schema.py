@@ -60,6 +60,9 @@ class Schema:
             if (public := [*map(public_label, labels)]) != [*labels]:
                 object.__setattr__(self, name, public)
         object.__setattr__(self, "columns", withhold_columns(self.columns))
+        # Stored markers that are damaged fail as the model opens, and not in the middle of a parse.
+        if self.markers and not self.markers.ranks.any():
+            raise ValueError("its markers have no places")
 
     @cached_property
     def markers(self) -> Markers | None:

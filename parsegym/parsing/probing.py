@@ -7,14 +7,16 @@ So it parses made-up sentences with those words, and its trees show that.
 import copy
 import random
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
-from itertools import chain, cycle, islice, product
+from itertools import chain, compress, cycle, islice, product
+
+import numpy as np
 
 from parsegym.agents.model import Model
 from parsegym.data.corpus import Corpus
 from parsegym.data.marker_learning import find_continuations, forest_of, sightings, slots_of
-from parsegym.data.markers import PART_JOINER, WORD_JOINER, Markers
+from parsegym.data.markers import PART_JOINER, WORD_JOINER, Forest, Markers
 from parsegym.data.parse import SEM, SYN
 from parsegym.data.schema import Schema
 from parsegym.data.sentence import LABEL_JOINER, Sentence
@@ -23,6 +25,8 @@ from parsegym.parsing.batches import encode_batches, parse_batch
 _SENTENCES, _WORDS_BETWEEN = 80, 2
 # A relation attaches a label's markers if it has this share of them in those sentences.
 _LEAST_SHARE = 0.3
+# And if this share of its words there are markers, which rules out the relation of adverbs.
+_MOSTLY = 0.8
 # A conjunct shares the first conjunct's edge, and its marker too unless it has one of its own.
 _PLACES = (("arc", "dependent"), ("grandchild", "dependent"), ("grandchild", "its head"))
 
@@ -46,8 +50,10 @@ def _probe(model: Model) -> Markers | None:
     if not known or not (forest := forest_of(_parse(model, _made_up([*known.values()], words)))):
         return None
     every = {*chain.from_iterable(known.values())}
+    marking = _relations_of(every, forest)
     outline = replace(outline, continuations=find_continuations(forest, every))
     seen = [x for x in sightings(forest, outline) if x.form in known[x.bare]]
+    seen = [x for x in seen if x.relation in marking]
     counts, totals = Counter((x.bare, x.relation) for x in seen), Counter(x.bare for x in seen)
     pairs = [key for key, n in counts.most_common() if n > max(1, _LEAST_SHARE * totals[key[0]])]
     if not pairs:
@@ -59,6 +65,14 @@ def _probe(model: Model) -> Markers | None:
         spellings={relation: {x: x for x in every} for relation in relations},
         open_relations=relations,
     )
+
+
+def _relations_of(markers: Collection[str], forest: Forest) -> set[str]:
+    """The relations whose words mostly start one of ``markers``."""
+    starts = {marker.partition(WORD_JOINER)[0] for marker in markers}
+    is_start = np.fromiter(map(starts.__contains__, forest.forms), bool)
+    words, hits = np.bincount(forest.relations), np.bincount(forest.relations, is_start)
+    return {*compress(forest.relation_names, hits >= _MOSTLY * words)}
 
 
 def _marked_labels(schema: Schema, words: Sequence[str]) -> list[tuple[str, int]]:

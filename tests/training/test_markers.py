@@ -1,6 +1,7 @@
 """A model that learns labels without their markers, from training to its uses."""
 
 import json
+import shutil
 from itertools import product
 
 import pytest
@@ -54,3 +55,12 @@ def test_its_environment_plays_bare_labels_and_a_users_reward_gets_whole_ones(fo
     observation, _ = env.reset(seed=0)
     env.step(policy.act(observation))
     assert "obl:behind" in seen
+
+
+def test_damaged_markers_are_named_when_the_model_opens(folder, tmp_path):
+    copy = shutil.copytree(folder, tmp_path / "copy")
+    description = json.loads((copy / "model.json").read_text())
+    description["schema"]["marker_fields"]["slots"] = {"nmod": 1}
+    (copy / "model.json").write_text(json.dumps(description))
+    with pytest.raises(parsegym.InputError, match=r"model\.json.*is damaged"):
+        parsegym.load(copy)
