@@ -129,6 +129,7 @@ def _words(sentence: Sentence) -> Iterator[dict[str, Any]]:
         "form": sentence.words,
         **{name: getattr(sentence, field) for name, field in _COLUMNS.items()},
         **{"start": starts, "end": ends, "tag_prob": tags, "arc_prob": arcs},
+        "lemma_prob": sentence.confidence.lemmas if sentence.confidence else (),
     }
     columns = {name: cells for name, cells in columns.items() if cells}
     return (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))

@@ -10,17 +10,22 @@ import torch
 from torch import Tensor
 
 from parsegym.data.contacts import public_label
-from parsegym.data.lemmas import Scripts, learn_scripts, withhold_scripts
+from parsegym.data.lemmas import Scripts, learn_scripts, straight, withhold_scripts
 from parsegym.data.sentence import BLANK, Sentence, TagColumn, cells_in
 
-LEMMAS = "lemmas"
+LEMMAS, FEATS = "lemmas", "feats"
 Inventories = Mapping[str, Sequence[str]]
 """By the field of ``Sentence``, its values; for lemmas, edit scripts. They count from 1."""
 
 
+def other_tag_column(tags: TagColumn) -> TagColumn:
+    """The part-of-speech column that is not the game's."""
+    return "xpos" if tags == "upos" else "upos"
+
+
 def column_names(tags: TagColumn, layers: Collection[str]) -> list[str]:
     """Those that go with ``layers``, if the game's tags are from that column."""
-    with_tags = [LEMMAS, "feats", "xpos" if tags == "upos" else "upos"]
+    with_tags = [LEMMAS, FEATS, other_tag_column(tags)]
     return with_tags * ("tag" in layers) + ["frames"] * ("sem" in layers)
 
 
@@ -73,11 +78,11 @@ class ColumnTable:
         return torch.from_numpy(table).to(self._device)
 
     @cached_property
-    def _names(self) -> dict[str, np.ndarray]:
-        names = {name: np.array([BLANK, *xs], object) for name, xs in self.inventories.items()}
-        names[LEMMAS] = np.full(self._is_choice.shape, BLANK, object)
-        names[LEMMAS][self._is_choice] = [*chain.from_iterable(self._choices.values())]
-        return names
+    def lemmas(self) -> np.ndarray:
+        """[1 + forms, K]: the lemma that each of ``scripts`` gives, and then None."""
+        table = np.full(self._is_choice.shape, None, object)
+        table[self._is_choice] = [*chain.from_iterable(self._choices.values())]
+        return table
 
     def gold(self, sentences: Sequence[Sentence]) -> Tensor:
         """[words, C]: each word's values, from 1, and 0 for a gap or what is never offered."""
@@ -87,19 +92,12 @@ class ColumnTable:
             numbers: dict[object, int] = {value: n for n, value in enumerate(values, 1)}
             if name == LEMMAS:
                 words = chain.from_iterable(sentence.words for sentence in sentences)
-                keys = zip(words, keys, strict=True)  # type: ignore[assignment]
+                lemmas = (lemma and straight(lemma) for lemma in keys)
+                keys = zip(words, lemmas, strict=True)  # type: ignore[assignment]
                 numbers = {
                     (form, lemma): place
-                    for form, lemmas in self._choices.items()
-                    for place, lemma in enumerate(lemmas, 1)
+                    for form, choices in self._choices.items()
+                    for place, lemma in enumerate(choices, 1)
                 }
             columns.append(np.fromiter(map(numbers.get, keys, repeat(0)), np.int32))
         return torch.from_numpy(np.stack(columns, 1)).to(self._device)
-
-    def spell(self, words: Tensor, values: Tensor) -> dict[str, list[str]]:
-        """By name, the cells of a batch's ``words`` [T], from their ``values`` [T, C]."""
-        cells = {}
-        for name, own in zip(self.inventories, values.T.cpu().numpy(), strict=True):
-            index = (words.cpu().numpy(), own - 1) if name == LEMMAS else own
-            cells[name] = self._names[name][index].tolist()
-        return cells

@@ -85,6 +85,7 @@ def _confidence(
     attached = zip(
         arcs, given.arcs() if given.heads else [(NO_HEAD, BLANK)] * len(given), strict=False
     )
+    lemmatised = zip(parsed.confidence.lemmas, given.lemmas or blanks, strict=False)
     by_edge = dict(zip(parsed.edges or (), own, strict=True)) | dict.fromkeys(
         given.edges or (), 1.0
     )
@@ -92,4 +93,5 @@ def _confidence(
         tuple(p if tag == BLANK else 1.0 for p, tag in tagged),
         tuple(p if head == NO_HEAD or label == BLANK else 1.0 for p, (head, label) in attached),
         tuple(by_edge.get(edge, 1.0) for edge in edges or ()),
+        tuple(p if lemma == BLANK else 1.0 for p, lemma in lemmatised),
     )

@@ -1,5 +1,7 @@
 """Lemmas as edit scripts, which carry over to words that training never saw."""
 
+import re
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from difflib import SequenceMatcher
@@ -9,6 +11,10 @@ from parsegym.data.contacts import adds_contact, has_contact, withhold
 
 _CASES: dict[str, Callable[[str], str]] = {"lower": str.lower, "same": str, "title": str.capitalize}
 _CONSTANT = "constant"
+WORD = "word"
+"""In place of a case, this marks a script that replaces one whole word, as "am" with "be"."""
+STRAIGHT, CURLY = "'", "’"
+_HANDLE = re.compile(r"[@#＠＃]_*[^\W_]")
 # A lemma that so many unlike forms share is a class, such as DM's _generic_proper_ne_.
 _CLASS_SIZE = 20
 _RULE_SHARE = 0.002
@@ -27,12 +33,30 @@ class Script(NamedTuple):
     new_end: str
 
 
+def straight(text: str) -> str:
+    """``text`` with straight apostrophes. Scripts and tables of lemmas know no others."""
+    return text.replace(CURLY, STRAIGHT)
+
+
+def stays_as_typed(form: str) -> bool:
+    """Whether the word is an address, a handle or a hashtag, and so its own lemma."""
+    if form.isalpha() or not any(map(str.isalpha, form)):
+        return False
+    return bool(_HANDLE.match(form)) or has_contact(form)
+
+
+def is_learnable(form: str, lemma: str) -> bool:
+    """Whether a model may keep this pair, or anything that spells out either word."""
+    return not (_is_private(form, lemma) or stays_as_typed(form))
+
+
 def learn_scripts(pairs: Iterable[tuple[str, str]]) -> list[str]:
     """Scripts that lead from each form to its lemma, as text. The most general come first.
 
     Pairs with an address or a telephone number are left out, as a script may spell out both words.
     """
-    found = {pair: _shortest(*pair) for pair in dict.fromkeys(pairs) if not _is_private(*pair)}
+    distinct = dict.fromkeys((straight(form), straight(lemma)) for form, lemma in pairs)
+    found = {pair: _shortest(*pair) for pair in distinct if is_learnable(*pair)}
     forms = Counter(script for _, script in {(f.lower(), s) for (f, _), s in found.items()})
     words = {form.lower() for form, _ in found}
     ends = Counter(word[cut:] for word in words for cut in range(len(word) + 1))
@@ -43,9 +67,32 @@ def learn_scripts(pairs: Iterable[tuple[str, str]]) -> list[str]:
         fitting = min(starts[script.old_start.lower()], ends[script.old_end.lower()])
         needed = _CLASS_SIZE if script.case == _CONSTANT else max(2, _RULE_SHARE * fitting)
         if forms[script] < needed and any(script[1:]):
-            script = Script("lower", "", "", form.lower(), lemma)
+            script = Script(WORD, "", "", form.lower(), lemma)
         scripts[script] += 1
     return ["\t".join(script) for script, _ in scripts.most_common()]
+
+
+def with_word_scripts_marked(names: Sequence[str], vocabulary: Sequence[str]) -> list[str]:
+    """The scripts of format 3, which stored one that replaces a whole word like any other.
+
+    A script is taken for a rule if it turns a longer word of the model's ``vocabulary`` into
+    another word of it.
+    """
+    known, backwards = {*vocabulary}, sorted(word[::-1] for word in vocabulary)
+
+    def marked(name: str) -> str:
+        script = Script(*name.split("\t"))
+        case, old_start, new_start, old_end, new_end = script
+        if case != "lower" or old_start or new_start or not (old_end and new_end):
+            return name
+        first, last = (bisect_left(backwards, old_end[::-1] + x) for x in ("", "\U0010ffff"))
+        stems = [word[len(old_end) :][::-1] for word in backwards[first:last]]
+        is_proven = any(stem + new_end in known for stem in stems if len(stem) > 1)
+        # A rule never spells out a letter that it keeps.
+        is_rule = old_end[0] != new_end[0] and is_proven
+        return name if is_rule else "\t".join(script._replace(case=WORD))
+
+    return [*map(marked, names)]
 
 
 def withhold_scripts(names: Sequence[str]) -> Sequence[str]:
@@ -81,12 +128,14 @@ class Scripts:
 
     def __init__(self, names: Sequence[str]) -> None:
         self._constants: dict[str, int] = {}
+        self._by_word: dict[str, dict[str, int]] = {}
         # For each case. The ends of an ending are keys too, so a search can stop at the first miss.
         self._by_end: dict[str, dict[str, list[_Edit]]] = {case: {} for case in _CASES}
         for number, name in enumerate(names, 1):
-            case, old_start, new_start, old_end, new_end = name.split("\t")
-            if case == _CONSTANT:
-                self._constants[new_end] = number
+            case, old_start, new_start, old_end, new_end = straight(name).split("\t")
+            if case in (_CONSTANT, WORD):
+                own = self._by_word.setdefault(old_end, {}) if case == WORD else self._constants
+                own.setdefault(new_end, number)
                 continue
             for cut in range(len(old_end) + 1):
                 self._by_end[case].setdefault(old_end[cut:], [])
@@ -94,7 +143,10 @@ class Scripts:
 
     def choices(self, form: str) -> dict[str, int]:
         """Each lemma that ``form`` could have, and the number, from 1, of the script for it."""
-        found, tried = self._constants.copy(), []
+        if stays_as_typed(form):
+            return {form: 1}
+        form, tried = straight(form), []
+        found = self._constants | self._by_word.get(form.lower(), {})
         for case, change in _CASES.items():
             if (word := change(form)) in tried:
                 continue

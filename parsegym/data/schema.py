@@ -9,9 +9,10 @@ from operator import itemgetter
 from typing import Any
 
 from parsegym.data.brackets import chains_by_span
-from parsegym.data.columns import Inventories, learn_columns, withhold_columns
+from parsegym.data.columns import LEMMAS, Inventories, learn_columns, withhold_columns
 from parsegym.data.constraints import Constraints, Forbidden
 from parsegym.data.contacts import public_label
+from parsegym.data.lemmatiser import Lemmatiser
 from parsegym.data.marker_learning import carry_markers, learn_markers
 from parsegym.data.markers import Markers
 from parsegym.data.parse import MODEL_LAYERS, SEM, TAG, ModelLayer
@@ -52,6 +53,10 @@ class Schema:
     """What the corpus almost never did with its syntactic labels; None if that is not known."""
     corrects_labels: bool = False
     """Whether parsing corrects graph labels by the tree, for a model that learned them whole."""
+    lemma_tables: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    """The fields of ``LemmaTables``."""
+    column_rules: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    """The fields of ``ColumnRules``."""
 
     def __post_init__(self) -> None:
         # Whether they were learnt or stored, the lists keep no address or telephone number.
@@ -147,6 +152,10 @@ class Schema:
             connected=self.connected and new.connected,
             core_labels=sorted({*(self.core_labels or ()), *added} - repeated),
         )
+
+    @cached_property
+    def lemmatiser(self) -> Lemmatiser:
+        return Lemmatiser(self.columns[LEMMAS], self.lemma_tables)
 
     @property
     def label_count(self) -> int:

@@ -64,15 +64,43 @@ class Move(NamedTuple):
     """Empty if the move erases a semantic edge."""
 
 
-class Confidence(NamedTuple):
-    """The probability that each annotation is right. A layer that was not parsed has none."""
-
+class _LayerConfidence(NamedTuple):
     tags: tuple[float, ...] = ()
     """By word."""
     arcs: tuple[float, ...] = ()
     """By word, for its head and label together."""
     edges: tuple[float, ...] = ()
     """In the order of ``Sentence.edges``."""
+
+
+class Confidence(_LayerConfidence):
+    """The probability that each annotation is right. A layer that was not parsed has none.
+
+    As a tuple it is the game's three layers: ``tags, arcs, edges = sentence.confidence``.
+    """
+
+    lemmas: tuple[float, ...] = ()
+    """By word."""
+
+    def __new__(
+        cls,
+        tags: tuple[float, ...] = (),
+        arcs: tuple[float, ...] = (),
+        edges: tuple[float, ...] = (),
+        lemmas: tuple[float, ...] = (),
+    ) -> "Confidence":
+        self = super().__new__(cls, tags, arcs, edges)
+        self.lemmas = lemmas
+        return self
+
+    def _asdict(self) -> dict[str, tuple[float, ...]]:
+        return super()._asdict() | {"lemmas": self.lemmas}
+
+    def _replace(self, **changes: tuple[float, ...]) -> "Confidence":
+        return Confidence(**self._asdict() | changes)
+
+    def __repr__(self) -> str:
+        return f"{super().__repr__()[:-1]}, lemmas={self.lemmas})"
 
 
 class Origin(NamedTuple):

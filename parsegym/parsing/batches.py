@@ -4,18 +4,25 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import torch
-from torch import Tensor
 
 from parsegym.agents.model import Model
 from parsegym.agents.networks.base import Encoding
 from parsegym.data.corpus import Batch, Corpus
 from parsegym.data.decode import annotate
-from parsegym.data.parse import SEM, SYN, token_mask
+from parsegym.data.parse import SEM, SYN
 from parsegym.data.sentence import Sentence
 from parsegym.decoding.locks import Locks
 from parsegym.envs.game import ActionMode
 from parsegym.parsing.arc_labels import with_arc_labels
-from parsegym.parsing.confidence import Evidence, find_evidence
+from parsegym.parsing.columns import Lemmas, choose_columns, lemma_log_probs, with_implied_tags
+from parsegym.parsing.confidence import (
+    LEMMA,
+    Evidence,
+    as_evidence,
+    find_evidence,
+    judged,
+    judged_lemmas,
+)
 from parsegym.parsing.decode import Decoded, decode
 
 _BATCH_TOKENS = {"cpu": 2_500, "other": 20_000}
@@ -30,6 +37,8 @@ class Outcome(NamedTuple):
     sentences: dict[int, Sentence]
     """The finished parses, by their places in the corpus, in the batch's order."""
     locks: Locks | None
+    corpus: Corpus
+    lemmas: Lemmas | None
 
     @torch.no_grad()
     def evidence(self, model: Model) -> Evidence:
@@ -42,7 +51,21 @@ class Outcome(NamedTuple):
             x._replace(syn=x.syn if has_tree else None, sem=x.sem if has_graph else None)
             for x in own
         ]
-        return find_evidence(own, self.decoded.parse, self.batch.lengths, model.schema)
+        evidence = find_evidence(own, self.decoded.parse, self.batch.lengths, model.schema)
+        if self.lemmas:
+            log_probs = lemma_log_probs(self.corpus, self.batch, self.encoding, self.lemmas)
+            evidence[LEMMA] = as_evidence(log_probs)
+        return evidence
+
+    def judged(self, model: Model) -> Evidence:
+        """The rows that ``calibrate`` is fitted to, from the batch's gold."""
+        evidence = self.evidence(model)
+        of_lemmas = evidence.pop(LEMMA, None)
+        rows = judged(evidence, self.decoded.parse, self.batch, model.schema)
+        if self.lemmas and of_lemmas is not None:
+            gold = [*map(self.corpus.sentences.__getitem__, self.sentences)]
+            rows[LEMMA] = judged_lemmas(of_lemmas, self.lemmas.names, gold)
+        return rows
 
 
 @torch.no_grad()
@@ -63,23 +86,15 @@ def parse_batch(
     keep: bool = False,
 ) -> Outcome:
     """Decode one encoded batch into sentences. With ``keep``, its annotation is locked."""
-    locks = Locks.of(batch) if keep else None
-    decoded = decode(model.network, encoding, model.space(action_mode), locks)
+    locks, space = Locks.of(batch) if keep else None, model.space(action_mode)
+    places = batch.rows.tolist()
+    given = [*map(corpus.sentences.__getitem__, places)]
+    decoded = decode(model.network, encoding, space, locks)
+    if locks and (more := with_implied_tags(locks, model, encoding, decoded.parse, given)):
+        decoded = decode(model.network, encoding, space, more)
     if model.schema.corrects_labels and model.schema.layers[SYN] and model.schema.layers[SEM]:
         decoded = decoded._replace(parse=with_arc_labels(decoded.parse, model.schema))
-    places, cells = batch.rows.tolist(), _columns(corpus, batch, encoding, decoded.parse.tags)
-    given = [*map(corpus.sentences.__getitem__, places)]
-    parsed = annotate(given, decoded.parse, model.schema, decoded.chart, cells)
-    return Outcome(batch, encoding, decoded, dict(zip(places, parsed, strict=True)), locks)
-
-
-def _columns(
-    corpus: Corpus, batch: Batch, encoding: Encoding, tags: Tensor
-) -> dict[str, list[str]]:
-    """The predicted lemmas, features and other columns, given the final ``tags`` [B, N]."""
-    if not (scorer := encoding.network.columns):
-        return {}
-    tokens = token_mask(batch.lengths, tags.shape[1])
-    words = batch.words[tokens]
-    chosen = scorer.choose(encoding.words_at(tokens), corpus.scripts(words), tags[tokens])
-    return corpus.columns.spell(words, chosen)
+    columns = choose_columns(corpus, batch, encoding, decoded.parse, given if keep else ())
+    parsed = annotate(given, decoded.parse, model.schema, decoded.chart, columns.cells)
+    sentences = dict(zip(places, parsed, strict=True))
+    return Outcome(batch, encoding, decoded, sentences, locks, corpus, columns.lemmas)

@@ -1,18 +1,21 @@
-"""Confidence scores: the probability that each tag, arc and edge of a finished parse is right.
+"""Confidence scores: the probability that each tag, arc, edge and lemma of a parse is right.
 
 A network is overconfident, above all about what it has built already. So the network scores each
 annotation twice, once with the finished parse in view and once without. A logistic regression,
-fitted on dev data, turns the two log-odds into one probability.
+fitted on dev data, turns the two log-odds into one probability. A lemma's two are the network's
+alone, and the one that follows the final tag.
 """
 
 from collections.abc import Sequence
-from itertools import count
+from itertools import chain, count
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 from parsegym.agents.model import Calibration
+from parsegym.data.columns import LEMMAS
 from parsegym.data.corpus import Batch
 from parsegym.data.decode import in_groups
 from parsegym.data.parse import (
@@ -26,7 +29,7 @@ from parsegym.data.parse import (
     token_mask,
 )
 from parsegym.data.schema import Schema
-from parsegym.data.sentence import LABEL_JOINER, TOP_LABEL, Confidence
+from parsegym.data.sentence import LABEL_JOINER, TOP_LABEL, Confidence, Sentence, cells_in
 from parsegym.decoding.scores import FIRST_TAG, NEVER, Scores
 
 Evidence = dict[str, Tensor]
@@ -35,6 +38,8 @@ Evidence = dict[str, Tensor]
 The annotations are ordered by sentence, then by word, and then by head.
 """
 
+LEMMA = "lemma"
+"""In evidence and in a calibration, lemmas count as a layer of this name."""
 _UNCALIBRATED = (1.0, 0.0, 0.0)
 _SUREST = 1e-7
 _NEWTON_STEPS = 25
@@ -45,12 +50,13 @@ def find_evidence(
 ) -> Evidence:
     """The regression's inputs for ``parse``, from the views of ``Network.confidence_scores``."""
     found = [_log_probs(scores, parse, lengths, schema) for scores in views]
-    evidence = {}
-    for layer in found[0]:
-        log_probs = torch.stack([own[layer] for own in found], 1)
-        log_probs = log_probs.nan_to_num(nan=-1.0).clamp(min=-16, max=-_SUREST)
-        evidence[layer] = functional.pad(log_probs - (-log_probs.expm1()).log(), (0, 1), value=1.0)
-    return evidence
+    return {x: as_evidence(torch.stack([own[x] for own in found], 1)) for x in found[0]}
+
+
+def as_evidence(log_probs: Tensor) -> Tensor:
+    """[annotations, 3]: the regression's inputs, from two log-probabilities [annotations, 2]."""
+    log_probs = log_probs.nan_to_num(nan=-1.0).clamp(min=-16, max=-_SUREST)
+    return functional.pad(log_probs - (-log_probs.expm1()).log(), (0, 1), value=1.0)
 
 
 def _log_probs(scores: Scores, parse: Parse, lengths: Tensor, schema: Schema) -> dict[str, Tensor]:
@@ -99,6 +105,13 @@ def judged(evidence: Evidence, parse: Parse, batch: Batch, schema: Schema) -> Ev
     return {k: torch.cat([x, rights[k][:, None]], 1)[knowns[k]].cpu() for k, x in evidence.items()}
 
 
+def judged_lemmas(evidence: Tensor, lemmas: np.ndarray, gold: Sequence[Sentence]) -> Tensor:
+    """The rows of ``judged`` for the ``lemmas`` [T] that were chosen for the words of ``gold``."""
+    wanted = np.fromiter(chain.from_iterable(cells_in(gold, LEMMAS)), object)
+    is_right, is_known = map(torch.from_numpy, (lemmas == wanted, wanted.astype(bool)))
+    return torch.cat([evidence.cpu(), is_right[:, None]], 1)[is_known]
+
+
 def calibrate(batches: Sequence[Evidence]) -> dict[str, list[float]]:
     """Fit each layer's regression to the rows from ``judged``. Layers without gold get none."""
     calibration = {}
@@ -125,7 +138,8 @@ def confidences(
     repeats = lengths.new_tensor(parts)[parse.graph.long()]
     repeats[..., 0] = parse.graph[..., 0]
     layers = []
-    for layer, counts in zip(LAYERS, (lengths, lengths, repeats.sum((1, 2))), strict=True):
+    sizes = lengths, lengths, repeats.sum((1, 2)), lengths
+    for layer, counts in zip((*LAYERS, LEMMA), sizes, strict=True):
         rows = evidence.get(layer, lengths.new_zeros(0, len(_UNCALIBRATED)).float())
         p = (rows @ rows.new_tensor(calibration.get(layer, _UNCALIBRATED))).sigmoid()
         p = p.repeat_interleave(repeats[repeats > 0]) if layer == "sem" else p

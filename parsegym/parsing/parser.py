@@ -84,7 +84,7 @@ class Parser:
 
         With ``moves``, each keeps the episode that built it, which an HTML page replays.
         ``actions`` is ``several`` or ``one`` a step, and by default the model's fastest mode.
-        With ``confidence``, each has the probability of its every tag, arc and edge.
+        With ``confidence``, each has the probability of its every tag, arc, edge and lemma.
         With ``keep``, the annotation that Sentences have stays, and only their gaps are filled.
         Without it, only what the model does not predict stays. ``Sentence.copied`` names either.
         """
@@ -187,7 +187,8 @@ class Parser:
         """``parse`` without the layers that were computed only for the sake of others."""
         layers, sure = self._layers or (), parse.confidence
         if sure:
-            sure = Confidence(*(own * (x in layers) for x, own in zip(LAYERS, sure, strict=True)))
+            tags, arcs, edges = (own * (x in layers) for x, own in zip(LAYERS, sure, strict=True))
+            sure = Confidence(tags, arcs, edges, sure.lemmas * ("tag" in layers))
         moves = tuple(move for move in parse.moves if move.layer in layers)
         return replace(parse, **self._unasked, confidence=sure, moves=moves)
 

@@ -15,7 +15,7 @@ from parsegym.data.sentence import Sentence
 from parsegym.envs.environment import Environment
 from parsegym.envs.game import ActionMode
 from parsegym.parsing.batches import Outcome, encode_batches, parse_batch
-from parsegym.parsing.confidence import Evidence, calibrate, judged
+from parsegym.parsing.confidence import Evidence, calibrate
 from parsegym.parsing.probing import with_probed_markers
 from parsegym.rewards import balance
 from parsegym.rewards.rules import Subject
@@ -46,8 +46,7 @@ def evaluate(
             outcome = parse_batch(model, task.corpus, batch, encoding, tally.action_mode)
             tally.add(outcome)
             if calibrates and tally is tallies[model.space(modes[0])]:
-                evidence, parse = outcome.evidence(model), outcome.decoded.parse
-                tally.evidence.append(judged(evidence, parse, batch, model.schema))
+                tally.evidence.append(outcome.judged(model))
     results = {space: tally.result() for space, tally in tallies.items()}
     return [results[model.space(mode)] for mode in modes]
 
@@ -80,7 +79,7 @@ class _Tally:
         self.made, self.wanted = counts[2:, :SEM]
 
     def add(self, outcome: Outcome) -> None:
-        batch, encoding, (episodes, raw, repaired, *_), sentences, _ = outcome
+        batch, encoding, (episodes, raw, repaired, *_), sentences, *_ = outcome
         self.parsed |= sentences
         subject = Subject.of(batch, encoding.chart)
         self.verdicts.append(self.task.rules.holds(raw, subject, self.task.corpus))

@@ -7,6 +7,7 @@ from torch import Tensor
 
 from parsegym.agents.networks import JOINT, NETWORKS
 from parsegym.agents.networks.base import Network
+from parsegym.data.lemma_learning import with_first_lemma_tables
 from parsegym.data.parse import MODEL_LAYERS, TAG
 from parsegym.data.schema import Schema
 from parsegym.envs.action_spaces import OneAction
@@ -122,6 +123,7 @@ def _to_format_4(old: dict[str, Any]) -> dict[str, Any]:
                 "The first consistency reward is gone: this run goes on with today's, and keeps "
                 "the model with the best return from now on."
             )
+    new["schema"] = with_first_lemma_tables(old["schema"], old["lexicon"]["words"])
     return new | {"config": config, "notices": notices}
 
 

@@ -23,7 +23,7 @@ from parsegym.text import TextFormat, Tokeniser
 from parsegym.training.options import absolute, flag, option
 
 _log = logging.getLogger(__name__)
-FILES = ("train", "dev", "adapt")
+FILES = ("train", "dev", "adapt", "lemmas")
 _HELD_OUT, _WATCHED = 10, 200
 
 
@@ -54,6 +54,13 @@ class CorpusOptions:
         (),
         "In RL, adapt the model to the text in these files, which need no annotation. The model "
         "learns from --reward, or from the rules, and rehearses its own training set meanwhile.",
+        metavar="FILE",
+        clean=absolute,
+    )
+    lemmas: tuple[str, ...] = option(
+        (),
+        "Also learn lemmas from these word lists. Each line has a form, a part of speech and a "
+        "lemma, with tabs between them. The model keeps what it learned, and not the lists.",
         metavar="FILE",
         clean=absolute,
     )

@@ -36,6 +36,7 @@ from parsegym.training.algorithms.base import PlayOptions
 from parsegym.training.algorithms.rl_options import RLOptions
 from parsegym.training.budget import Budget
 from parsegym.training.choices import Choices, overlaid
+from parsegym.training.column_tables import with_column_tables
 from parsegym.training.config import PLACE, Config, RunOptions
 from parsegym.training.corpora import Corpora, CorpusOptions, read_corpora, read_for_adapting
 from parsegym.training.hardware import Hardware
@@ -85,7 +86,7 @@ def resolve(choices: Choices, folder: Path) -> Resolved:
     # This names most mistakes before the corpus is read, which can take minutes.
     draft = _assemble(choices, lower)
     corpora = _read(choices, draft, stored, redwoods.VERSION)
-    schema = _schema(draft, stored, corpora)
+    schema = with_column_tables(_schema(draft, stored, corpora), corpora.train, draft.corpus)
     config = _assemble(choices, lower | _fitted_defaults(choices, draft, stored, corpora, schema))
     return Resolved(config, stored, corpora, schema, redwoods.VERSION)
 

@@ -67,7 +67,7 @@ def test_a_trained_model_keeps_none(tmp_path):
     parsegym.train(train=corpus, dev=corpus, vectors=vectors, out=tmp_path, **TINY)
     stored = stored_text(tmp_path / "pretrain")
     assert_clean(stored)
-    assert "<withheld" not in stored
+    assert "<withheld-" not in stored
     assert json.loads(stored)["lexicon"]["vector_words"] == ["has"]
 
 
@@ -106,7 +106,7 @@ def test_a_lemma_may_show_what_its_form_shows():
     pairs = [("1,250,000", "1250000"), ("Oslo:ssa", "Oslo"), ("EU:ssa", "EU")]
     scripts = Scripts(learn_scripts(pairs))
     assert "1250000" in scripts.choices("1,250,000")
-    assert {"Quux.com", "quux.com:ssa"} <= {*scripts.choices("Quux.com:ssa")}
+    assert [*scripts.choices("Quux.com:ssa")] == ["Quux.com:ssa"]
 
 
 def test_the_parts_of_a_number_are_not_listed_side_by_side():

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from parsegym.data.lemmas import Scripts, learn_scripts
+from parsegym.data.lemmas import Scripts, learn_scripts, with_word_scripts_marked
 from parsegym.data.sentence import Origin, Sentence, cells_in
 
 SEEN = {
@@ -20,7 +20,7 @@ SEEN = {
         ("gelacht", {"gelacht", "lachen"}),
         ("OSLO", {"oslo", "OSLO", "Oslo"}),
         ("Was", {"was", "Was", "wa", "be"}),
-        ("swas", {"swas", "swa", "sbe"}),
+        ("swas", {"swas", "swa"}),
         ("s", {"s"}),
     ],
 )
@@ -34,6 +34,17 @@ def test_a_lemma_that_many_unlike_forms_share_is_offered_to_all():
     names = [(f"Q{n}", "_generic_") for n in range(20)]
     assert "_generic_" in Scripts(learn_scripts(names)).choices("Zed")
     assert "_generic_" not in Scripts(learn_scripts(names[:5])).choices("Zed")
+
+
+def test_format_3s_scripts_of_one_word_are_told_from_its_rules():
+    names = ["lower\t\t\t\t", "lower\t\t\ties\ty", "lower\t\t\tam\tbe", "lower\t\t\thad\thave"]
+    scripts = Scripts(with_word_scripts_marked(names, ["city", "cities", "am", "be", "team"]))
+    assert [scripts.choices(form) for form in ("ponies", "Am", "swam", "shad")] == [
+        {"ponies": 1, "pony": 2},
+        {"be": 3, "am": 1},
+        {"swam": 1},
+        {"shad": 1},
+    ]
 
 
 WORDS = st.text("abAİßσΣ猫 -", min_size=1, max_size=6)

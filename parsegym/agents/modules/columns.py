@@ -4,10 +4,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from parsegym.agents.modules.column_masks import ColumnMasks
 from parsegym.agents.modules.layers import embedding
+from parsegym.data.column_rules import RARE_SHARE
 from parsegym.data.columns import LEMMAS
 from parsegym.data.schema import Schema
-from parsegym.decoding.scores import NEVER, likeliest
+from parsegym.decoding.scores import NEVER
 
 _HIDDEN = 96
 
@@ -18,6 +20,7 @@ class ColumnScorer(nn.Module):
     def __init__(self, inputs: int, schema: Schema) -> None:
         super().__init__()
         self.names = [*schema.columns]
+        self.masks = ColumnMasks(schema)
         self.hidden = nn.Linear(inputs, _HIDDEN)
         self.outputs = nn.ModuleDict()
         for name, values in schema.columns.items():
@@ -27,44 +30,46 @@ class ColumnScorer(nn.Module):
             else:
                 self.outputs[name] = _ByTag(len(values), len(schema.tags))
 
-    def forward(self, words: Tensor, scripts: Tensor | None) -> list[Tensor]:
-        """Each column's logits [T, values], for T ``words`` [T, D] with ``scripts`` [T, K]."""
-        hidden, logits = functional.leaky_relu(self.hidden(words), 0.1), []
-        for name, output in self.outputs.items():
-            if name == LEMMAS and scripts is not None:
-                where = scripts.nonzero().unbind(1)
-                own = functional.pad(hidden, (0, 1), value=1.0).index_select(0, where[0])
-                found = (own * output(scripts[where])).sum(-1).float()
-                logits.append(found.new_full(scripts.shape, NEVER).index_put(where, found))
-            else:
-                logits.append(output(hidden).float())
-        return logits
+    def forward(self, words: Tensor) -> Tensor:
+        """[T, H]: the hidden layer, for T ``words`` [T, D]."""
+        return functional.leaky_relu(self.hidden(words), 0.1)
+
+    def value_logits(self, name: str, hidden: Tensor) -> Tensor:
+        """[T, values], for a column other than the lemmas."""
+        return self.outputs[name](hidden).float()
+
+    def script_logits(self, hidden: Tensor, scripts: Tensor, blank: float = NEVER) -> Tensor:
+        """[T, K]: those of each word's ``scripts`` [T, K], and ``blank`` where a script is 0."""
+        where = scripts.nonzero().unbind(1)
+        own = functional.pad(hidden, (0, 1), value=1.0).index_select(0, where[0])
+        found = (own * self.outputs[LEMMAS](scripts[where])).sum(-1).float()
+        return found.new_full(scripts.shape, blank).index_put(where, found)
 
     def loss(self, words: Tensor, scripts: Tensor | None, gold: Tensor) -> Tensor:
         """[C]: the summed cross-entropies of ``gold`` [T, C], where that is not 0."""
-        columns = zip(self(words, scripts), gold.long().unbind(1), strict=True)
-        return torch.stack(
-            [
-                functional.cross_entropy(x, y - 1, ignore_index=-1, reduction="sum")
-                for x, y in columns
-            ]
-        )
+        hidden, losses = self(words), []
+        for name, own in zip(self.names, gold.long().unbind(1), strict=True):
+            if name == LEMMAS and scripts is not None:
+                logits = self.script_logits(hidden, scripts)
+            else:
+                logits = self.value_logits(name, hidden)
+            loss = functional.cross_entropy(logits, own - 1, ignore_index=-1, reduction="sum")
+            losses.append(loss)
+        return torch.stack(losses)
 
-    def choose(self, words: Tensor, scripts: Tensor | None, tags: Tensor) -> Tensor:
-        """[T, C]: the likeliest values, from 1, that training saw with the words' ``tags`` [T]."""
-        chosen = []
-        for output, logits in zip(self.outputs.values(), self(words, scripts), strict=True):
-            if isinstance(output, _ByTag):
-                logits = logits + NEVER * ~output.seen.index_select(0, tags)
-            chosen.append(likeliest(logits) + 1)
-        return torch.stack(chosen, 1)
+    def allowed(self, name: str) -> Tensor:
+        """[1 + tags, values]: which values of that column go with each of the game's tags."""
+        return self.outputs[name].get_buffer("seen")
 
     def observe(self, tags: Tensor, gold: Tensor) -> None:
-        """Note which values ``gold`` [T, C] go with which ``tags`` [T]."""
+        """Note which values ``gold`` [T, C] go with which ``tags`` [T], but for rare slips."""
         for output, values in zip(self.outputs.values(), gold.long().unbind(1), strict=True):
             if isinstance(output, _ByTag):
-                known = (tags > 0) & (values > 0)
-                output.seen[tags[known], values[known] - 1] = True
+                known, seen = (tags > 0) & (values > 0), output.seen
+                places = tags[known] * seen.shape[1] + values[known] - 1
+                counts = places.bincount(minlength=seen.numel()).view_as(seen)
+                totals = torch.minimum(counts.sum(0, keepdim=True), counts.sum(1, keepdim=True))
+                seen[:] = torch.where(counts > 0, counts >= RARE_SHARE * totals, seen)
 
 
 class _ByTag(nn.Linear):

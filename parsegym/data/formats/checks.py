@@ -95,8 +95,9 @@ def _problems(record: Mapping[str, Any]) -> Iterator[str]:
 
 def _confidence_problems(layers: Any, length: int, edges: Any) -> Iterator[str]:
     sizes = {"tags": length, "arcs": length, "edges": len(edges) if isinstance(edges, Sized) else 0}
+    sizes["lemmas"] = length
     if not isinstance(layers, dict) or layers.keys() - sizes.keys():
-        yield '"confidence" must have lists under "tags", "arcs" or "edges"'
+        yield '"confidence" must have lists under "tags", "arcs", "edges" or "lemmas"'
     for name, own in layers.items():
         is_list = isinstance(own, list | tuple) and len(own) == sizes[name]
         if not (is_list and all(isinstance(p, int | float) and 0 <= p <= 1 for p in own)):

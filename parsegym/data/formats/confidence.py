@@ -4,13 +4,14 @@ from dataclasses import replace
 
 from parsegym.data.sentence import BLANK, Column, Sentence
 
-_KEYS = ("TagProb=", "ArcProb=", "EdgeProb=")
+_KEYS = ("TagProb=", "ArcProb=", "EdgeProb=", "LemmaProb=")
 
 
 def misc_with_confidence(sentence: Sentence) -> Column | None:
     if sentence.confidence is None:
         return sentence.misc
     tags, arcs, edges = sentence.confidence
+    lemmas = sentence.confidence.lemmas
     parents: list[dict[int, str]] = [{} for _ in sentence.words]
     for (head, dependent, _), p in zip(sentence.edges or (), edges, strict=False):
         parents[dependent - 1][head] = f"{head}:{p:.3f}"
@@ -18,6 +19,7 @@ def misc_with_confidence(sentence: Sentence) -> Column | None:
     for place, cell in enumerate(sentence.misc or (BLANK,) * len(sentence)):
         values = [f"{own[place]:.3f}" if own else "" for own in (tags, arcs)]
         values.append(",".join(parents[place].values()))
+        values.append(f"{lemmas[place]:.3f}" if lemmas else "")
         added = [key + value for key, value in zip(_KEYS, values, strict=True) if value]
         cells.append("|".join([*_others(cell), *added]) or BLANK)
     return tuple(cells)

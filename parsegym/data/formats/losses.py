@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from parsegym.data.copied import without_marks
 from parsegym.data.formats.conllu import find_id, find_text
 from parsegym.data.formats.extra_rows import row_ids
-from parsegym.data.sentence import BLANK, NO_HEAD, TOP_LABEL, Sentence, filled_cells
+from parsegym.data.sentence import BLANK, NO_HEAD, TOP_LABEL, Confidence, Sentence, filled_cells
 
 logger = logging.getLogger(__name__)
 
@@ -56,7 +56,7 @@ _COUNTS: dict[str, Callable[[Sentence], int]] = {
     ),
     "sentence texts": lambda s: bool(s.text or find_text(s.comments)),
     "comments": _comments,
-    "confidence scores": lambda s: sum(map(len, s.confidence or ())),
+    "confidence scores": lambda s: sum(map(len, (s.confidence or Confidence())._asdict().values())),
     "offsets": lambda s: len(s.offsets or ()) if _was_read(s) else 0,
     "document names": lambda s: s.document is not None and _was_read(s),
 }
