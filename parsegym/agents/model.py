@@ -85,10 +85,11 @@ class Model:
         raise InputError(f"actions cannot be {action_mode!r}: this model {offer}")
 
     def take_weights(self, old: Mapping[str, Tensor]) -> None:
-        """Those of a model that may have had fewer words and labels, and other foresight."""
+        """Copy the weights of a model that may have had fewer words, labels and modules."""
         for name, weight in self.network.state_dict().items():
-            is_shown = name.startswith("foresight.")
-            if not is_shown or (name in old and ".cost" in name):
+            is_new = name not in old and name.startswith(("foresight.", "locks."))
+            is_setting = name.startswith("foresight.") and ".cost" not in name
+            if not (is_new or is_setting):
                 if name in _LEXICAL:
                     weight[:] = old[name][0]
                 # What is new is numbered last, so the old weights are the new ones' first rows.

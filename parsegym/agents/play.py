@@ -80,8 +80,11 @@ def play(
 def _locked_scores(
     network: PolicyNetwork, memory: Tensor, space: ActionSpace[Any], state: State, locks: Locks
 ) -> Scores:
-    # A network may ignore the parse at step 0, but with locks it is not empty. So that is step 1.
-    tags, _, labels, graph = state.parse
-    has_begun = (tags.any(1) | labels.any(1) | graph.flatten(1).any(1)) & (not space.sequential)
-    scores = network(memory, state._replace(steps=state.steps + has_begun))
+    # A network may ignore the parse at step 0. If it has not read the locks along with the words,
+    # it can only see them in that parse, so it is told that this is step 1.
+    if not (network.locks or space.sequential):
+        tags, _, labels, graph = state.parse
+        has_begun = tags.any(1) | labels.any(1) | graph.flatten(1).any(1)
+        state = state._replace(steps=state.steps + has_begun)
+    scores = network(memory, state)
     return locks.narrow(scores, rates_what_is="several" in network.action_modes)

@@ -69,11 +69,15 @@ class Outcome(NamedTuple):
 
 
 @torch.no_grad()
-def encode_batches(model: Model, corpus: Corpus) -> Iterator[tuple[Batch, Encoding]]:
+def encode_batches(
+    model: Model, corpus: Corpus, keep: bool = False
+) -> Iterator[tuple[Batch, Encoding]]:
+    """With ``keep``, the network reads the corpus's annotation too, and takes it as given."""
     network, features = model.network.eval(), model.features(corpus.forms)
     for rows in corpus.plan_batches(_BATCH_TOKENS.get(model.device.type, _BATCH_TOKENS["other"])):
         batch = corpus.batch(rows)
-        yield batch, network.encode(features[batch.words], batch.lengths)
+        locked = Locks.of(batch).given if keep else None
+        yield batch, network.encode(features[batch.words], batch.lengths, locked=locked)
 
 
 @torch.no_grad()

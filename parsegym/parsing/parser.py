@@ -200,7 +200,7 @@ class Parser:
         if options.keep:
             sentences = [*map(kept.as_locks, sentences, repeat(schema))]
         corpus = Corpus(sentences, schema, model.device, gold=options.keep)
-        for batch, encoding in encode_batches(model, corpus):
+        for batch, encoding in encode_batches(model, corpus, options.keep):
             outcome = parse_batch(model, corpus, batch, encoding, options.action_mode, options.keep)
             parsed, decoded = outcome.sentences, outcome.decoded
             if options.moves:

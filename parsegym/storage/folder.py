@@ -93,6 +93,7 @@ def describe(model: Model, config: Mapping[str, Any]) -> Description:
         "characters": model.characters,
         "sizes": asdict(blueprint.sizes),
         "foresight": blueprint.foresight,
+        "reads_locks": blueprint.reads_locks,
         "game": asdict(model.game),
         "schema": shallow(blueprint.schema),
         "tokeniser": asdict(model.tokeniser),
@@ -153,6 +154,7 @@ def read_blueprint(description: Description, path: Path) -> Blueprint:
             Lexicon(**description["lexicon"]),
             encoder and EncoderSpec(**encoder),
             description.get("foresight", ()),
+            bool(description.get("reads_locks")),
         )
 
 

@@ -144,6 +144,7 @@ def _config(old: dict[str, Any]) -> dict[str, Any]:
         "characters": bool(old.get("characters")),
         "sequential": game["sequential"],
         "step_limit": game["step_limits"].get(recipe["actions"]),
+        "locked_share": 0.0,
         "cloning_loss": recipe.get("gold_loss"),
         "reward": rewards.get("names"),
         "reward_weights": rewards.get("weights"),

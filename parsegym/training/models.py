@@ -112,6 +112,7 @@ def new_model(
     phase: str,
     schema: Schema,
     game: Game,
+    reads_locks: bool,
     tokens: Sequence[str],
     table: VectorTable | None,
     device: torch.device,
@@ -138,7 +139,7 @@ def new_model(
     refusal = InputError(f"the network is too large to train in {memory / 1e9:.0f} GB: {advice}")
     # On the CPU a weight that is trained has a gradient and two moments beside it.
     with weight_budget(memory / (4 if device.type == "cpu" and not encoder else 1), refusal):
-        blueprint = Blueprint(name, kind, sizes, schema, lexicon, encoder)
+        blueprint = Blueprint(name, kind, sizes, schema, lexicon, encoder, reads_locks=reads_locks)
         model = Model(blueprint, game, device, characters=options.characters)
     if vectors:
         model.network.base.set_vectors(vectors.table)

@@ -39,7 +39,9 @@ class Objective:
     def __call__(self, batch: Batch) -> Loss:
         network, lengths, tokens = self.model.network, batch.lengths, batch.lengths.sum()
         read = self.cache(batch) if self.cache else None
-        encoding = network.encode(self.features[batch.words], lengths, read)
+        encoding = network.encode(
+            self.features[batch.words], lengths, read, self.algorithm.locked(batch)
+        )
         value, logs, parse = self.algorithm.loss(batch, encoding)
         gold_chart = self.corpus.chart(batch) if network.spans else None
         spans = span_loss(encoding, gold_chart, self.corpus.bracketed[batch.rows])

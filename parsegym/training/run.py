@@ -104,7 +104,8 @@ def starting_model(resolved: Resolved, table: VectorTable | None, device: torch.
     tokens = list(chain.from_iterable(sentence.words for sentence in corpora.played()))
     if not stored:
         game = _game(config, NETWORKS[config.model.network(config.run.phase)].kind, None)
-        return new_model(config.model, config.run.phase, schema, game, tokens, table, device)
+        phase, locks = config.run.phase, config.learning.teaches_locks
+        return new_model(config.model, phase, schema, game, locks, tokens, table, device)
     old = read_blueprint(stored.description, stored.path)
     learns_words = config.run.phase != "rl" or corpora.adapt
     blueprint = replace(
@@ -112,6 +113,7 @@ def starting_model(resolved: Resolved, table: VectorTable | None, device: torch.
         schema=schema,
         lexicon=old.lexicon.extended(tokens) if learns_words else old.lexicon,
         foresight=tuple(config.learning.penalised_rules(old.foresight)),
+        reads_locks=old.reads_locks or config.learning.teaches_locks,
     )
     game = _game(config, old.kind, stored.description["game"])
     return continued_model(stored.path.parent, stored.description, blueprint, game, device)

@@ -12,6 +12,7 @@ from torch.nn import functional
 
 from parsegym.agents.modules.columns import ColumnScorer
 from parsegym.agents.modules.layers import BaseEncoder, SentenceDropout
+from parsegym.agents.modules.lock_embedding import LockEmbedding
 from parsegym.agents.modules.pretrained import EncoderSpec
 from parsegym.agents.modules.sizes import Sizes
 from parsegym.agents.modules.spans import SpanScorer, SpanScores
@@ -41,6 +42,8 @@ class Blueprint:
     encoder: EncoderSpec | None = None
     foresight: Sequence[str] = ()
     """The built-in rules that a policy is shown."""
+    reads_locks: bool = False
+    """Whether the network has learned to read the tags and arcs that it is told to keep."""
 
 
 @dataclass
@@ -100,6 +103,9 @@ class Network(nn.Module, ABC):
         super().__init__()
         schema = blueprint.schema
         self.base = BaseEncoder(blueprint.lexicon, blueprint.sizes, blueprint.encoder)
+        self.locks = (
+            LockEmbedding(schema, blueprint.sizes.spelling) if blueprint.reads_locks else None
+        )
         # Treebanks reserve labels for the root, and their validators insist on it.
         seen = (side or schema.syn_labels for side in (schema.root_labels, schema.inner_labels))
         bias = [[0 if name in side else -torch.inf for name in schema.syn_labels] for side in seen]
@@ -122,12 +128,20 @@ class Network(nn.Module, ABC):
         self.spans = self.spans if schema.span_labels else None
         self.columns = self.columns if schema.columns else None
 
-    def encode(self, features: Tensor, lengths: Tensor, read: Tensor | None = None) -> Encoding:
+    def encode(
+        self,
+        features: Tensor,
+        lengths: Tensor,
+        read: Tensor | None = None,
+        locked: Parse | None = None,
+    ) -> Encoding:
         """Read sentences, from their features [B, N, F] and lengths [B].
 
-        ``read`` [B, N, E] is the pretrained encoder's output, if that is known already.
+        Args:
+            read: [B, N, E], the pretrained encoder's output, if that is known already.
+            locked: the tags and arcs that are given, and so are known to be right.
         """
-        base = self.base(features, read)
+        base = self.base(features, read, self.locks(locked) if self.locks and locked else None)
         return Encoding(self, self.in_context(base, lengths), lengths, base)
 
     @abstractmethod

@@ -70,6 +70,11 @@ class AlgorithmOptions:
         """The rewards and rules on ``corpus``."""
         return Task(corpus, RewardSettings(), self.rules, sources=sources)
 
+    @property
+    def teaches_locks(self) -> bool:
+        """Whether the algorithm's ``locked`` gives anything."""
+        return False
+
     def penalised_rules(self, inherited: Sequence[str]) -> Sequence[str]:
         """The rules that the policy has a penalty for, if its starting model had ``inherited``."""
         return ()
@@ -124,6 +129,10 @@ class Algorithm(ABC):
 
     @abstractmethod
     def loss(self, batch: Batch, encoding: Encoding) -> Loss: ...
+
+    def locked(self, batch: Batch) -> Parse | None:
+        """The part of the batch's gold that the network is given to read, if any."""
+        return None
 
     def after_update(self) -> None:  # noqa: B027
         """The weights have just changed."""

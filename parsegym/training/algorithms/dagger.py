@@ -9,7 +9,7 @@ from torch import Tensor
 from parsegym.agents.networks.base import Encoding
 from parsegym.agents.play import decide
 from parsegym.data.corpus import Batch
-from parsegym.data.parse import mixed
+from parsegym.data.parse import NO_HEAD, Parse, mixed
 from parsegym.envs.game import State
 from parsegym.envs.oracle import ShuffledActions, action_counts, by_slot
 from parsegym.training.algorithms.base import Algorithm, Loss, PlayOptions
@@ -29,6 +29,16 @@ class DaggerOptions(PlayOptions):
         "shuffled actions. In the others it learns to correct its own whole draft.",
         between(0, 1),
     )
+    locked_share: float = option(
+        0.0625,
+        "The share of sentences in which the network is given some gold tags or arcs. That "
+        "teaches it to parse around what you give it with parse --keep.",
+        between(0, 1),
+    )
+
+    @property
+    def teaches_locks(self) -> bool:
+        return self.locked_share > 0
 
 
 class Dagger(Algorithm):
@@ -59,6 +69,21 @@ class Dagger(Algorithm):
         draft, *later = torch.stack(losses) / batch.lengths.sum()
         loss = sum(later, _DRAFT_WEIGHT * draft)
         return Loss(loss, {"loss/gold": loss, "loss/draft": draft})
+
+    def locked(self, batch: Batch) -> Parse | None:
+        """In the chosen sentences: tags in half, arcs in a quarter, and both in a quarter.
+
+        Half of those sentences have them for every word, and the others for a random share.
+        """
+        if not self.options.locked_share:
+            return None
+        gold = batch.gold
+        chosen, kinds, shares = torch.rand(3, len(gold.tags), 1, device=gold.tags.device)
+        words = torch.rand(gold.tags.shape, device=gold.tags.device) < 2 * shares
+        words &= chosen < self.options.locked_share
+        tags, arcs = words & (kinds < 0.75), words & (kinds >= 0.5)
+        heads = gold.heads.masked_fill(~arcs, NO_HEAD)
+        return gold._replace(tags=gold.tags * tags, heads=heads, labels=gold.labels * arcs)
 
     def state_to_revise(self, batch: Batch, draft: State, weights: Tensor) -> tuple[State, Tensor]:
         """The state s, and the weights of its slots [B, N, N + 3].

@@ -87,5 +87,5 @@ class SelfTraining(Algorithm):
 def pretraining(model: Model, task: Task) -> Algorithm:
     """The pretraining algorithm that suits the action mode that ``model`` parses in."""
     if model.game.actions == "several":
-        return Dagger(DaggerOptions(), model, task)
+        return Dagger(DaggerOptions(locked_share=0.0), model, task)
     return Cloning(CloningOptions(), model, task)

@@ -74,3 +74,17 @@ def test_a_layer_without_gold_is_built_and_read_but_not_taught(mode, phase, sequ
         algorithm = algorithm_of(model, corpus, name, actions=mode)
         algorithm.loss(*encode(model, corpus, [1] * 20)).value.backward()
         assert model.network.pairs["syn"].query.weight.grad.any()
+
+
+def test_a_share_of_the_sentences_is_given_a_part_of_its_gold():
+    model, corpus = tiny([CHASE], "fast")
+    batch = corpus.batch(torch.zeros(8000).long())
+    locked, gold = algorithm_of(model, corpus, locked_share=0.5).locked(batch), batch.gold
+    has_tag, has_arc = locked.tags > 0, locked.heads >= 0
+    assert torch.equal(locked.tags, gold.tags * has_tag)
+    assert torch.equal(locked.labels, gold.labels * has_arc)
+    assert torch.equal(locked.heads[has_arc], gold.heads[has_arc])
+    # A chosen sentence has three quarters of its words locked, on average.
+    shares = [x.float().mean().item() for x in (has_tag, has_arc, has_tag & has_arc)]
+    assert shares == pytest.approx([0.5 * 0.75 * x for x in (0.75, 0.5, 0.25)], abs=0.015)
+    assert algorithm_of(model, corpus, locked_share=0).locked(batch) is None
