@@ -43,6 +43,33 @@ def print_scores(folder: Path) -> None:
     print(table(["from", *KEYS], rows))
 
 
+def print_lemmas(folder: Path) -> None:
+    """Lemmas, XPOS and features on the dev set, by the tags that --keep is given."""
+    parser, dev = parsegym.load(folder, "cpu"), ewt("dev")
+    seen = {word.lower() for sentence in ewt("train") for word in sentence.words}
+    unseen = [
+        (number, place, lemma)
+        for number, s in enumerate(dev)
+        for place, (word, tag, lemma) in enumerate(
+            zip(s.words, s.upos, s.lemmas or (), strict=False)
+        )
+        if tag in ("NOUN", "VERB") and word.lower() not in seen and lemma != "_"
+    ]
+    inputs = {
+        "no tags": [Sentence(s.words) for s in dev],
+        "gold UPOS": [Sentence(s.words, upos=s.upos) for s in dev],
+        "gold XPOS": [Sentence(s.words, xpos=s.xpos) for s in dev],
+    }
+    keys, rows = KEYS[:4], []
+    for name, given in inputs.items():
+        # Without their comments, the parses are scored although some of their tags were given.
+        parses = [replace(parse, comments=()) for parse in parser(given, keep=name != "no tags")]
+        scores = parsegym.score(dev, parses)
+        right = sum(parses[number].lemmas[place] == lemma for number, place, lemma in unseen)
+        rows.append([name, *(f"{scores[key]:.2f}" for key in keys), f"{right / len(unseen):.1%}"])
+    print(table(["given", *keys, f"lemmas of {len(unseen):,} unseen nouns and verbs"], rows))
+
+
 def print_costs(folder: Path) -> None:
     """Parsing speed without the heads for the other columns, with them, and with confidence."""
     whole, bare = (load_model(folder, torch.device("cpu")) for _ in range(2))
@@ -67,6 +94,7 @@ def print_costs(folder: Path) -> None:
 def verdicts(gold: list[Sentence], parses: list[Sentence]) -> dict[str, np.ndarray]:
     """For each layer, [annotations, 2]: the probability, and 1 if it is right."""
     found: dict[str, list[tuple[float, bool]]] = {"tags": [], "arcs": [], "edges": []}
+    lemmas: list[tuple[float, bool]] = []
     for wanted, parse in zip(gold, parses, strict=True):
         rights = (
             map(str.__eq__, wanted.upos, parse.upos),
@@ -75,7 +103,9 @@ def verdicts(gold: list[Sentence], parses: list[Sentence]) -> dict[str, np.ndarr
         )
         for layer, own, right in zip(found, parse.confidence, rights, strict=True):
             found[layer] += zip(own, right, strict=True)
-    return {layer: np.array(rows) for layer, rows in found.items()}
+        cells = zip(parse.confidence.lemmas, parse.lemmas, wanted.lemmas or (), strict=False)
+        lemmas += [(p, lemma == right) for p, lemma, right in cells if right != "_"]
+    return {layer: np.array(rows) for layer, rows in (found | {"lemmas": lemmas}).items()}
 
 
 def print_calibration(folder: Path) -> None:
@@ -87,7 +117,7 @@ def print_calibration(folder: Path) -> None:
             bins = np.array_split(own[own[:, 0].argsort(stable=True)], _BINS)
             errors.append(sum(abs(np.subtract(*each.sum(0))) for each in bins) / len(own))
         rows.append([name, *(f"{error:.4f}" for error in errors)])
-    print(table(["calibration error on test", "tags", "arcs", "edges"], rows))
+    print(table(["calibration error on test", "tags", "arcs", "edges", "lemmas"], rows))
 
 
 def print_keep(folder: Path) -> None:
@@ -167,6 +197,7 @@ def print_graph_labels(folder: Path) -> None:
 MEASUREMENTS = {
     "scores": print_scores,
     "graph-labels": print_graph_labels,
+    "lemmas": print_lemmas,
     "costs": print_costs,
     "calibration": print_calibration,
     "keep": print_keep,

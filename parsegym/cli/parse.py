@@ -59,7 +59,7 @@ class Parse:
     actions: ActionMode | None = None
     """A token's actions a step. By default the model's fastest; one is the paper's game."""
     confidence: bool = False
-    """Write the probability of each tag, arc and edge in MISC. JSON and the page always do."""
+    """Write each tag's, arc's, edge's and lemma's probability in MISC. JSON always has them."""
     keep: bool = False
     """Take the input's annotation as given, and fill in only what is _."""
     layers: tuple[ModelLayer, ...] | None = None

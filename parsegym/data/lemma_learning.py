@@ -78,6 +78,14 @@ def learn_from_list(schema: Schema, entries: Iterable[Entry]) -> Tables:
     }
 
 
+def is_reversed(schema: Schema, entries: Iterable[Entry]) -> bool:
+    """Whether the corpus shows that a list has its lemmas first, and its forms last."""
+    words = schema.lemmatiser.tables.words.values()
+    seen = {pair for forms in words for pair in forms.items() if isinstance(pair[1], str)}
+    pairs = {(form, lemma) for form, _, lemma in entries}
+    return len(seen & {pair[::-1] for pair in pairs}) > len(seen & pairs)
+
+
 def with_first_lemma_tables(schema: Mapping[str, Any], words: Sequence[str]) -> dict[str, Any]:
     """A stored schema of format 3, with what the ``words`` of its lexicon say about lemmas."""
     if LEMMAS not in (columns := schema.get("columns", {})):

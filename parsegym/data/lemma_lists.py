@@ -1,6 +1,7 @@
 """Word lists of forms, tags and lemmas, and the filter in which a model keeps their lemmas."""
 
 import base64
+import re
 import zlib
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -13,6 +14,8 @@ from parsegym.errors import InputError
 
 # With 100,000 lemmas, one other word in 2,700 passes the filter.
 _HASH_BITS = 28
+_COLUMNS = 3
+_QUOTED = re.compile(r'".*"')
 
 
 class Entry(NamedTuple):
@@ -30,14 +33,21 @@ def read_lemma_list(path: PathLike, encoding: str | None = None) -> list[Entry]:
 
 
 def _entries(path: PathLike, encoding: str | None) -> Iterator[Entry]:
+    width = 0
     for number, line in read_lines(path, encoding):
         # A word may start with "#" too, but then a tab follows.
         if not line.strip() or (line.lstrip().startswith("#") and "\t" not in line.strip()):
             continue
         cells = [cell.strip() for cell in line.rstrip().split("\t")]
-        if len(cells) != len(Entry._fields):
+        # Further columns, such as a frequency, are ignored if the first line has them too.
+        width = width or max(len(cells), _COLUMNS)
+        if not _COLUMNS <= len(cells) <= width:
             wanted = "expected 3 columns with tabs between them: a form, a tag and a lemma"
             raise InputError(f"{wanted}; found {len(cells)}", path, number)
+        cells = cells[:_COLUMNS]
+        # A spreadsheet may quote every cell. Otherwise a quote is part of a word.
+        if cells[1].startswith('"') and all(map(_QUOTED.fullmatch, cells)):
+            cells = [cell[1:-1].replace('""', '"') for cell in cells]
         for name, cell in zip(Entry._fields, cells, strict=True):
             if not cell or (cell == BLANK and cells[0] != BLANK):
                 raise InputError(f"the {name} is missing", path, number)

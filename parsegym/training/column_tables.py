@@ -7,7 +7,7 @@ from dataclasses import replace
 from parsegym.data.collector import without_collection
 from parsegym.data.column_rules import learn_column_rules
 from parsegym.data.columns import LEMMAS
-from parsegym.data.lemma_learning import learn_from_corpus, learn_from_list
+from parsegym.data.lemma_learning import is_reversed, learn_from_corpus, learn_from_list
 from parsegym.data.lemma_lists import read_lemma_list
 from parsegym.data.schema import Schema
 from parsegym.data.sentence import Sentence
@@ -33,6 +33,8 @@ def with_column_tables(
         schema = replace(schema, lemma_tables=learn_from_corpus(schema, sentences))
     for path in paths:
         entries = read_lemma_list(path, encoding)
+        if is_reversed(schema, entries):
+            raise InputError("has its lemmas first: the columns must be form, tag and lemma", path)
         schema = replace(schema, lemma_tables=learn_from_list(schema, entries))
         tags = {entry.tag for entry in entries}
         unused = sorted(tags - {*schema.lemma_tables["list_tags"].values()})

@@ -100,7 +100,11 @@ class Config(NamedTuple):
         cases = [
             (corpus.train, "--train names the corpus", "data data_dir"),
             (corpus.data == "sample", "it needs --data, to say which corpus it holds", "data_dir"),
-            (not has_files, "the run reads no --train, --dev or --adapt files", "encoding"),
+            (
+                not has_files,
+                "the run reads no --train, --dev, --adapt or --lemmas files",
+                "encoding",
+            ),
             (not corpus.adapt, "it needs --adapt", "input_format rehearsal"),
             (corpus.adapt, "with --adapt, --rehearsal is the weight of gold", "gold_weight"),
             (corpus.adapt, "with --adapt, there is no gold to hold the rules to", "alpha"),

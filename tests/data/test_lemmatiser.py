@@ -126,7 +126,8 @@ def test_the_filter_is_stored_whole():
     ("text", "message"),
     [
         ("fed\tVERB\tfeed\nfled VERB flee\n", r"list:2: expected 3 columns.*found 1"),
-        ("fed\tVERB\tfeed\t7\n", r"list:1: expected 3 columns.*found 4"),
+        ("lead\tVERB\tled\n", "list: has its lemmas first"),
+        ("fed\tVERB\tfeed\nsat\tup\tVERB\tsit up\n", r"list:2: expected 3 columns.*found 4"),
         ("\nfed\t\tfeed\n", "list:2: the tag is missing"),
         ("fed\tVERB\t_\n", "list:1: the lemma is missing"),
         ("# nothing\n", "list: has no line"),
@@ -139,6 +140,6 @@ def test_a_bad_list_is_named_with_its_line(tmp_path, text, message):
         learned(lists=(str(path),))
 
 
-def test_a_listed_word_may_start_as_a_comment_does(tmp_path):
-    (path := tmp_path / "list").write_text("#\tSYM\t#\n")
-    assert read_lemma_list(path) == [("#", "SYM", "#")]
+def test_further_columns_and_a_spreadsheets_quotes_are_no_part_of_a_word(tmp_path):
+    (path := tmp_path / "list").write_text('#\tSYM\t#\t7\n"\tX\t"\n"fed"\t"VERB"\t"feed"\t"2"\n')
+    assert read_lemma_list(path) == [("#", "SYM", "#"), ('"', "X", '"'), ("fed", "VERB", "feed")]
