@@ -26,7 +26,9 @@ _EVERYDAY = (
 _ABOUT = (
     "Train a parser: first --phase pretrain, then --phase rl. Flags override --config, which "
     "overrides what a starting model hands on. A flag that the run cannot use is an error. "
-    "Each switch has an opposite, such as --no-columns."
+    "Each switch has an opposite, such as --no-columns. The game and the two phases follow "
+    "Bernard's paper, Towards Multiple Tasks Integration with Reinforcement Learning. The joint "
+    "parser follows the Consistency paper, Improving Syntactic Parsing with Consistency Learning."
 )
 _REAL_DATA = """\
 That was the generated sample corpus, so these scores mean nothing. To train on real DM:
@@ -66,7 +68,11 @@ def parse_flags(args: Sequence[str]) -> dict[str, Any]:
         if options[name].type is bool:
             hidden: dict[str, Any] = {"action": "store_false", "help": argparse.SUPPRESS}
             parser.add_argument(flag(f"no_{name}"), dest=name, **hidden)
-    return vars(parser.parse_args(args))
+    flags, rest = parser.parse_known_args(args)
+    if rest and not rest[0].startswith("--"):
+        parser.error(f"{rest[0]!r} belongs to no flag")
+    # An unknown flag is passed on, to be refused as it would be in Python or in a config file.
+    return vars(flags) | {x[2:].partition("=")[0]: True for x in rest if x.startswith("--")}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -84,7 +90,12 @@ def _syntax(option: Option) -> dict[str, Any]:
     if get_origin(kind) is Literal:
         return {"metavar": "|".join(get_args(kind)), **count}
     metavar = option.metavar or {int: "N", float: "X"}.get(kind, "NAME")
-    return {"type": kind if kind in (int, float) else str, "metavar": metavar, **count}
+    return {"type": number if kind in (int, float) else str, "metavar": metavar, **count}
+
+
+def number(text: str) -> float:
+    """A whole number stays whole. argparse names this function if the text is no number."""
+    return int(text) if text.lstrip("+-").isdecimal() else float(text)
 
 
 def _help(option: Option) -> str:
@@ -96,7 +107,7 @@ def _help(option: Option) -> str:
         default = next(vars(part)[name] for part in parts if name in vars(part))
         return text if default in (None, ()) else f"{text} Default: {_shown(default)}."
     if len(by_algorithm) <= len(ALGORITHMS) // 2:
-        text += f" For {', '.join(by_algorithm)}."
+        text += f" Only for {', '.join(by_algorithm)}."
     first, default = next(iter(by_algorithm.items()))
     if default is None:
         return text
@@ -130,7 +141,7 @@ def _shown(value: Any) -> str:
     if isinstance(value, bool):
         return "on" if value else "off"
     if value is None:
-        return "as-the-model-parses"
+        return "(the starting model's)"
     return f"{value:g}" if isinstance(value, float) else str(value)
 
 

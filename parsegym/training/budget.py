@@ -18,17 +18,19 @@ class Budget:
 
     epochs: float | None = option(
         None,
-        "Stop after this many passes over the training set. Fractions work. It has a default "
-        "only when no other limit is given.",
+        "Stop after this many passes over the training set, or over the --adapt files. Fractions "
+        "work. With --minutes or --judgements, there is no limit on epochs unless you give one.",
         POSITIVE,
     )
     minutes: float | None = option(
-        None, "Stop after this much training time. Loading does not count.", POSITIVE
+        None,
+        "Stop after this much time. Scoring the dev set counts, and loading does not.",
+        POSITIVE,
     )
     judgements: int | None = option(
         None,
-        "Stop once the rewards have scored this many sampled parses. For rloo, when each call of "
-        "your reward function is costly.",
+        "Stop once the rewards have scored this many sampled parses, for when each call of your "
+        "reward function is costly. Only for rloo.",
         COUNT,
     )
     evaluations: int = option(
@@ -36,7 +38,8 @@ class Budget:
     )
     patience: int = option(
         4,
-        "Stop early after this many evaluations in a row without a better dev score. Not in RL.",
+        "Stop early after this many evaluations in a row without a better dev score. Only for "
+        "--phase pretrain and joint.",
         COUNT,
     )
 

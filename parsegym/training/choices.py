@@ -55,7 +55,7 @@ class Choices:
         options, changed = all_options(), []
         for name in sorted(names & self.values.keys()):
             old, new = stored.get(name), options[name].checked(self.values[name])
-            if not is_withheld(old) and _comparable(name, old) != _comparable(name, new):
+            if not (_is_lost(old) or _comparable(name, old) == _comparable(name, new)):
                 changed.append(name)
         return changed
 
@@ -80,6 +80,9 @@ class Choices:
                 line = keys.index(key, start) + 1 if key in keys[start:] else None
                 self._places[key.replace("-", "_")] = path, line
             found = overlaid(found, {key.replace("-", "_"): x for key, x in table.items()})
+        for name in found.keys() - {"encoding"}:
+            if isinstance(found[name], dict):
+                raise self.error(name, f"a table is [pretrain], [rl] or [joint], and not [{name}]")
         if "config" in found:
             raise self.error("config", "a config file cannot name another")
         return found
@@ -105,11 +108,17 @@ def _encodings(options: Mapping[str, Any], merged: Mapping[str, Any]) -> dict[st
     return dict(given) if isinstance(given, Mapping) else dict.fromkeys(files, given)
 
 
+def _is_lost(stored: Any) -> bool:
+    """Whether a stored value is a path that is not known, or whose file has moved."""
+    is_path = isinstance(stored, str) and Path(stored).is_absolute()
+    return is_withheld(stored) or (is_path and not Path(stored).exists())
+
+
 def _comparable(name: str, value: Any) -> Any:
-    """A list has no order, but for the weights, and a file is the same wherever it has moved."""
+    """The order of a list means nothing, but for the weights'."""
     if isinstance(value, list | tuple) and value:
         return list(value) if name == "reward_weights" else set(value)
-    return Path(value).name if isinstance(value, str) else value or None
+    return value or None
 
 
 def _find(name: str) -> Path:

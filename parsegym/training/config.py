@@ -44,7 +44,7 @@ class RunOptions:
     config: str | None = option(
         None,
         "Read options from a TOML file, or from a recipe in the package: bernard or consistency, "
-        "the setups of the two papers. Flags override it.",
+        "the setups of the two papers. A table [pretrain], [rl] or [joint] is for that phase.",
         metavar="NAME|FILE",
         clean=os.fspath,
     )
@@ -55,8 +55,8 @@ class RunOptions:
     )
     select: Literal["best", "last"] = option(
         "best",
-        "Which model to save: the one that scores best on the dev set, or the last. With --adapt "
-        "and no --dev, the dev set is not of your text, so the last is taken unless you say best.",
+        "Which model to save. best goes by the dev set: by the graph's F1, or else LAS, and in RL "
+        "by the return. With --adapt and no --dev, last is taken unless you say best.",
     )
     seed: int = option(
         1,

@@ -29,10 +29,13 @@ _HELD_OUT, _WATCHED = 10, 200
 
 @dataclass(frozen=True)
 class CorpusOptions:
-    topic: ClassVar[str] = "the corpus, which a starting model hands on unless you name another"
+    topic: ClassVar[str] = "the corpus (a starting model hands on its --data, --train and --dev)"
 
     data: CorpusName = option(
-        "sample", "Train on this named corpus, downloaded on first use. sample is a built-in toy."
+        "sample",
+        "Train on this named corpus, which is downloaded on first use. sample is a built-in toy. "
+        "redwoods is English newspaper text with trees, DM graphs and brackets, and redwoods-all "
+        "adds other genres. dm is SemEval 2015's graphs, and ewt is Universal Dependencies.",
     )
     data_dir: str | None = option(
         None,
@@ -41,7 +44,10 @@ class CorpusOptions:
         clean=absolute,
     )
     train: tuple[str, ...] = option(
-        (), "Train on your own annotated files, instead of --data.", metavar="FILE", clean=absolute
+        (),
+        "Train on your own files instead: CoNLL-U, SDP, Penn brackets and others.",
+        metavar="FILE",
+        clean=absolute,
     )
     dev: tuple[str, ...] = option(
         (),
@@ -53,7 +59,7 @@ class CorpusOptions:
     adapt: tuple[str, ...] = option(
         (),
         "In RL, adapt the model to the text in these files, which need no annotation. The model "
-        "learns from --reward, or from the rules, and rehearses its own training set meanwhile.",
+        "learns from your --reward, or else from the rules, and rehearses its own training set.",
         metavar="FILE",
         clean=absolute,
     )
@@ -71,7 +77,7 @@ class CorpusOptions:
         "corpus from text.",
     )
     encoding: Mapping[str, str] | None = option(
-        None, "The character encoding of the files that you name, such as cp1252, if not UTF-8."
+        None, "The encoding of the corpus files that you name with it, if not UTF-8: cp1252, say."
     )
     """By the option that names the files."""
 

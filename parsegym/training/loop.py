@@ -89,6 +89,8 @@ class Loop:
         self.group.broadcast(self.optimiser.parameters)
         if self.spent < 1:
             self.learner.get_ready()
+        else:
+            _log.info("The run has already used up its budget. A larger one would continue it.")
         measure = "return" if ("return",) in self.criteria else "scores"
         kept = f"model with the best dev {measure}" if self.criteria else "last model"
         _log.info("The %s is kept.", kept)

@@ -43,15 +43,15 @@ class ModelOptions:
     )
     layers: tuple[ModelLayer, ...] = option(
         MODEL_LAYERS,
-        "The annotation to learn, where the corpus has it: part-of-speech tags, the syntactic "
-        "dependency tree, the semantic graph, and constituent brackets.",
+        "The layers of annotation to learn, where the corpus has them: part-of-speech tags, the "
+        "syntactic dependency tree, the semantic graph, and constituent brackets.",
         Limit("at least one layer", len),
     )
     tags: TagColumn | None = option(
         None, "Which part-of-speech column is the tag layer. Without it, upos if the corpus has it."
     )
     columns: bool = option(
-        True, "Also learn lemmas, features, frames and the other part-of-speech column."
+        True, "Also learn lemmas, morphology, the other part-of-speech column and DM's frames."
     )
     characters: bool = option(
         False, "Parse characters instead of words, and so find the words too, as for Chinese."

@@ -73,7 +73,8 @@ class Option(NamedTuple):
             problem = f"{flag(self.name)} must be {_in_words(self.type)}, not {given!r:.60}"
             raise InputError(problem) from error
         if self.limit and not self.limit.holds(value):
-            raise InputError(f"{flag(self.name)} must be {self.limit.wanted}, not {value!r}")
+            shown = (" ".join(map(str, value)) or "none") if isinstance(value, tuple) else value
+            raise InputError(f"{flag(self.name)} must be {self.limit.wanted}, not {shown}")
         return value
 
 

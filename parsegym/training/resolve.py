@@ -123,7 +123,7 @@ def _assemble(choices: Choices, lower: Mapping[str, Any]) -> Config:
     for name in choices.values:
         if name not in own:
             users = [x for x, row in ALGORITHMS.items() if name in vars(row.defaults)]
-            reason = f"it is for --algorithm {' or '.join(users)}, and not {run.algorithm}"
+            reason = f"it is for --algorithm {' or '.join(users)} only"
             raise choices.error(name, f"this run cannot use {flag(name)}: {reason}")
         if own[name] and name in unused:
             raise choices.error(name, f"this run cannot use {flag(name)}: {unused[name]}")

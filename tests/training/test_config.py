@@ -180,6 +180,7 @@ def test_a_runs_own_config_file_is_the_config_that_it_ran(out):
         {"learning_rate": 0.1},
         {"seed": 2},
         {"foresight": False},
+        {"init_from": CORPUS.parent / "format-3/dagger"},
     ],
     ids=str,
 )
@@ -278,7 +279,7 @@ def test_mistakes_are_named(out, tmp_path, monkeypatch, flags, message):
     ("line", "message"),
     [
         ("epoch = 3", "toml:2: there is no option --epoch"),
-        ("[model]", "toml:2: there is no option --model"),
+        ("[model]", r"toml:2: a table is \[pretrain\]"),
         ('epochs = "3"', "toml:2: --epochs must be a number, not '3'"),
         ("epochs = 0", "toml:2: .*above 0"),
         ("train = 3", "toml:2: --train must be a list"),
@@ -310,3 +311,8 @@ def test_help_has_every_option_once_with_at_most_one_default(capsys):
     assert sorted(entry.split()[0] for entry in entries) == sorted(map(flag, all_options()))
     assert max(entry.count("Default") for entry in entries) == 1
     assert entries[0].startswith("--phase") and "None" not in text
+
+
+def test_an_unknown_flag_gets_a_suggestion(capsys):
+    assert main(["train", "--gama", "1"]) == 2
+    assert "there is no option --gama; did you mean --gamma?" in capsys.readouterr().err

@@ -62,7 +62,7 @@ class AlgorithmOptions:
     alpha: float = option(
         0.0,
         "The weight of the Consistency paper's loss, in which a discriminator for each rule "
-        "pushes the encoder towards parses that obey it.",
+        "pushes the shared word representations towards parses that obey it. Not with --adapt.",
         WEIGHT,
     )
 
@@ -92,13 +92,14 @@ class PlayOptions(AlgorithmOptions):
         "one",
         "How many actions a word takes at each step of the run's episodes. one is the paper's "
         "game. With several, an episode is a whole draft followed by revisions. In pretraining "
-        "it does not change the loss, only how the dev set is played for the plots.",
+        "it does not change the loss, only how the dev set is played for the plots. After RL with "
+        "several, the saved model parses that way.",
     )
     """None stands for the way that the starting model parses."""
     step_limit: int | None = option(
         None,
         "The most steps in an episode. Without it, the starting model's limit, or 16 with one "
-        "action and 3 with several.",
+        "action and 3 with several. The saved model keeps it.",
         COUNT,
     )
 

@@ -25,8 +25,8 @@ class DaggerOptions(PlayOptions):
 
     shuffled_share: float = option(
         0.25,
-        "The share of sentences in which the policy learns to finish a half-built parse, made of "
-        "shuffled actions. In the others it learns to correct its own whole draft.",
+        "The share of sentences in which the policy learns to finish a half-built parse: a random "
+        "part of gold, or of its own draft. In the others it learns to correct its whole draft.",
         between(0, 1),
     )
     locked_share: float = option(

@@ -42,7 +42,7 @@ class RuleOptions(RLOptions):
     foresight: bool = option(
         True,
         "Let the policy see which attachments would break a built-in rule, and learn a penalty "
-        "for them.",
+        "for them. The saved model keeps that penalty.",
     )
 
     def task(self, corpus: Corpus, sources: Corpus | None = None) -> Task:
@@ -94,7 +94,7 @@ class RewardOptions(RuleOptions):
     )
     step_cost: float = option(
         0.0,
-        "A penalty on each step of an episode. For scale, a perfect parse earns about 3.",
+        "What a sentence pays for each step of its episode. A perfect parse earns about 3.",
         WEIGHT,
     )
 
