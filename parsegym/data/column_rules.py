@@ -1,7 +1,7 @@
 """How a corpus's lemmas and features depend on its tags and labels."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any
@@ -27,25 +27,34 @@ class ColumnRules:
     labels_without_features: Sequence[str] = ()
     head_features: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """For a syntactic label, the features that its head always has, such as ``Typo=Yes``."""
+    settled: Sequence[str] = ()
+    """The tags and labels that a corpus had often enough to judge. A further corpus can end a
+    rule of theirs, but may be too small to start one."""
 
 
 def learn_column_rules(schema: Schema, sentences: Sequence[Sentence]) -> dict[str, Any]:
     """The schema's ``ColumnRules``, revised for the tags and labels that ``sentences`` show."""
     old, found = ColumnRules(**schema.column_rules), dict(schema.column_rules)
+    settled = {*old.settled}
     if LEMMAS in schema.columns:
         # Only in a sentence that has lemmas does a blank say that the word has none.
         own = [sentence for sentence in sentences if {*(sentence.lemmas or ())} - {BLANK}]
         blanks = [*map(BLANK.__eq__, chain.from_iterable(s.lemmas or () for s in own))]
         tags, labels = _cells(own, schema.tag_column), _cells(own, "deprels")
-        found["tags_without_lemma"] = _always(tags, blanks, old.tags_without_lemma)
-        found["labels_without_lemma"] = _always(labels, blanks, old.labels_without_lemma)
+        found["tags_without_lemma"] = _always(tags, blanks, old.tags_without_lemma, settled)
+        found["labels_without_lemma"] = _always(labels, blanks, old.labels_without_lemma, settled)
     if FEATS in schema.columns:
         feats, labels = _cells(sentences, FEATS), _cells(sentences, "deprels")
         blanks = [cell and cell == BLANK for cell in feats]
         others = _cells(sentences, other_tag_column(schema.tag_column))
-        found["labels_without_features"] = _always(labels, blanks, old.labels_without_features, 1)
+        before = old.labels_without_features
+        found["labels_without_features"] = _always(labels, blanks, before, settled, share=1)
         found["features_by_tag"] = _features_by_tag(others, feats, old.features_by_tag)
-        found["head_features"] = _head_features(sentences, old.head_features)
+        found["head_features"] = _head_features(sentences, old.head_features, settled)
+    if LEMMAS in schema.columns or FEATS in schema.columns:
+        counts = Counter(_cells(sentences, schema.tag_column) + _cells(sentences, "deprels"))
+        settled |= {public_label(key) for key, n in counts.items() if key and n >= _LEAST_WORDS}
+        found["settled"] = sorted(settled)
     return found
 
 
@@ -57,6 +66,7 @@ def _always(
     keys: Iterable[str | None],
     verdicts: Iterable[bool | None],
     old: Sequence[str],
+    settled: Collection[str],
     share: float = _ALWAYS,
 ) -> list[str]:
     """The keys for which the verdict is always true, and the ``old`` ones that still may be."""
@@ -65,7 +75,7 @@ def _always(
         total = counts[key, True] + counts[key, False]
         if counts[key, True] < share * total:
             found.discard(public_label(key))
-        elif total >= _LEAST_WORDS:
+        elif total >= _LEAST_WORDS and public_label(key) not in settled:
             found.add(public_label(key))
     return sorted(found)
 
@@ -86,7 +96,7 @@ def _features_by_tag(
 
 
 def _head_features(
-    sentences: Sequence[Sentence], old: Mapping[str, Sequence[str]]
+    sentences: Sequence[Sentence], old: Mapping[str, Sequence[str]], settled: Collection[str]
 ) -> dict[str, Sequence[str]]:
     pairs: Counter[tuple[str, str | None]] = Counter()
     for sentence, feats in zip(sentences, cells_in(sentences, FEATS), strict=True):
@@ -101,6 +111,7 @@ def _head_features(
             having[label].update(dict.fromkeys({*public_label(cell).split("|")} - {BLANK}, count))
     found = dict(old)
     for label, total in totals.items():
-        possible = having[label] if total >= _LEAST_WORDS else old.get(label, ())
+        is_open = total >= _LEAST_WORDS and label not in settled
+        possible = having[label] if is_open else old.get(label, ())
         found[label] = sorted(x for x in possible if having[label][x] >= _ALWAYS * total)
     return {label: found[label] for label in sorted(found) if found[label]}

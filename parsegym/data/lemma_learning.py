@@ -16,7 +16,18 @@ from parsegym.data.sentence import BLANK, Sentence, cells_in
 Tables = dict[str, Any]
 """Fields of ``LemmaTables``."""
 # A tag goes with a list's tag only if the list has this share of its lemmas there.
-_LEAST_COVERAGE = 0.5
+_LEAST_COVERAGE = 1 / 3
+
+
+def is_too_small(schema: Schema, sentences: Sequence[Sentence]) -> bool:
+    """Whether ``sentences`` have under half the words that a model of format 3 knows.
+
+    Tables of such a corpus would overrule a network that knows more than they do.
+    """
+    if not (vocabulary := {*schema.lemma_tables.get("vocabulary", ())}):
+        return False
+    words = map(str.lower, chain.from_iterable(sentence.words for sentence in sentences))
+    return 2 * len(vocabulary.intersection(words)) < len(vocabulary)
 
 
 def learn_from_corpus(schema: Schema, sentences: Sequence[Sentence]) -> Tables:
@@ -40,12 +51,16 @@ def learn_from_corpus(schema: Schema, sentences: Sequence[Sentence]) -> Tables:
         for change in ("", *lemmatiser.changes(form, lemma, script)):
             changes[change].update(keys)
     old = lemmatiser.tables
-    entries = {tag: {x: _entry(own[x]) for x in sorted(own)} for tag, own in words.items()}
+    entries = {
+        tag: {form: _entry(own[form], old.words.get(tag, {}).get(form)) for form in sorted(own)}
+        for tag, own in words.items()
+    }
     # The greater of two counts, so that a second run on the same corpus changes nothing.
     counts = {key: dict(own | Counter(old.changes.get(key, {}))) for key, own in changes.items()}
     return {
         **schema.lemma_tables,
         "words": _merged(old.words, entries),
+        "vocabulary": [],
         "changes": {**old.changes, **counts},
         "apostrophe": _apostrophe(written, old.apostrophe),
     }
@@ -100,7 +115,10 @@ def _may_keep(form: str, lemma: str) -> bool:
     return lemma != BLANK and is_learnable(form, lemma) and not has_contact(lemma)
 
 
-def _entry(counts: Mapping[str, int]) -> str | dict[str, int]:
+def _entry(counts: Mapping[str, int], old: Any) -> str | Mapping[str, int]:
+    """A further corpus that has only some of a form's lemmas does not rule out the others."""
+    if isinstance(old, Mapping) and counts.keys() <= old.keys():
+        return old
     return next(iter(counts)) if len(counts) == 1 else dict(counts)
 
 

@@ -88,8 +88,8 @@ def with_word_scripts_marked(names: Sequence[str], vocabulary: Sequence[str]) ->
         first, last = (bisect_left(backwards, old_end[::-1] + x) for x in ("", "\U0010ffff"))
         stems = [word[len(old_end) :][::-1] for word in backwards[first:last]]
         is_proven = any(stem + new_end in known for stem in stems if len(stem) > 1)
-        # A rule never spells out a letter that it keeps.
-        is_rule = old_end[0] != new_end[0] and is_proven
+        # No rule only adds letters, as "ca" to "can" does.
+        is_rule = is_proven and not new_end.startswith(old_end)
         return name if is_rule else "\t".join(script._replace(case=WORD))
 
     return [*map(marked, names)]

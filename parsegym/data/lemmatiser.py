@@ -15,7 +15,7 @@ from parsegym.data.lemmas import STRAIGHT, WORD, Script, Scripts, stays_as_typed
 
 IRREGULAR = "irregular"
 # In the network's logits. They were tuned on the dev set of EWT.
-_KNOWN, _IN_VOCABULARY, _FIRST_LISTED, _ENDING_WEIGHT = 12.0, 3.0, 2.0, 1.5
+_KNOWN, _IN_VOCABULARY, _FIRST_LISTED, _ENDING_WEIGHT = 12.0, 2.0, 2.0, 1.5
 # As if each change had been seen this often more, with tags in their usual shares.
 _SMOOTHING = 1.0
 # Likewise, the words that each pair of tags is taken to have with the usual share of irregulars.
@@ -42,7 +42,8 @@ class LemmaTables:
     """By the lists' tag and a form that the scripts and the filter leave in doubt, its lemmas,
     with tabs between them."""
     vocabulary: Sequence[str] = ()
-    """Lower-case words that may be lemmas. A model of format 3 knows no more than these."""
+    """Lower-case words that may be lemmas. They stand in for the corpus of a model of format 3,
+    until it is trained on a corpus that has most of them."""
 
 
 class Readings(NamedTuple):
@@ -174,17 +175,20 @@ class Lemmatiser:
     def _bonus(self, form: str, tag: str, lemma: str, script: int) -> float:
         """The bias of a guess. A known lemma beats one that is not."""
         is_unchanged = lemma.lower() == form.lower()
-        if not is_unchanged and self._endings[script] == IRREGULAR:
-            # It belongs to another tag, if tags are known: the verb "led" is not the noun "LED".
-            return -_KNOWN if self.tables.words else _IN_VOCABULARY
+        is_irregular = not is_unchanged and self._endings[script] == IRREGULAR
+        if is_irregular and not self._vocabulary:
+            # The corpus had it with another tag: the verb "led" is not the noun "LED".
+            return -_KNOWN
         if self.is_known(lemma, tag):
             return _KNOWN
-        if len(form) > 2 and self._cut_letters[script] == len(form) - 1:
-            # An ending is not nearly the whole word, as "ing" is of "sing".
-            return -_KNOWN
-        if lemma.lower() in self._vocabulary:
+        if is_unchanged and lemma.lower() not in self._vocabulary:
+            # The form is a word at least, which an edit of it may not be.
+            return _IN_VOCABULARY / 2 if self._vocabulary else 0.0
+        # An ending is not nearly the whole word, as "ing" is of "sing".
+        is_stub = len(form) > 2 and self._cut_letters[script] == len(form) - 1
+        if is_irregular or (lemma.lower() in self._vocabulary and not (is_stub and len(lemma) < 3)):
             return _IN_VOCABULARY
-        return _IN_VOCABULARY / 2 if is_unchanged and self._vocabulary else 0.0
+        return -_KNOWN if is_stub else 0.0
 
     def is_irregular(self, form: str, tag: str) -> bool:
         """Whether only the word lists know the form, and have it as irregular."""

@@ -7,7 +7,12 @@ from dataclasses import replace
 from parsegym.data.collector import without_collection
 from parsegym.data.column_rules import learn_column_rules
 from parsegym.data.columns import LEMMAS
-from parsegym.data.lemma_learning import is_reversed, learn_from_corpus, learn_from_list
+from parsegym.data.lemma_learning import (
+    is_reversed,
+    is_too_small,
+    learn_from_corpus,
+    learn_from_list,
+)
 from parsegym.data.lemma_lists import read_lemma_list
 from parsegym.data.schema import Schema
 from parsegym.data.sentence import Sentence
@@ -28,9 +33,10 @@ def with_column_tables(
             "this model learns no lemmas, and cannot use --lemmas: it needs tags and lemmas in its "
             "first corpus, and neither --no-columns nor --characters"
         )
-    schema = replace(schema, column_rules=learn_column_rules(schema, sentences))
-    if LEMMAS in schema.columns:
-        schema = replace(schema, lemma_tables=learn_from_corpus(schema, sentences))
+    if not is_too_small(schema, sentences):
+        schema = replace(schema, column_rules=learn_column_rules(schema, sentences))
+        if LEMMAS in schema.columns:
+            schema = replace(schema, lemma_tables=learn_from_corpus(schema, sentences))
     for path in paths:
         entries = read_lemma_list(path, encoding)
         if is_reversed(schema, entries):

@@ -143,3 +143,23 @@ def test_a_bad_list_is_named_with_its_line(tmp_path, text, message):
 def test_further_columns_and_a_spreadsheets_quotes_are_no_part_of_a_word(tmp_path):
     (path := tmp_path / "list").write_text('#\tSYM\t#\t7\n"\tX\t"\n"fed"\t"VERB"\t"feed"\t"2"\n')
     assert read_lemma_list(path) == [("#", "SYM", "#"), ('"', "X", '"'), ("fed", "VERB", "feed")]
+
+
+def test_only_a_corpus_with_most_of_its_words_gives_tables_to_a_model_of_format_3():
+    old = replace(learned(), lemma_tables={"vocabulary": ["am", "be", "saw", "led", "cat"]})
+    assert learned("cat/NOUN/NN/cat", schema=old).lemma_tables == old.lemma_tables
+    assert best(old, "am", "AUX") == "be"
+    new = learned(schema=old)
+    assert (best(new, "saw", "NOUN"), new.lemma_tables["vocabulary"]) == ("saw", [])
+
+
+def test_a_further_corpus_rules_out_no_lemma_that_it_only_lacks():
+    second = learned("found/VERB/VBD/find", schema=learned())
+    assert best(second, "found", "VERB", "VB") == "found"
+
+
+def test_a_further_corpus_can_end_a_rule_but_starts_none_for_a_known_tag():
+    first = learned("a/DET/DT/a s/X/GW/_ " * 20)
+    assert first.column_rules["tags_without_lemma"] == ["X"]
+    second = learned("a/DET/DT/_ s/X/GW/s t/SYM/NFP/_ " * 20, schema=first)
+    assert second.column_rules["tags_without_lemma"] == ["SYM"]
