@@ -65,6 +65,14 @@ def play(
     network: PolicyNetwork, encoding: Encoding, space: ActionSpace[Any], locks: Locks | None = None
 ) -> list[Transition]:
     """The steps of one greedy episode for each of the encoding's sentences."""
+    return play_with_scores(network, encoding, space, locks)[0]
+
+
+@torch.no_grad()
+def play_with_scores(
+    network: PolicyNetwork, encoding: Encoding, space: ActionSpace[Any], locks: Locks | None = None
+) -> tuple[list[Transition], Scores]:
+    """``play``, and the network's scores at step 1, or at step 0 if an episode ends there."""
     env, width = Environment(space), encoding.shared.shape[1] - 1
     state = space.start(encoding.lengths, width)
     start = env.at(state._replace(parse=locks.start) if locks else state, ())
@@ -74,7 +82,12 @@ def play(
         return decide(network, encoding, space, state, None if is_all else rows, locks=locks)
 
     # Distributions are large, and are not kept.
-    return [Transition(step.rows, step.before, step.after) for step in rollout(policy, env, start)]
+    steps = []
+    for step in rollout(policy, env, start):
+        steps.append(Transition(step.rows, step.before, step.after))
+        if len(steps) <= 2 and len(step.rows) == len(encoding.lengths):
+            scores = step.decision.scores
+    return steps, scores
 
 
 def _locked_scores(

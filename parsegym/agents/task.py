@@ -35,6 +35,7 @@ class Task:
         """
         self.corpus, self.settings, self._own = corpus, settings, constituents == "own"
         self.rules, self.sources = RuleSet(rules, corpus.schema.layer_names), sources
+        self.rules.check_schema(corpus.schema)
         self._rewards = make_rewards(settings, self.rules, corpus, sources)
         free = {layer for reward in self._rewards for layer in reward.reads_without_gold}
         self._free = torch.tensor([layer in free for layer in LAYERS], device=corpus.device)

@@ -21,7 +21,7 @@ class Inspect:
     files: tyro.conf.Positional[list[str]]
     """Files in any format. A companion or bracket file adds its layer to the file before it."""
     rules: tuple[str, ...] | None = None
-    """The rules to try on it. By default each built-in one that it has the layers for."""
+    """The rules to try on it. By default, those that training on it would use."""
     encoding: str | None = None
     """That of the files, such as cp1252, if it is not UTF-8."""
     json: bool = False

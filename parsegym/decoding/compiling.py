@@ -10,7 +10,7 @@ Kernel = Callable[..., None]
 _INTERPRETED_STEPS = 100_000
 
 
-def compiled(power: int) -> Callable[[Kernel], Kernel]:
+def compiled(power: float) -> Callable[[Kernel], Kernel]:
     """Decorate a function of lengths [B] and other arrays, whose cost is length ** ``power``."""
 
     def decorate(function: Kernel) -> Kernel:

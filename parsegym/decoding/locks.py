@@ -8,8 +8,11 @@ from torch import Tensor
 from parsegym.data.corpus import Batch
 from parsegym.data.parse import NO_HEAD, SEM, Parse, has_parents, head_mask
 from parsegym.data.schema import Schema
+from parsegym.decoding.graph_constraints import following_graph
 from parsegym.decoding.repair import repair, with_heads
 from parsegym.decoding.scores import FIRST_TAG, NEVER, TOP_PRED, PairScores, Scores
+from parsegym.rewards.constraint_faults import Arcs, extends_faults
+from parsegym.rewards.structure import Edges
 
 
 class Locks(NamedTuple):
@@ -62,9 +65,15 @@ class Locks(NamedTuple):
     def mend(self, parse: Parse, lengths: Tensor, scores: Scores, schema: Schema) -> Parse:
         """``repair`` under the locks. All given annotation stays, even if it is badly formed."""
         scores, fixed = self.narrow(scores, rates_what_is=True), self.given.heads != NO_HEAD
-        return self._imposed(
-            repair(self._imposed(parse, scores), lengths, scores, schema, fixed), scores
-        )
+        parse = self._imposed(parse, scores)
+        if scores.syn and schema.forbidden and (yielding := self.closed & ~fixed).any():
+            # Elsewhere the graph follows the tree. Where the graph is given, it is the reverse.
+            forbidden = schema.forbidden.to(lengths.device)
+            syn = following_graph(self.given.graph, yielding, scores.syn, forbidden)
+            freed = yielding & extends_faults(Arcs(parse), Edges.of(parse.graph), forbidden)
+            parse = parse._replace(heads=parse.heads.masked_fill(freed, NO_HEAD))
+            scores = scores._replace(syn=syn)
+        return self._imposed(repair(parse, lengths, scores, schema, fixed), scores)
 
     def _imposed(self, parse: Parse, scores: Scores) -> Parse:
         """``parse`` overwritten with the given annotation. ``scores`` choose missing labels."""

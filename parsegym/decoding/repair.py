@@ -6,8 +6,11 @@ from torch.nn import functional
 
 from parsegym.data.parse import LAYERS, SEM, SYN, TAG, Parse, head_grid, token_mask
 from parsegym.data.schema import Schema, core_mask
+from parsegym.decoding.graph_constraints import extend_tree, following_tree
 from parsegym.decoding.scores import FIRST_TAG, PairScores, Scores
 from parsegym.decoding.search import best_tree
+from parsegym.decoding.tree_constraints import constraint_faults, obey_constraints
+from parsegym.rewards.constraint_faults import Arcs, extends_faults
 from parsegym.rewards.structure import (
     Edges,
     cycle_faults,
@@ -70,6 +73,11 @@ def find_faults(parse: Parse, lengths: Tensor, schema: Schema) -> Tensor:
         faults[:, SEM] |= unique_faults(edges, _is_core(schema, words.device)).any(1)
     if schema.sem_labels and schema.connected:
         faults[:, SEM] |= unreached(parse.graph, lengths).any(1)
+    if schema.layers[SYN] and schema.forbidden:
+        arcs, forbidden = Arcs(parse), schema.forbidden.to(words.device)
+        faults[:, SYN] |= constraint_faults(arcs, forbidden).any(1)
+        if schema.layers[SEM]:
+            faults[:, SEM] |= extends_faults(arcs, edges, forbidden).any(1)
     return faults
 
 
@@ -96,6 +104,13 @@ def repair(
         weights = 1 if fixed is None else 1 + (2 * heads.shape[1] + 4) * fixed[..., None]
         heads = best_tree(scores.syn.heads, head_grid(parse) * weights, lengths)
         labels = with_heads(parse, heads, scores.syn).labels
+        if schema.forbidden:
+            forbidden = schema.forbidden.to(heads.device)
+            tree = Parse(tags, heads, labels, graph)
+            tags, heads, labels, _ = tree = obey_constraints(tree, lengths, scores, forbidden)
+            if scores.sem and schema.layers[SEM] and schema.sem_labels:
+                graph = extend_tree(tree, scores.sem, forbidden)
+                scores = scores._replace(sem=following_tree(tree, scores.sem, forbidden))
     if scores.sem and schema.core_labels:
         graph = graph * ~outranked(graph, scores.sem.heads, _is_core(schema, graph.device))
     spanning = torch.zeros_like(graph, dtype=torch.bool)

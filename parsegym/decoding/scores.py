@@ -26,6 +26,10 @@ class PairScores(NamedTuple):
     def less(self, costs: Tensor) -> "PairScores":
         return self._replace(heads=self.heads - costs)
 
+    def less_labels(self, costs: Callable[[Tensor, Tensor, Tensor], Tensor]) -> "PairScores":
+        """``costs`` takes the arguments of ``labels``, and gives what to subtract from it."""
+        return self._replace(labels=lambda *pairs: self.labels(*pairs) - costs(*pairs))
+
     def select(self, owners: Tensor) -> "PairScores":
         """The scores of the sentences ``owners`` [R]. A repeated pair gets label scores once."""
         size = self.heads.shape[2]

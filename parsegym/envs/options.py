@@ -55,7 +55,7 @@ class Options:
     consistency: float = 0.0
     """The weight of the consistency reward."""
     rules: Sequence[RuleName] | None = None
-    """Its rules. The default is each built-in one that the layers allow."""
+    """Its rules. The default is each built-in one that the layers allow, and is not learned."""
     layers: Collection[Layer] = LAYERS
     """The layers to play, of those that the vocabulary has."""
     tags: TagColumn | None = None

@@ -10,12 +10,14 @@ from parsegym.data.corpora import CorpusName, Split, load_corpus
 from parsegym.data.corpora.sample import sample_corpus
 from parsegym.data.files import checked_path
 from parsegym.data.given import as_sentences
-from parsegym.data.parse import LAYERS, Layer
+from parsegym.data.parse import LAYERS, MODEL_LAYERS, Layer
 from parsegym.data.schema import Schema
 from parsegym.data.sentence import Sentence, TagColumn
 from parsegym.envs.options import Options, Tier
 from parsegym.envs.vocabulary import Vocabulary, collect_vocabulary, schema_of
 from parsegym.errors import InputError
+from parsegym.rewards.constraint_learning import with_constraints
+from parsegym.rewards.rules import LEARNED, RuleSet
 
 SHORT = 15
 """The most words of a sentence in the short tier."""
@@ -66,7 +68,7 @@ def split_by_length(
 def choose_vocabulary(options: Options, sentences: Sequence[Sentence]) -> Vocabulary:
     """The one that was passed, or the task's, or else that of ``sentences``."""
     if options.vocabulary is None:
-        wanted = options.tags, frozenset(options.layers)
+        wanted = options.tags, frozenset(options.layers), _names_learned_rule(options)
         task = _Task.of(options)
         return _task_vocabulary(task, *wanted) if task else _collect(sentences, *wanted)
     schema = schema_of(options.vocabulary)
@@ -75,6 +77,11 @@ def choose_vocabulary(options: Options, sentences: Sequence[Sentence]) -> Vocabu
     if not any(schema.layers[LAYERS.index(layer)] for layer in options.layers):
         raise InputError(f"the vocabulary has none of these layers: {', '.join(options.layers)}")
     return options.vocabulary
+
+
+def _names_learned_rule(options: Options) -> bool:
+    """Constraints take a pass over the corpus, so they are learned only for a rule that asks."""
+    return bool({*LEARNED} & {*RuleSet(options.rules, MODEL_LAYERS).names})
 
 
 # Reading a training split takes seconds, and a trainer may make many environments of one task.
@@ -88,15 +95,22 @@ def _split(task: _Task, split: Split) -> tuple[Sentence, ...]:
 
 
 @lru_cache(maxsize=8)
-def _task_vocabulary(task: _Task, tags: TagColumn | None, layers: frozenset[Layer]) -> Vocabulary:
-    return _collect(_split(task, "train"), tags, layers)
+def _task_vocabulary(
+    task: _Task, tags: TagColumn | None, layers: frozenset[Layer], constrained: bool
+) -> Vocabulary:
+    return _collect(_split(task, "train"), tags, layers, constrained)
 
 
 def _collect(
-    sentences: Sequence[Sentence], tags: TagColumn | None, layers: frozenset[Layer]
+    sentences: Sequence[Sentence],
+    tags: TagColumn | None,
+    layers: frozenset[Layer],
+    constrained: bool,
 ) -> Vocabulary:
     names = [layer for layer in LAYERS if layer in layers]
     schema = Schema.of(sentences, tags, [*names, "bracket"])
     if not any(schema.layers):
         raise InputError(f"the corpus has no annotation of these layers: {', '.join(names)}")
-    return collect_vocabulary(sentences, schema)
+    return collect_vocabulary(
+        sentences, with_constraints(schema, sentences) if constrained else schema
+    )

@@ -94,6 +94,7 @@ class TensorEnv:
         if names is not None:
             layers.add("bracket")  # constituents can come with each start, for any treebank
         rules, weight = RuleSet(names, layers), float(options.consistency)
+        rules.check_schema(schema)
         self.has_rules = bool(weight and rules)
         self.constituents: Callable[[Batch], Tensor] = corpus.chart
         """Gives the chart [B, N, N + 1] that a batch's trees are held to by the rule ``heads``."""

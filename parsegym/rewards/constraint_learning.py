@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 import torch
@@ -205,15 +206,17 @@ def _safest(limit: float, *kinds: tuple[np.ndarray, np.ndarray]) -> list[np.ndar
 
 def _names(names: Sequence[str], marks: np.ndarray) -> list[str]:
     """Those of ``names`` whose numbers, from 1, are not 0 in ``marks``."""
-    return sorted(names[number] for number in np.flatnonzero(marks[1:]))
+    return sorted(compress(names, marks[1:]))
 
 
 def _lists(
     arcs: Sequence[str], keys: np.ndarray, names: Sequence[str], table: np.ndarray
 ) -> dict[str, list[str]]:
     """For each syntactic label that ``keys`` marks, the ``names`` in its row of ``table``."""
-    return {arcs[number - 1]: _names(names, table[number]) for number in np.flatnonzero(keys)}
+    return {
+        x: _names(names, row) for x, row in compress(zip(arcs, table[1:], strict=True), keys[1:])
+    }
 
 
 def _exclusions(arcs: Sequence[str], excludes: np.ndarray) -> dict[str, list[str]]:
-    return _lists(arcs, excludes.any(1), arcs, excludes)
+    return _lists(arcs, excludes.sum(1), arcs, excludes)

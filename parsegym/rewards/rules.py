@@ -8,12 +8,14 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from parsegym.data.constraints import Forbidden
 from parsegym.data.corpus import Batch, Corpus
 from parsegym.data.decode import annotate
 from parsegym.data.parse import LAYERS, ModelLayer, Parse, token_mask
+from parsegym.data.schema import Schema
 from parsegym.data.sentence import Sentence
 from parsegym.errors import InputError
-from parsegym.rewards import structure
+from parsegym.rewards import constraint_faults, structure
 from parsegym.rewards.functions import import_function, name_of
 
 UserRule = Callable[[Sentence], object]
@@ -50,6 +52,15 @@ class _Case:
     def edges(self) -> structure.Edges:
         return structure.Edges.of(self.parse.graph)
 
+    @cached_property
+    def arcs(self) -> constraint_faults.Arcs:
+        return constraint_faults.Arcs(self.parse)
+
+    @cached_property
+    def forbidden(self) -> Forbidden:
+        assert self.corpus.schema.forbidden
+        return self.corpus.schema.forbidden.to(self.parse.heads.device)
+
 
 class Rule(NamedTuple):
     name: str
@@ -79,22 +90,54 @@ def _unique(case: _Case) -> Tensor:
     return structure.unique_faults(case.edges, case.corpus.is_core)
 
 
+def _extends(case: _Case) -> Tensor:
+    return constraint_faults.extends_faults(case.arcs, case.edges, case.forbidden)
+
+
+def _exclusive(case: _Case) -> Tensor:
+    return constraint_faults.exclusive_faults(case.arcs, case.forbidden)
+
+
+def _projective(case: _Case) -> Tensor:
+    return constraint_faults.projective_faults(case.arcs, case.forbidden)
+
+
+def _licensed(case: _Case) -> Tensor:
+    return constraint_faults.licensed_faults(case.arcs, case.forbidden)
+
+
 BUILT_IN = {
     "heads": Rule("heads", ("syn", "bracket"), _heads),
     "tree": Rule("tree", ("syn",), _tree),
     "acyclic": Rule("acyclic", ("sem",), _acyclic),
     "command": Rule("command", ("syn", "sem"), _command),
     "unique": Rule("unique", ("sem",), _unique),
+    "extends": Rule("extends", ("syn", "sem"), _extends),
+    "exclusive": Rule("exclusive", ("syn",), _exclusive),
+    "projective": Rule("projective", ("syn",), _projective),
+    "licensed": Rule("licensed", ("syn",), _licensed),
 }
+LEARNED = {
+    "extends": ("edges", "lacking", "other_top"),
+    "exclusive": ("siblings",),
+    "projective": ("crossing",),
+    "licensed": ("tags", "sides", "dependents"),
+}
+"""The built-in rules that hold a parse to a schema's constraints, with the tables of each."""
 
 
-def built_in_for(layers: Collection[ModelLayer]) -> list[str]:
-    """The built-in rules that ``layers`` suffice for."""
-    return [rule.name for rule in BUILT_IN.values() if {*rule.layers} <= {*layers}]
+def built_in_for(layers: Collection[ModelLayer], forbidden: Forbidden | None = None) -> list[str]:
+    """The built-in rules that ``layers`` suffice for. A learned one must also forbid something."""
+
+    def is_taught(name: str) -> bool:
+        return bool(forbidden) and any(getattr(forbidden, x).any() for x in LEARNED[name])
+
+    possible = (rule.name for rule in BUILT_IN.values() if {*rule.layers} <= {*layers})
+    return [name for name in possible if name not in LEARNED or is_taught(name)]
 
 
 class RuleSet:
-    """The R rules ``names``, or by default the built-in ones that ``layers`` suffice for."""
+    """The R rules ``names``. The default is those that ``layers`` allow, and are not learned."""
 
     def __init__(self, names: Iterable[RuleName] | None, layers: Collection[ModelLayer]) -> None:
         if names is None:
@@ -112,6 +155,14 @@ class RuleSet:
 
     def __len__(self) -> int:
         return len(self.rules)
+
+    def check_schema(self, schema: Schema) -> None:
+        """Refuse a learned rule if ``schema`` is from before its constraints were learned."""
+        if schema.constraints is None and (names := [x for x in self.names if x in LEARNED]):
+            raise InputError(
+                f"the rule {names[0]} is learned from a training corpus, and this model or "
+                "vocabulary has not learned it: leave it out, or start a new one with this rule"
+            )
 
     def faults(self, parse: Parse, subject: Subject, corpus: Corpus) -> Tensor:
         """[B, N, R]: the tokens at fault under each rule."""

@@ -14,7 +14,8 @@ from parsegym.data.schema import Schema
 from parsegym.data.sentence import BLANK, NO_HEAD, Sentence, default_tag_column
 from parsegym.decoding.search import EXACT_WORDS
 from parsegym.envs.action_spaces import OneAction
-from parsegym.rewards.rules import RuleSet, Subject
+from parsegym.rewards.constraint_learning import with_constraints
+from parsegym.rewards.rules import RuleSet, Subject, built_in_for
 from parsegym.rewards.structure import headless
 from parsegym.scoring.counts import percent
 
@@ -63,8 +64,9 @@ def inspect_corpus(
 
 def _rule_rates(sentences: Sequence[Sentence], names: Sequence[str] | None) -> dict[str, float]:
     """Each rule's percentage, of the sentences that have its layers whole."""
-    corpus = Corpus(sentences, Schema.of(sentences, layers=("syn", "sem", "bracket")))
-    rules = RuleSet(names, corpus.schema.layer_names)
+    schema = with_constraints(Schema.of(sentences, bare_labels=True), sentences)
+    corpus, layers = Corpus(sentences, schema), schema.layer_names
+    rules = RuleSet(built_in_for(layers, schema.forbidden) if names is None else names, layers)
     needs_brackets = torch.tensor(
         ["bracket" in rule.layers for rule in rules.rules], dtype=torch.bool
     )

@@ -195,7 +195,7 @@ def _fitted_defaults(
     choices: Choices, draft: Config, stored: Stored | None, corpora: Corpora, schema: Schema
 ) -> dict[str, Any]:
     """The defaults that depend on the network and the corpus."""
-    found: dict[str, Any] = {"rules": built_in_for(schema.layer_names)}
+    found: dict[str, Any] = {"rules": built_in_for(schema.layer_names, schema.forbidden)}
     if not stored:
         found["hidden_size"] = NETWORKS[draft.model.network(draft.run.phase)].sizes.hidden
         found["layers"] = schema.layer_names

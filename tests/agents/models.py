@@ -20,11 +20,13 @@ POLICIES = ["fast", "paper", "one-action"]
 ACTION_MODES = [("fast", "several"), *((name, "one") for name in POLICIES)]
 
 
-def tiny(sentences, name, sequential=False, foresight=(), step_limit=16):
+def tiny(sentences, name, sequential=False, foresight=(), step_limit=16, schema=None):
     """A model with the network of that name, or "joint", and its corpus."""
     torch.manual_seed(0)
     is_joint = name == "joint"
-    schema = Schema.of(sentences, layers={*MODEL_LAYERS} - ({"sem"} if is_joint else set()))
+    schema = schema or Schema.of(
+        sentences, layers={*MODEL_LAYERS} - ({"sem"} if is_joint else set())
+    )
     lexicon = Lexicon.of(word for sentence in sentences * 3 for word in sentence.words)
     sizes = Sizes(word=8, spelling=8, hidden=8, state=8, arc=8, label=8, span=8)
     if is_joint:

@@ -48,3 +48,68 @@ def command_faults(heads, edges):
         return bool({a, heads[a - 1]} & {b, *ancestors(heads, b)})
 
     return {b for a, b in edges if not (commands(a, b) or commands(b, a))}
+
+
+def exclusive_faults(constraints, heads, labels):
+    words, excluded = range(1, len(heads) + 1), constraints["excluded_siblings"]
+    return {
+        a
+        for a in words
+        for b in words
+        if a != b
+        and heads[a - 1] == heads[b - 1] > 0
+        and labels[b - 1] in excluded.get(labels[a - 1], ())
+    }
+
+
+def projective_faults(constraints, heads, labels):
+    def is_outside(word, head):
+        line = {word, *ancestors(heads, word)}
+        return head not in line and not line & headless(heads)
+
+    return {
+        word
+        for word, (head, label) in enumerate(zip(heads, labels, strict=True), 1)
+        if head > 0
+        and label in constraints["projective"]
+        and any(is_outside(x, head) for x in range(min(word, head) + 1, max(word, head)))
+    }
+
+
+def licensed_faults(constraints, tags, heads, labels):
+    def breaks(field, label, value):
+        return value != "_" and value not in constraints[field].get(label, [value])
+
+    return {
+        word
+        for word, (tag, head, label) in enumerate(zip(tags, heads, labels, strict=True), 1)
+        if breaks("head_tags" if word in heads else "leaf_tags", label, tag)
+        or breaks("sides", label, "before" if word < head else "after")
+        or (head > 0 and breaks("dependents", labels[head - 1], label))
+    }
+
+
+def extends_faults(constraints, heads, labels, edges):
+    """``edges`` maps (head, dependent) to a label, with tops."""
+    replaced = {b for (a, b), label in edges.items() if a and label in constraints["replacing"]}
+    faults = set()
+    for word, (head, label) in enumerate(zip(heads, labels, strict=True), 1):
+        if constraints["same_root"] and head != -1 and ((0, word) in edges) != (head == 0):
+            faults.add(word)
+        if head > 0 and (edge := edges.get((head, word))):
+            if edge not in constraints["edges"].get(label, [edge]):
+                faults.add(word)
+        elif head > 0 and label in constraints["in_graph"] and word not in replaced:
+            faults.add(word)
+    return faults
+
+
+def learned_faults(constraints, sentence):
+    """By rule."""
+    tree = sentence.heads, sentence.deprels
+    return {
+        "extends": extends_faults(constraints, *tree, sentence.labels_by_pair()),
+        "exclusive": exclusive_faults(constraints, *tree),
+        "projective": projective_faults(constraints, *tree),
+        "licensed": licensed_faults(constraints, sentence.upos, *tree),
+    }

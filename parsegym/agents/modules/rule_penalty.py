@@ -5,12 +5,14 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
+from parsegym.agents.modules.constraint_penalty import less_constraint_costs
 from parsegym.agents.modules.layers import LogitOffsets
 from parsegym.data.parse import head_grid, head_mask, token_mask
 from parsegym.data.schema import Schema, core_mask
 from parsegym.decoding.scores import NEVER, PairScores, Scores
 from parsegym.envs.game import State
 from parsegym.rewards import rule_breaking
+from parsegym.rewards.rules import LEARNED
 from parsegym.rewards.structure import dominated, outranked
 
 _LIKELY = -2.0
@@ -34,6 +36,7 @@ class RulePenalty(LogitOffsets):
         self.register_buffer("spares_surest", torch.tensor(spares_surest))
         is_core = torch.tensor(core_mask(schema, schema.core_labels))
         self.register_buffer("is_core", is_core, persistent=False)
+        self.forbidden = schema.forbidden
 
     def forward(self, scores: Scores, state: State, chart: Tensor | None) -> Scores:
         """``scores`` less the costs. ``chart`` [B, N, N + 1] has the model's own constituents."""
@@ -53,7 +56,12 @@ class RulePenalty(LogitOffsets):
             sem = sem.less(costs["command"] * rule_breaking.uncommanded(heads, under))
         if sem and "unique" in costs and self.is_core.any():
             sem = sem.less(costs["unique"] * self._second_arguments(sem, state))
-        return scores._replace(syn=syn, sem=sem)
+        scores = scores._replace(syn=syn, sem=sem)
+        learned = {rule: cost for rule, cost in costs.items() if rule in LEARNED}
+        if syn and learned and self.forbidden:
+            forbidden, revises = self.forbidden.to(heads.device), bool(self.spares_surest)
+            scores = less_constraint_costs(scores, state, learned, forbidden, revises)
+        return scores
 
     @torch.no_grad()
     def _second_arguments(self, sem: PairScores, state: State) -> Tensor:

@@ -54,8 +54,9 @@ class AlgorithmOptions:
     rules: tuple[str, ...] | None = option(
         None,
         "The consistency rules, which say how a parse's layers must agree: heads, tree, acyclic, "
-        "command, unique, or your own module:function. They are scored on the dev set, and "
-        "--consistency and --alpha train on them. Without it, all that the model's layers allow.",
+        "command, unique, extends, exclusive, projective, licensed, or your own module:function. "
+        "They are scored on the dev set, and --consistency and --alpha train on them. Without it, "
+        "all that the model's layers allow, and of the last four those that its corpus teaches.",
         metavar="RULE",
         clean=stored_name,
     )
