@@ -123,7 +123,7 @@ def _to_format_4(old: dict[str, Any]) -> dict[str, Any]:
                 "The first consistency reward is gone: this run goes on with today's, and keeps "
                 "the model with the best return from now on."
             )
-    new["schema"] = with_first_lemma_tables(old["schema"], old["lexicon"]["words"])
+    new["schema"] = with_first_lemma_tables(new["schema"], old["lexicon"]["words"])
     return new | {"config": config, "notices": notices}
 
 
