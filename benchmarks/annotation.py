@@ -3,7 +3,12 @@
 Each measurement is a function of the model's folder, and a row of ``MEASUREMENTS``.
 """
 
+import io
+import itertools
+import re
+import tempfile
 import time
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,16 +18,20 @@ import numpy as np
 import torch
 import tyro
 from harness import data_folder, in_turns, table
+from udtools.validator import Validator
 
 import parsegym
 from parsegym import Parser, Sentence
+from parsegym.data.corpus import Corpus
+from parsegym.rewards.constraint_learning import with_constraints
+from parsegym.rewards.rules import LEARNED, RuleSet, Subject
 from parsegym.scoring import Scoring
 from parsegym.scoring.significance import paired_bootstrap
 from parsegym.storage.finding import find_model
 from parsegym.storage.folder import load_model
 
 KEYS = ("tag_acc", "xpos_acc", "feats_acc", "lemma_acc", "las", "sem_lf")
-_BINS, _PAIRS, _ROUNDS = 15, 1000, 7
+_BINS, _PAIRS, _ROUNDS, _TREES = 15, 1000, 7, 600
 # The parts of EWT's labels that name no word.
 _SUBTYPES = {"agent", "desc", "outer", "pass", "poss", "preconj", "predet", "prt", "relcl"}
 _SUBTYPES |= {"unmarked", "xsubj"}
@@ -32,12 +41,16 @@ def ewt(split: str) -> list[Sentence]:
     return parsegym.read_corpus(data_folder() / f"ewt/en_ewt-ud-{split}.conllu.gz")
 
 
+def raw_text(sentences: list[Sentence]) -> str:
+    starts = (any(c.startswith(("# newpar", "# newdoc")) for c in s.comments) for s in sentences)
+    parts = zip(starts, sentences, strict=True)
+    return "".join(("\n\n" if new else " ") + s.text for new, s in parts)
+
+
 def print_scores(folder: Path) -> None:
     """The dev scores, from gold's words and from raw text."""
     parser, dev = parsegym.load(folder, "cpu"), ewt("dev")
-    starts = (any(c.startswith(("# newpar", "# newdoc")) for c in s.comments) for s in dev)
-    text = "".join(("\n\n" if new else " ") + s.text for new, s in zip(starts, dev, strict=True))
-    inputs = {"gold words": [s.words for s in dev], "raw text": text}
+    inputs = {"gold words": [s.words for s in dev], "raw text": raw_text(dev)}
     found = {name: parsegym.score(dev, parser(given)) for name, given in inputs.items()}
     rows = [[name, *(f"{own[key]:.2f}" for key in KEYS)] for name, own in found.items()]
     print(table(["from", *KEYS], rows))
@@ -194,9 +207,57 @@ def print_graph_labels(folder: Path) -> None:
     print(table(["", "edges with an absent marker", "arcs with another base label", "LF"], rows))
 
 
+def print_validator(folder: Path) -> None:
+    """The errors that UD's validator finds up to level 3, in the parse of the dev set's text."""
+    report = io.StringIO()
+    with tempfile.TemporaryDirectory() as scratch:
+        path = Path(scratch) / "parsed.conllu"
+        parsegym.write_corpus(parsegym.load(folder, "cpu")(raw_text(ewt("dev"))), path)
+        Validator(lang="en", level=3, output=report).validate_files([str(path)])
+    errors = Counter(re.findall(r"\[L\d (?!WARNING)\S+ (\S+)\]", report.getvalue()))
+    rows = [[name, str(count)] for name, count in [("all", errors.total()), *errors.most_common()]]
+    print(table(["validator's error", "count"], rows))
+
+
+def print_rules(folder: Path) -> None:
+    """The percentage of dev sentences that break each learned rule, in gold and as parsed."""
+    schema, dev = load_model(folder, torch.device("cpu")).schema, ewt("dev")
+    if schema.constraints is None:
+        schema = with_constraints(schema, ewt("train"))
+    rules, rows = RuleSet([*LEARNED], schema.layer_names), []
+    parses = parsegym.load(folder, "cpu")(s.words for s in dev)
+    for name, own in (("gold", dev), ("parsed", parses)):
+        corpus = Corpus(own, schema)
+        batches = map(corpus.batch, corpus.plan_batches(5000))
+        holds = torch.cat([rules.holds(x.gold, Subject.of(x, None), corpus) for x in batches])
+        rows.append([name, *(f"{100 * share:.2f}" for share in (~holds).float().mean(0))])
+    print(table(["% that break", *rules.names], rows))
+
+
+def print_given_trees(folder: Path) -> None:
+    """How often the graph differs from a gold tree that --keep is given."""
+    gold, rows = ewt("dev")[:_TREES], []
+    trees = [Sentence(s.words, heads=s.heads, deprels=s.deprels) for s in gold]
+    for name, own in (("gold", gold), ("parsed", parsegym.load(folder, "cpu")(trees, keep=True))):
+        lacking = roots = 0
+        for sentence in own:
+            edges, arcs = (
+                {e[:2] for e in sentence.edges},
+                {*zip(sentence.heads, itertools.count(1))},
+            )
+            lacking += not arcs <= edges
+            roots += any(head == 0 for head, _ in arcs ^ edges)
+        scored = parsegym.score(gold, [replace(s, comments=()) for s in own])
+        rows.append([name, str(lacking), str(roots), f"{scored['sem_lf']:.2f}"])
+    print(table([f"of {len(gold)} graphs", "lack an arc", "have another root", "LF"], rows))
+
+
 MEASUREMENTS = {
     "scores": print_scores,
     "graph-labels": print_graph_labels,
+    "validator": print_validator,
+    "rules": print_rules,
+    "given-trees": print_given_trees,
     "lemmas": print_lemmas,
     "costs": print_costs,
     "calibration": print_calibration,
