@@ -178,7 +178,7 @@ class Lemmatiser:
         is_irregular = not is_unchanged and self._endings[script] == IRREGULAR
         if is_irregular and not self._vocabulary:
             # The corpus had it with another tag: the verb "led" is not the noun "LED".
-            return -_KNOWN
+            return -2 * _KNOWN
         if self.is_known(lemma, tag):
             return _KNOWN
         if is_unchanged and lemma.lower() not in self._vocabulary:
