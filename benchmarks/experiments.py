@@ -25,8 +25,9 @@ COST = {"minutes": "minutes", "peak GB": "peak_gb"}
 PRETRAINED = Arm("redwoods", "pretrain", f"{REDWOODS} {VECTORS} --epochs 4", once=True)
 RL_BUDGET = "--epochs 0.21"  # about 170 updates
 AFTER_RL = Arm("redwoods-rl", "rl", RL_BUDGET, PRETRAINED)
-EWT_PRETRAINED = Arm("ewt", "pretrain", f"{EWT} {VECTORS} --epochs 12", once=True)
-EWT_AFTER_RL = Arm("ewt-rl", "rl", "--epochs 0.3", EWT_PRETRAINED, once=True)
+WORD_LIST = "--lemmas {data}/wordnet-lemmas.tsv.gz"
+EWT_PRETRAINED = Arm("ewt", "pretrain", f"{EWT} {VECTORS} {WORD_LIST} --epochs 12", once=True)
+EWT_AFTER_RL = Arm("ewt-rl", "rl", "--epochs 0.3", EWT_PRETRAINED)
 SUPARS_PEER = Arm(
     "supars-peer",
     "pretrain",
