@@ -68,6 +68,7 @@ class Schema:
         # Stored markers that are damaged fail as the model opens, and not in the middle of a parse.
         if self.markers and not self.markers.ranks.any():
             raise ValueError("its markers have no places")
+        _ = self.forbidden  # and so do damaged constraints
 
     @cached_property
     def markers(self) -> Markers | None:

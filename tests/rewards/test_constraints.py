@@ -1,4 +1,5 @@
 import json
+import shutil
 from dataclasses import replace
 
 import gymnasium
@@ -15,6 +16,7 @@ from parsegym.errors import InputError
 from parsegym.rewards.constraint_learning import with_constraints, with_lifted_constraints
 from parsegym.rewards.rules import LEARNED, RuleSet, Subject, built_in_for
 from parsegym.scoring.inspection import inspect_corpus
+from parsegym.storage.finding import find_model
 from tests.envs.cases import play
 from tests.rewards import naive
 from tests.rewards.treebank import ACTIVE, PASSIVE, RELATIVE, SCHEMA, TRAIN, sentence
@@ -110,6 +112,15 @@ def test_a_model_from_before_these_rules_gains_none():
     assert with_lifted_constraints(older, TRAIN).constraints is None
     with pytest.raises(InputError, match="has not learned it"):
         RULES.check_schema(older)
+
+
+def test_damaged_constraints_are_named_when_the_model_opens(tmp_path):
+    copy = shutil.copytree(find_model("en-ud"), tmp_path / "copy")
+    description = json.loads((copy / "model.json").read_text("utf-8"))
+    description["schema"]["constraints"] = {"sides": 3}
+    (copy / "model.json").write_text(json.dumps(description), "utf-8")
+    with pytest.raises(InputError, match="is damaged"):
+        parsegym.load(copy)
 
 
 def test_only_the_rules_that_a_corpus_teaches_are_defaults():
