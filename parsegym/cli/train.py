@@ -68,11 +68,17 @@ def parse_flags(args: Sequence[str]) -> dict[str, Any]:
         if options[name].type is bool:
             hidden: dict[str, Any] = {"action": "store_false", "help": argparse.SUPPRESS}
             parser.add_argument(flag(f"no_{name}"), dest=name, **hidden)
-    flags, rest = parser.parse_known_args(args)
+    flags, rest = parser.parse_known_args([*map(_with_hyphens, args)])
     if rest and not rest[0].startswith("--"):
         parser.error(f"{rest[0]!r} belongs to no flag")
     # An unknown flag is passed on, to be refused as it would be in Python or in a config file.
     return vars(flags) | {x[2:].partition("=")[0]: True for x in rest if x.startswith("--")}
+
+
+def _with_hyphens(arg: str) -> str:
+    """A flag may be spelt with underscores, as in Python and in a config file."""
+    name, equals, value = arg.partition("=")
+    return name.replace("_", "-") + equals + value if arg.startswith("--") else arg
 
 
 class _Parser(argparse.ArgumentParser):

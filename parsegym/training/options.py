@@ -67,6 +67,8 @@ class Option(NamedTuple):
                 value = tuple(map(clean, [value] if is_single else value))
             else:
                 value = bool(value) if self.type is bool and value in (0, 1) else clean(value)
+            if isinstance(value, bool) and self.type is not bool:
+                raise TypeError("Python would take it for the number 0 or 1")
             every_item = typeguard.CollectionCheckStrategy.ALL_ITEMS
             typeguard.check_type(value, self.type, collection_check_strategy=every_item)
         except (typeguard.TypeCheckError, TypeError) as error:

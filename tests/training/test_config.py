@@ -316,3 +316,13 @@ def test_help_has_every_option_once_with_at_most_one_default(capsys):
 def test_an_unknown_flag_gets_a_suggestion(capsys):
     assert main(["train", "--gama", "1"]) == 2
     assert "there is no option --gama; did you mean --gamma?" in capsys.readouterr().err
+
+
+def test_a_flag_with_underscores_keeps_its_value():
+    flags = parse_flags(["--learning_rate", "0.001", "--init_from=my_run", "--no_columns"])
+    assert flags == {"learning_rate": 0.001, "init_from": "my_run", "columns": False}
+
+
+def test_true_is_no_number():
+    with pytest.raises(InputError, match="--learning-rate must be a number, not True"):
+        config_of(**FILES, learning_rate=True)
