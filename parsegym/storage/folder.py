@@ -50,6 +50,14 @@ def save_model(model: Model, folder: Path, description: Description) -> None:
     finish_saving(folder)
 
 
+def renew_model(folder: Path, config: Mapping[str, Any]) -> None:
+    """If ``folder`` has a model of an older format, which holds paths, save it in today's."""
+    with suppress(InputError):  # no model yet, or a damaged one that the run may replace
+        if (old := read_description(folder))["format"] < FORMAT:
+            model = load_model(folder, torch.device("cpu"), old)
+            save_model(model, folder, describe(model, config))
+
+
 def move_model(source: Path, folder: Path) -> None:
     """Move the model in ``source`` to ``folder`` atomically. After a kill, call this again."""
     if (source / DESCRIPTION).exists():

@@ -1,4 +1,4 @@
-"""Formats 1 to 3, brought up to date as they are read. Their files are never rewritten."""
+"""Formats 1 to 3, brought up to date as they are read. Only --resume rewrites their files."""
 
 from typing import Any
 

@@ -18,7 +18,14 @@ from parsegym.parsing.pruning import pruned
 from parsegym.rewards.table import REWARDS
 from parsegym.scoring.evaluation import evaluate, scores_by_domain
 from parsegym.storage.checkpoint import Progress, open_checkpoint, save_checkpoint
-from parsegym.storage.folder import CHECKPOINT, METRICS, Description, describe, save_model
+from parsegym.storage.folder import (
+    CHECKPOINT,
+    METRICS,
+    Description,
+    describe,
+    renew_model,
+    save_model,
+)
 from parsegym.storage.stored_config import write_config
 from parsegym.training.algorithms.base import JUDGED, Algorithm
 from parsegym.training.config import Config
@@ -97,6 +104,7 @@ class Loop:
         with held_interrupts() as interrupts, ExitStack() as stack:
             if self.group.is_main:
                 write_config(self.folder, self.config.flat())
+                renew_model(self.folder, self.config.flat())
                 self.logs = Logs(self.folder, run.phase, self.optimiser.steps, self.spent)
                 stack.enter_context(closing(self.logs))
             metrics["finished"] = False

@@ -11,7 +11,7 @@ from safetensors.torch import load_file
 
 import parsegym
 from parsegym.storage.checkpoint import open_checkpoint, read_header
-from parsegym.storage.folder import CHECKPOINT, FORMAT
+from parsegym.storage.folder import CHECKPOINT, FORMAT, WEIGHTS, read_description
 from parsegym.training.algorithms import ALGORITHMS
 from parsegym.training.loop import Loop
 from tests.storage.pin import distance
@@ -75,7 +75,7 @@ def test_a_stored_interrupted_run_goes_on_as_it_began(tmp_path, monkeypatch, cap
     assert before == history and metrics["finished"]
     assert last["update"] > stored["optimiser"]["steps"]
     assert NOTICES[name] in caplog.text if name in NOTICES else not header.get("notices")
-    assert read_header(folder)["format"] == FORMAT
+    assert read_header(folder)["format"] == read_description(folder)["format"] == FORMAT
     if (path := folder / "resumed.json").exists() and name not in NOTICES:
         # What the release that wrote it came to, and how far its weights moved on the way.
         wanted = json.loads(path.read_text())
@@ -129,3 +129,17 @@ def test_a_released_model_takes_todays_default_rl(tmp_path, small_files, name):
     )
     assert metrics["played"]["steps"] > 3
     assert "consistent_unique" in metrics["dev"]
+
+
+def test_resuming_takes_the_paths_out_of_a_model_that_stays_the_best(tmp_path):
+    old = STORED / "format-3/sampled"
+    folder = shutil.copytree(old, tmp_path / "rl")
+    files = {name: STORED / f"corpus/{name}.jsonl" for name in ("train", "dev")}
+    assert "/home/user" in (folder / "model.json").read_text()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Loop, "_score", lambda *_: -1e9)
+        parsegym.train(phase="rl", out=tmp_path, resume=True, epochs=0.01, **files)
+    assert "/home/user" not in (folder / "model.json").read_text()
+    before, after = (load_file(x / WEIGHTS) for x in (old, folder))
+    assert before.keys() == after.keys()
+    assert all(torch.equal(before[name], after[name]) for name in before)
