@@ -18,7 +18,8 @@ from parsegym.data.sentence import layers_in
 from parsegym.data.vectors import VectorTable
 from parsegym.envs.action_spaces import ACTION_SPACES
 from parsegym.errors import InputError, enough_memory
-from parsegym.storage.folder import build_model, read_blueprint
+from parsegym.storage.checkpoint import read_header
+from parsegym.storage.folder import CHECKPOINT, build_model, read_blueprint
 from parsegym.storage.run_folder import open_run, working_folder
 from parsegym.text import Tokeniser
 from parsegym.training.algorithms.base import PlayOptions
@@ -55,7 +56,7 @@ def run(flags: dict[str, Any]) -> tuple[Config, dict[str, Any]]:
     if place.resume and place.overwrite:
         raise InputError("give either --resume or --overwrite, not both")
     with ExitStack() as stack:
-        group = stack.enter_context(join_process_group(choices.over(Hardware()).device))
+        group = stack.enter_context(join_process_group(_device(choices, place)))
         if group.is_main:
             folder = stack.enter_context(open_run(place.folder, place.overwrite, place.resume))
         else:
@@ -67,6 +68,13 @@ def run(flags: dict[str, Any]) -> tuple[Config, dict[str, Any]]:
         is_exact = not config.budget.minutes
         stack.enter_context(config.hardware.torch_settings(group.device, config.run.seed, is_exact))
         return config, _train(resolved, table, folder, group)
+
+
+def _device(choices: Choices, place: RunOptions) -> str:
+    """The config's ``device``, which is needed before the rest can be resolved."""
+    folder = working_folder(place.folder, place.overwrite, place.resume)
+    is_resumed = place.resume and (folder / CHECKPOINT).exists()
+    return choices.over(Hardware(), read_header(folder)["config"] if is_resumed else None).device
 
 
 def _train(

@@ -14,6 +14,7 @@ import parsegym
 from parsegym import InputError
 from parsegym.cli import main
 from parsegym.cli.train import parse_flags
+from parsegym.devices import find_device
 from parsegym.storage.checkpoint import read_header
 from parsegym.storage.stored_config import write_config
 from parsegym.training.algorithms import ALGORITHMS
@@ -326,3 +327,15 @@ def test_a_flag_with_underscores_keeps_its_value():
 def test_true_is_no_number():
     with pytest.raises(InputError, match="--learning-rate must be a number, not True"):
         config_of(**FILES, learning_rate=True)
+
+
+def test_a_resumed_run_stays_on_its_device_unless_another_is_named(tmp_path, monkeypatch):
+    parsegym.train(**FILES, **QUICK, device="cpu", out=tmp_path)
+    asked = []
+    monkeypatch.setattr(
+        "parsegym.training.distributed.find_device",
+        lambda name: asked.append(name) or find_device("cpu"),
+    )
+    for flags in ({}, {"device": "auto"}):
+        parsegym.train(out=tmp_path, resume=True, **flags)
+    assert asked == ["cpu", "auto"]
