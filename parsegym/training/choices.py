@@ -1,5 +1,6 @@
 """The options that the user has chosen: flags, over those of a config file."""
 
+import copy
 import difflib
 import tomllib
 from collections.abc import Mapping, Set
@@ -55,9 +56,19 @@ class Choices:
         options, changed = all_options(), []
         for name in sorted(names & self.values.keys()):
             old, new = stored.get(name), options[name].checked(self.values[name])
-            if not (_is_lost(old) or _comparable(name, old) == _comparable(name, new)):
+            if _comparable(name, old) != _comparable(name, new):
                 changed.append(name)
         return changed
+
+    def without_lost(self, stored: Mapping[str, Any], names: Set[str]) -> "Choices":
+        """These choices, less those of ``names`` whose ``stored`` path is unknown or has moved.
+
+        Such a choice cannot be compared, and its file is not read again, so the stored value stays.
+        """
+        rest = copy.copy(self)
+        lost = {name for name in names if _is_lost(stored.get(name))}
+        rest.values = {name: value for name, value in self.values.items() if name not in lost}
+        return rest
 
     def error(self, name: str, problem: str) -> InputError:
         """An error about an option. If a config file set it, that is named with its line."""
@@ -110,6 +121,8 @@ def _encodings(options: Mapping[str, Any], merged: Mapping[str, Any]) -> dict[st
 
 def _is_lost(stored: Any) -> bool:
     """Whether a stored value is a path that is not known, or whose file has moved."""
+    if isinstance(stored, list):
+        return any(map(_is_lost, stored))
     is_path = isinstance(stored, str) and Path(stored).is_absolute()
     return is_withheld(stored) or (is_path and not Path(stored).exists())
 

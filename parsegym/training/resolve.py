@@ -46,7 +46,8 @@ from parsegym.training.options import absolute, flag, options_of
 _log = logging.getLogger(__name__)
 _HANDED_ON = {*options_of(ModelOptions), "data", "data_dir", "train", "dev", "encoding"}
 # A resumed run's corpus may have moved. The loop checks that its content is the same.
-_RESUME_MAY_CHANGE = PLACE.union(*map(options_of, (Budget, Hardware, CorpusOptions)))
+_RESUME_MAY_CHANGE = PLACE.union(*map(options_of, (Budget, Hardware, CorpusOptions))) - {"lemmas"}
+_FIXED_BY_MODEL = options_of(ModelOptions).keys() - CHANGEABLE
 # At the full rate, a short run from a trained model undoes more than it teaches.
 _FULL_RATE_WORDS, _LEAST_SHARE, _FULL_RATE_JUDGEMENTS = 100_000, 1 / 40, 40_000
 
@@ -81,7 +82,11 @@ def resolve(choices: Choices, folder: Path) -> Resolved:
     if run.resume and run.phase != "rl" and choices.values.keys() <= {*PLACE, "phase"} - {"config"}:
         raise InputError("holds no run to resume", folder)
     stored = _starting_model(run)
-    lower = _handed_on(choices, run, stored) if stored else {}
+    lower: dict[str, Any] = {}
+    if stored:
+        before = with_paths(stored.description["config"], stored.path.parent)
+        choices = choices.without_lost(before, _FIXED_BY_MODEL)
+        lower = _handed_on(choices, run, before, stored.path.parent)
     lower["algorithm"] = _default_algorithm(choices, run, stored)
     # This names most mistakes before the corpus is read, which can take minutes.
     draft = _assemble(choices, lower)
@@ -93,7 +98,9 @@ def resolve(choices: Choices, folder: Path) -> Resolved:
 
 def _resumed(choices: Choices, stored: Stored) -> Resolved:
     before = with_paths(stored.description["config"], stored.path.parent)
-    for name in choices.changes_to(before, choices.values.keys() - _RESUME_MAY_CHANGE):
+    fixed = choices.values.keys() - _RESUME_MAY_CHANGE
+    choices = choices.without_lost(before, fixed)
+    for name in choices.changes_to(before, fixed):
         problem = f"{flag(name)} cannot change on --resume, only the budget and the hardware can"
         raise InputError(f"{problem}: start a new run with --init-from", stored.path.parent)
     for notice in stored.description.get("notices", ()):
@@ -146,10 +153,11 @@ def _starting_model(run: RunOptions) -> Stored | None:
     return Stored(source / DESCRIPTION, description)
 
 
-def _handed_on(choices: Choices, run: RunOptions, stored: Stored) -> dict[str, Any]:
-    folder = stored.path.parent
-    before = with_paths(stored.description["config"], folder)
-    for name in choices.changes_to(before, options_of(ModelOptions).keys() - CHANGEABLE):
+def _handed_on(
+    choices: Choices, run: RunOptions, before: Mapping[str, Any], folder: Path
+) -> dict[str, Any]:
+    """What the model in ``folder``, whose config is ``before``, passes to a new run."""
+    for name in choices.changes_to(before, _FIXED_BY_MODEL):
         value = before.get(name)
         shown = " ".join(value) if isinstance(value, list) else "" if value is True else value
         was = f"with {flag(name)} {shown}".rstrip() if value else f"without {flag(name)}"

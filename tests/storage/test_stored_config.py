@@ -7,6 +7,7 @@ import pytest
 
 import parsegym
 from parsegym import InputError
+from parsegym.storage.stored_config import without_paths
 from tests.training.test_config import CORPUS, config_of
 from tests.training.test_runs import QUICK
 
@@ -55,3 +56,14 @@ def test_a_published_model_asks_for_its_corpus_and_takes_it_from_anywhere(out, t
     moved = {name: CORPUS / f"{name}.jsonl" for name in ("train", "dev")}
     assert parsegym.train(out=tmp_path, resume=True, epochs=2, **moved)["finished"]
     assert parsegym.train(phase="rl", out=tmp_path, **QUICK, **moved)["finished"]
+
+
+def test_a_repeated_flag_whose_file_is_gone_is_not_published(out, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for phase in ("pretrain", "rl"):
+        toml = shutil.copytree(out / phase, tmp_path / phase) / "config.toml"
+        toml.write_text(toml.read_text().replace("vectors.txt", "gone").replace("/runs/", "/gone/"))
+    gone = {"vectors": f"{SECRET}/gone", "init_from": f"{SECRET}/gone/pretrain"}
+    resumed = config_of(phase="rl", out=tmp_path, resume=True, **gone)
+    started = config_of(phase="rl", out=tmp_path, vectors=gone["vectors"])
+    assert SECRET not in str([without_paths(resumed), without_paths(started)])

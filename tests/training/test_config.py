@@ -339,3 +339,8 @@ def test_a_resumed_run_stays_on_its_device_unless_another_is_named(tmp_path, mon
     for flags in ({}, {"device": "auto"}):
         parsegym.train(out=tmp_path, resume=True, **flags)
     assert asked == ["cpu", "auto"]
+
+
+def test_a_resumed_run_takes_no_word_list_that_it_would_not_read(out):
+    with pytest.raises(InputError, match="--lemmas cannot change on --resume"):
+        config_of(out=out, resume=True, lemmas=TEXT)
