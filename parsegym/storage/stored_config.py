@@ -1,10 +1,9 @@
 """A run's config on disk. Its paths are in ``config.toml`` alone, which is not published."""
 
 import logging
-import os
 import tomllib
 from collections.abc import Mapping, Sequence
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import tomli_w
@@ -26,12 +25,13 @@ def is_withheld(value: object) -> bool:
 
 
 def without_paths(config: Mapping[str, Any]) -> dict[str, Any]:
-    """The config as it may be published. Each path in a config is absolute."""
+    """The config as it may be published. Each path in a config is absolute, on some system."""
 
     def published(value: Any) -> Any:
         if isinstance(value, list | tuple):
             return [*map(published, value)]
-        return WITHHELD if isinstance(value, str) and os.path.isabs(value) else value  # noqa: PTH117
+        # Windows' rules find the root of a POSIX path too.
+        return WITHHELD if isinstance(value, str) and PureWindowsPath(value).root else value
 
     return {name: published(value) for name, value in config.items()}
 

@@ -67,3 +67,9 @@ def test_a_repeated_flag_whose_file_is_gone_is_not_published(out, tmp_path, monk
     resumed = config_of(phase="rl", out=tmp_path, resume=True, **gone)
     started = config_of(phase="rl", out=tmp_path, vectors=gone["vectors"])
     assert SECRET not in str([without_paths(resumed), without_paths(started)])
+
+
+def test_a_path_from_any_system_is_withheld_and_no_name_is():
+    paths = ["/home/jo/glove.txt", r"C:\Users\jo\bert", "D:/jo/bert", r"\\host\jo\bert"]
+    names = ["glove.6B.100d", "google-bert/bert-base-cased", "m:reward", "cuda:1"]
+    assert without_paths({"x": paths + names}) == {"x": ["<withheld>"] * 4 + names}
