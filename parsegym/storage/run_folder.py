@@ -31,6 +31,8 @@ _log = logging.getLogger(__name__)
 REPLACEMENT = "unfinished-overwrite"
 # The names that a replacement has while the old run's files go, and while its own move in.
 _READY, _MOVING = ".replacement.ready", ".replacement.moving"
+# An earlier replacement waits under this name, in case the new one fails before it has learned.
+_EARLIER = ".replacement.earlier"
 
 
 def working_folder(folder: Path, overwrite: bool, resume: bool) -> Path:
@@ -72,11 +74,12 @@ def _check_free(folder: Path, resume: bool) -> None:
 
 @contextmanager
 def _replacing(folder: Path, starts_anew: bool) -> Iterator[None]:
-    new = folder / REPLACEMENT
-    if starts_anew:
-        shutil.rmtree(new, ignore_errors=True)
-    else:
+    new, earlier = folder / REPLACEMENT, folder / _EARLIER
+    if not starts_anew:
         _log.warning("Resuming the run in %s, which will replace the one in %s.", new, folder)
+    elif new.exists():
+        shutil.rmtree(earlier, ignore_errors=True)
+        new.rename(earlier)
     try:
         yield
     except (KeyboardInterrupt, SystemExit):
@@ -92,7 +95,10 @@ def _replacing(folder: Path, starts_anew: bool) -> Iterator[None]:
             raise InputError(f"{error}\n{_settle(folder)}.") from error
         _log.warning("%s.", _settle(folder))
         raise
-    _replace(folder)
+    else:
+        _replace(folder)
+    finally:
+        shutil.rmtree(earlier, ignore_errors=True)
 
 
 def _has_trained_model(folder: Path) -> bool:
@@ -109,6 +115,9 @@ def _settle(folder: Path) -> str:
     if _has_trained_model(new):
         return f"{old}, and the new one's best model is in {new}"
     shutil.rmtree(new, ignore_errors=True)
+    if (folder / _EARLIER).exists():
+        (folder / _EARLIER).rename(new)
+        return f"{old}, and so is the unfinished one in {new}. The new one left nothing"
     return f"{old}, and the new one left nothing"
 
 

@@ -30,6 +30,7 @@ from parsegym.storage.folder import (
     read_tokeniser,
 )
 from parsegym.storage.migration import network_class
+from parsegym.storage.run_folder import REPLACEMENT
 from parsegym.storage.stored_config import with_paths
 from parsegym.training.algorithms import ALGORITHMS
 from parsegym.training.algorithms.base import PlayOptions
@@ -144,7 +145,7 @@ def _starting_model(run: RunOptions) -> Stored | None:
     if not run.init_from and not (source / DESCRIPTION).exists():
         hint = "run --phase pretrain with the same --out first, or pass --init-from"
         raise InputError(f"there is no pretrained model here: {hint}", source)
-    if source.resolve() == run.folder.resolve():
+    if source.resolve() in (run.folder.resolve(), run.folder.resolve() / REPLACEMENT):
         raise InputError("a run cannot replace the model that it starts from: change --out")
     description = read_description(source)
     if description["network"].startswith(JOINT) != (run.phase == "joint"):

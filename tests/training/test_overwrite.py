@@ -93,3 +93,17 @@ def test_a_stopped_run_replaces_the_old_one_once_it_has_a_trained_model(
     assert stored_config(out / "rl")["seed"] == (2 if replaces else 1)
     assert parsegym.train(phase="rl", out=out, resume=True)["finished"]
     assert stored_config(out / "rl")["seed"] == 2
+
+
+def test_an_unfinished_replacement_outlives_a_run_that_fails_at_once(out):
+    waiting = shutil.copytree(out / "rl", out / "rl/unfinished-overwrite")
+    before = contents(out / "rl")
+    for flags, message in [
+        ({"reward": "no:such"}, "import"),
+        ({"init_from": waiting}, "starts from"),
+    ]:
+        with pytest.raises(InputError, match=f"(?s){message}.*so is the unfinished one"):
+            parsegym.train(**NEW | flags, out=out)
+        assert contents(out / "rl") == before
+    parsegym.train(**NEW, out=out, evaluations=1)
+    assert [path.name for path in (out / "rl").iterdir() if path.is_dir()] == ["plots"]
