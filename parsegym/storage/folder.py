@@ -5,23 +5,26 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, get_type_hints
 
 import safetensors
 import torch
+import typeguard
 
 from parsegym.agents.budget import weight_budget
 from parsegym.agents.model import Game, Model
 from parsegym.agents.modules.pretrained import EncoderSpec
 from parsegym.agents.modules.sizes import AttentionSizes, Sizes
 from parsegym.agents.networks.base import Blueprint
+from parsegym.data.column_rules import ColumnRules
 from parsegym.data.files import PathLike
+from parsegym.data.lemmatiser import LemmaTables
 from parsegym.data.lexicon import Lexicon
 from parsegym.data.output import atomic_path
 from parsegym.data.schema import Schema
 from parsegym.errors import InputError, enough_memory
 from parsegym.storage.migration import migrate_description, migrate_tensors, network_class
-from parsegym.storage.stored_config import without_paths
+from parsegym.storage.stored_config import check_config, without_paths
 from parsegym.storage.tensor_files import CHECKSUM, checksum, read_note, read_tensors, write_tensors
 from parsegym.text import Tokeniser
 
@@ -139,6 +142,7 @@ def decode_description(text: str | bytes, path: Path) -> Description:
             description = migrate_description(description)
             for key in ("sizes", "schema", "config"):
                 description[key] = dict(description[key])
+            check_config(description["config"])
             description["game"] = Game(**description["game"])
             description["network"] = str(description["network"])
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
@@ -154,16 +158,30 @@ def read_blueprint(description: Description, path: Path) -> Blueprint:
     with _interpreting(path):
         attention, encoder = description["sizes"].get("attention"), description.get("encoder")
         sizes = description["sizes"] | {"attention": attention and AttentionSizes(**attention)}
+        schema = description["schema"]
+        _check_fields(Schema, schema)
+        _check_fields(LemmaTables, schema.get("lemma_tables", {}))
+        _check_fields(ColumnRules, schema.get("column_rules", {}))
         return Blueprint(
             description["network"],
             network_class(description["network"]),
             Sizes(**sizes),
-            Schema(**description["schema"]),
+            Schema(**schema),
             Lexicon(**description["lexicon"]),
             encoder and EncoderSpec(**encoder),
             description.get("foresight", ()),
             bool(description.get("reads_locks")),
         )
+
+
+def _check_fields(kind: type, stored: Mapping[str, Any]) -> None:
+    """Find a field of the wrong type as the model opens, and not in the middle of a parse."""
+    types = get_type_hints(kind)
+    for name, value in stored.items():
+        try:
+            typeguard.check_type(value, types[name])
+        except typeguard.TypeCheckError as error:
+            raise TypeError(f"{name}: {error}") from error
 
 
 def read_tokeniser(description: Description, path: Path) -> Tokeniser:

@@ -4,9 +4,10 @@ import logging
 import tomllib
 from collections.abc import Mapping, Sequence
 from pathlib import Path, PureWindowsPath
-from typing import Any
+from typing import Any, Literal
 
 import tomli_w
+import typeguard
 
 from parsegym.data.output import write_text
 from parsegym.errors import InputError
@@ -18,6 +19,29 @@ CONFIG, GITIGNORE = "config.toml", ".gitignore"
 WITHHELD = "<withheld>"
 """What stands for a path in ``model.json`` and in the checkpoint."""
 _NOT_RUN = "A model's own %s are code, and only run if %s names them: %s"
+_Plain = str | float | None
+_ANY_OPTION = _Plain | tuple[_Plain, ...] | dict[str, str]
+# The options that evaluation reads. A training run checks the others as it checks flags.
+_TYPES = {
+    "rules": tuple[str, ...],
+    "reward": tuple[str, ...],
+    "reward_weights": tuple[float, float, float],
+    "consistency": float,
+    "step_cost": float,
+    "constituents": Literal["own", "gold"],
+}
+
+
+def check_config(config: Mapping[str, Any]) -> None:
+    """Raise a ``ValueError`` if a stored config has a value that no run can have written."""
+    every_item = typeguard.CollectionCheckStrategy.ALL_ITEMS
+    for name, stored in config.items():
+        value = tuple(stored) if isinstance(stored, list) else stored
+        try:
+            kind = _TYPES.get(name, _ANY_OPTION)
+            typeguard.check_type(value, kind, collection_check_strategy=every_item)
+        except typeguard.TypeCheckError as error:
+            raise ValueError(f"its option {name} cannot be {stored!r:.60}") from error
 
 
 def is_withheld(value: object) -> bool:

@@ -14,8 +14,12 @@ def edited(**changes):
     return lambda data: json.dumps(json.loads(data) | changes).encode()
 
 
+def inside(part, **changes):
+    return lambda data: edited(**{part: json.loads(data)[part] | changes})(data)
+
+
 def sized(**changes):
-    return lambda data: edited(sizes=json.loads(data)["sizes"] | changes)(data)
+    return inside("sizes", **changes)
 
 
 @pytest.mark.parametrize(
@@ -26,6 +30,12 @@ def sized(**changes):
         ("model.json", edited(network="paper"), "not this model's weights"),
         ("model.json", edited(network="other"), "model.json: is damaged"),
         ("model.json", edited(config=3), "model.json: is damaged"),
+        ("model.json", inside("config", rules=5), "is damaged.*rules cannot be 5"),
+        ("model.json", inside("config", reward_weights=[1]), "is damaged.*reward_weights"),
+        ("model.json", inside("config", hidden_size=[[1]]), "is damaged.*hidden_size"),
+        ("model.json", inside("schema", tag_column="x"), "is damaged.*tag_column"),
+        ("model.json", inside("schema", lemma_tables={"words": 5}), "is damaged.*words"),
+        ("model.json", inside("schema", column_rules={"settled": 5}), "is damaged.*settled"),
         ("model.json", edited(game={"actions": "two"}), "model.json: is damaged"),
         ("model.json", lambda data: data[:100], "model.json:1: is damaged"),
         ("model.safetensors", lambda data: data[:-9], "model.safetensors: is damaged"),
