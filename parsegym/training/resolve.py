@@ -34,7 +34,7 @@ from parsegym.storage.run_folder import REPLACEMENT
 from parsegym.storage.stored_config import with_paths
 from parsegym.training.algorithms import ALGORITHMS
 from parsegym.training.algorithms.base import PlayOptions
-from parsegym.training.algorithms.rl_options import RLOptions
+from parsegym.training.algorithms.rl_options import RewardOptions, RLOptions
 from parsegym.training.budget import Budget
 from parsegym.training.choices import Choices, overlaid
 from parsegym.training.column_tables import with_column_tables
@@ -230,7 +230,9 @@ def _defaults_for_adapting(
     found = {} if draft.corpus.dev and "dev" in choices else {"select": "last"}
     annotated = layers_in(corpora.adapt) & {*schema.layer_names} - {"bracket"}
     rewards = draft.flat().get("reward", ())
-    if "reward" in choices and not annotated and {*rewards} <= {*REWARDS}:
+    # A stored config names its default reward too, in a run that learned from the rules alone.
+    is_default = "algorithm" in choices and rewards == RewardOptions.reward
+    if "reward" in choices and not (annotated or is_default) and {*rewards} <= {*REWARDS}:
         problem = f"has no annotation for --reward {' '.join(rewards)} to read"
         raise InputError(f"{problem}: name your own module:function", draft.corpus.adapt[0])
     if "reward" not in choices and not annotated & {"syn", "sem"}:

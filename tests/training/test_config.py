@@ -344,3 +344,9 @@ def test_a_resumed_run_stays_on_its_device_unless_another_is_named(tmp_path, mon
 def test_a_resumed_run_takes_no_word_list_that_it_would_not_read(out):
     with pytest.raises(InputError, match="--lemmas cannot change on --resume"):
         config_of(out=out, resume=True, lemmas=TEXT)
+
+
+def test_the_config_of_a_run_that_samples_for_the_rules_alone_is_taken_back(out, tmp_path):
+    config = config_of(phase="rl", out=out, adapt=TEXT, algorithm="rloo")
+    write_config(tmp_path, config)
+    assert config_of(config=tmp_path / "config.toml", out=tmp_path) == config
