@@ -152,7 +152,11 @@ class PretrainedEncoder(nn.Module):
 
 def _architecture(config: dict[str, Any]) -> dict[str, Any]:
     """Without the settings that say where it came from, or that can name code to be fetched."""
-    return {k: v for k, v in config.items() if not k.startswith("_") and "implementation" not in k}
+    return {
+        key: _architecture(value) if isinstance(value, dict) else value
+        for key, value in config.items()
+        if not str(key).startswith("_") and "implementation" not in str(key)
+    }
 
 
 def _encoder_of(model: Any) -> nn.Module:

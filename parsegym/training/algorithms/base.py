@@ -93,8 +93,8 @@ class PlayOptions(AlgorithmOptions):
         "one",
         "How many actions a word takes at each step of the run's episodes. one is the paper's "
         "game. With several, an episode is a whole draft followed by revisions. In pretraining "
-        "it does not change the loss, only how the dev set is played for the plots. After RL with "
-        "several, the saved model parses that way.",
+        "it does not change the loss, only how the dev set is played to select a model and for "
+        "the plots. After RL with several, the saved model parses that way.",
     )
     """None stands for the way that the starting model parses."""
     step_limit: int | None = option(

@@ -15,7 +15,7 @@ from safetensors.torch import load_file
 
 import parsegym
 from parsegym import InputError
-from parsegym.agents.modules.pretrained import PretrainedEncoder, fetch_encoder
+from parsegym.agents.modules.pretrained import PretrainedEncoder, _architecture, fetch_encoder
 from parsegym.data.corpus import Corpus
 from parsegym.training.encoder_cache import EncoderCache
 from tests.training.test_resume import outcome, signal_at
@@ -186,3 +186,9 @@ def test_an_encoder_with_only_a_sentencepiece_model_as_deberta_has(tmp_path):
     read = encoder(encoder.spec.pieces(["big", "dogs"])[None, 1:], dropout=False)
     assert read.shape == (1, 2, 8)
     assert not torch.allclose(read[0, 0], read[0, 1])
+
+
+def test_no_part_of_a_stored_config_says_where_it_came_from():
+    part = {"_name_or_path": "/home/jo/bert", "hidden_size": 8, "id2label": {0: "O"}}
+    kept = {"hidden_size": 8, "id2label": {0: "O"}}
+    assert _architecture(part | {"encoder": part}) == kept | {"encoder": kept}
