@@ -1,7 +1,7 @@
 """What a training corpus almost never does with its syntactic labels, as a schema stores it."""
 
 from collections.abc import Collection, Mapping, Sequence
-from typing import NamedTuple, TypedDict
+from typing import NamedTuple, NotRequired, TypedDict
 
 import numpy as np
 import torch
@@ -32,6 +32,8 @@ class Constraints(TypedDict):
     """Its arcs have an edge along them, unless the word has an edge that is ``replacing``."""
     replacing: list[str]
     """The semantic labels whose edge takes the place of its word's arc in the graph."""
+    on_arcs: NotRequired[list[str]]
+    """The semantic labels whose edges lie only along arcs."""
     same_root: bool
     """Whether the root of the tree is the graph's only top."""
 
@@ -58,6 +60,8 @@ class Forbidden(NamedTuple):
     """[1 + L]: a label on an arc with no edge along it."""
     replacing: Tensor
     """[1 + S]: the semantic labels that exempt their word from ``lacking``."""
+    stray: Tensor
+    """[1 + S]: a semantic label on an edge that lies along no arc."""
     other_top: Tensor
     """[]: a top that is not the root, or a root that is no top."""
 
@@ -90,6 +94,7 @@ class Forbidden(NamedTuple):
             unlisted(edges, constraints["edges"]),
             among(arcs, constraints["in_graph"]),
             among(edges, constraints["replacing"]),
+            among(edges, constraints.get("on_arcs", ())),
             np.array(bool(constraints["same_root"])),
         )
         return Forbidden(*map(torch.from_numpy, tables))

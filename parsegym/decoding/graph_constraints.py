@@ -6,7 +6,7 @@ from torch import Tensor
 from parsegym.data.constraints import Forbidden
 from parsegym.data.parse import Parse, head_grid
 from parsegym.decoding.scores import NEVER, PairScores
-from parsegym.rewards.constraint_faults import Arcs, with_edge
+from parsegym.rewards.constraint_faults import Arcs, stray_edges, with_edge
 from parsegym.rewards.structure import Edges
 
 _YIELDING = -NEVER / 2
@@ -32,13 +32,14 @@ def relabel_edges(parse: Parse, scores: PairScores, table: Tensor) -> Tensor:
 
 def extend_tree(parse: Parse, scores: PairScores, forbidden: Forbidden) -> Tensor:
     """The graph [B, N, N + 1] of ``parse``, changed so that it obeys the rule ``extends``."""
-    arcs, graph = Arcs(parse), parse.graph.clone()
+    arcs, edges, graph = Arcs(parse), Edges.of(parse.graph), parse.graph.clone()
     is_lacking = arcs.is_lacking & forbidden.lacking[arcs.labels]
-    is_lacking &= ~with_edge(Edges.of(graph), forbidden.replacing)
+    is_lacking &= ~with_edge(edges, forbidden.replacing)
     # The graph has attached such a word elsewhere. The arc takes the place of its strongest edge.
     rows, tokens = is_lacking.nonzero().unbind(1)
     strengths = scores.heads[rows, tokens].masked_fill(graph[rows, tokens] <= 0, -torch.inf)
     graph[rows, tokens, strengths.argmax(1)] = 0
+    graph[stray_edges(edges, parse.heads, forbidden)] = 0
     if forbidden.other_top:
         graph[..., 0] = parse.heads == 0
     is_wrong = is_lacking | forbidden.edges[arcs.labels, arcs.edges.clamp(min=0)]
@@ -50,9 +51,12 @@ def following_tree(parse: Parse, scores: PairScores, forbidden: Forbidden) -> Pa
     is_needed = forbidden.lacking[parse.labels.clamp(min=0)]
     heads = scores.heads.float() - NEVER * (head_grid(parse) & is_needed[..., None])
     heads[..., 0] += NEVER * (forbidden.other_top & (parse.heads != 0))
-    return PairScores(heads, scores.labels).less_labels(
-        lambda *pairs: -NEVER * contradictions(parse, forbidden.edges, *pairs)
-    )
+
+    def costs(*pairs: Tensor) -> Tensor:
+        is_stray = (parse.heads[pairs[:2]] != pairs[2])[:, None] & forbidden.stray[1:]
+        return -NEVER * (contradictions(parse, forbidden.edges, *pairs) | is_stray)
+
+    return PairScores(heads, scores.labels).less_labels(costs)
 
 
 def following_graph(

@@ -75,6 +75,22 @@ class Arcs:
         return differs & (self.heads != NO_HEAD) & has_parents(self.parse)
 
 
+def is_off_tree(edges: Edges, heads: Tensor) -> Tensor:
+    """[E]: the edges into a word whose head in ``heads`` [B, N] is known, and is another."""
+    own = heads.flatten()[edges.children]
+    return (own != NO_HEAD) & (own != edges.parents % heads.shape[1] + 1)
+
+
+def stray_edges(edges: Edges, heads: Tensor, forbidden: Forbidden) -> tuple[Tensor, ...]:
+    """The sentence, token and parent, each [P], of the edges that need an arc and have none."""
+    is_stray, width = (
+        is_off_tree(edges, heads) & forbidden.stray[edges.labels.clamp(min=0)],
+        heads.shape[1],
+    )
+    children, parents = edges.children[is_stray], edges.parents[is_stray]
+    return children // width, children % width, parents % width + 1
+
+
 def with_edge(edges: Edges, labels: Tensor) -> Tensor:
     """The tokens with an edge from a parent, whose label ``labels`` [1 + S] marks."""
     marks = labels.new_zeros(edges.shape.numel())
@@ -83,11 +99,13 @@ def with_edge(edges: Edges, labels: Tensor) -> Tensor:
 
 
 def extends_faults(arcs: Arcs, edges: Edges, forbidden: Forbidden) -> Tensor:
-    """The words whose arc the graph contradicts or lacks, and tops that differ from the root."""
+    """The words whose arc is contradicted or lacking, or that have a stray edge or top."""
     is_contradicted = forbidden.edges[arcs.labels, arcs.edges.clamp(min=0)]
     is_lacking = arcs.is_lacking & forbidden.lacking[arcs.labels]
     is_lacking &= ~with_edge(edges, forbidden.replacing)
-    return is_contradicted | is_lacking | (arcs.is_other_top & forbidden.other_top)
+    faults = is_contradicted | is_lacking | (arcs.is_other_top & forbidden.other_top)
+    faults[stray_edges(edges, arcs.heads, forbidden)[:2]] = True
+    return faults
 
 
 def exclusive_faults(arcs: Arcs, forbidden: Forbidden) -> Tensor:

@@ -13,7 +13,7 @@ from parsegym.data.corpus import Corpus
 from parsegym.data.parse import NO_HEAD, SEM, SYN, Parse, token_mask
 from parsegym.data.schema import RARELY, Schema
 from parsegym.data.sentence import Sentence
-from parsegym.rewards.constraint_faults import Arcs, with_edge
+from parsegym.rewards.constraint_faults import Arcs, is_off_tree, with_edge
 from parsegym.rewards.structure import Edges
 
 _BUDGET = 0.01
@@ -59,6 +59,8 @@ def with_constraints(schema: Schema, sentences: Sequence[Sentence]) -> Schema:
         (_novel(counts.edges), counts.edges.sum(1)),
         (counts.lacking(replacing), counts.in_graphs * extends),
     )
+    # These would crowd out the others, which matter more, so they get a budget of their own.
+    [is_on_arcs] = _safest(_BUDGET * counts.graphs, (counts.off_tree, counts.incoming * extends))
 
     constraints = Constraints(
         leaf_tags=_lists(arcs, has_tags, schema.tags, counts.tags[..., 0]),
@@ -70,6 +72,7 @@ def with_constraints(schema: Schema, sentences: Sequence[Sentence]) -> Schema:
         edges=_lists(arcs, has_edges, schema.sem_labels, counts.edges),
         in_graph=_names(arcs, is_in_graph),
         replacing=_names(schema.sem_labels, replacing),
+        on_arcs=_names(schema.sem_labels, is_on_arcs),
         same_root=bool(extends and counts.other_tops + _PRIOR <= RARELY * counts.graphs),
     )
     return replace(schema, constraints=constraints)
@@ -96,6 +99,7 @@ def with_lifted_constraints(schema: Schema, sentences: Sequence[Sentence]) -> Sc
         counts.together <= RARELY * np.minimum.outer(words, words)
     )
     is_in_graph = counts.lacking(replacing) <= RARELY * counts.in_graphs
+    is_on_arcs = counts.off_tree <= RARELY * counts.incoming
     constraints = Constraints(
         leaf_tags=widened(old["leaf_tags"], schema.tags, counts.tags[..., 0]),
         head_tags=widened(old["head_tags"], schema.tags, counts.tags[..., 1]),
@@ -106,6 +110,7 @@ def with_lifted_constraints(schema: Schema, sentences: Sequence[Sentence]) -> Sc
         edges=widened(old["edges"], schema.sem_labels, counts.edges),
         in_graph=_names(arcs, forbidden.lacking.numpy() & is_in_graph),
         replacing=old["replacing"],
+        on_arcs=_names(schema.sem_labels, forbidden.stray.numpy() & is_on_arcs),
         same_root=old["same_root"] and counts.other_tops <= RARELY * counts.graphs,
     )
     return replace(schema, constraints=constraints)
@@ -133,8 +138,8 @@ class _Counts:
         self.dependents, self.edges = np.zeros((arcs, arcs)), np.zeros((arcs, edges))
         self.in_graphs = np.zeros(arcs)
         """The arcs between two words, in the sentences that have a graph."""
-        self.incoming, self.replaced = np.zeros((2, edges))
-        """The edges of each label, and those into a word whose arc the graph lacks."""
+        self.incoming, self.off_tree, self.replaced = np.zeros((3, edges))
+        """The edges of each label, those along no arc, and those into a word that lacks its arc."""
         self._lacking: list[tuple[Tensor, Edges]] = []
         for batch in map(corpus.batch, corpus.plan_batches(_BATCH_TOKENS)):
             words = token_mask(batch.lengths, batch.words.shape[1])
@@ -165,6 +170,7 @@ class _Counts:
         _tally(self.edges, (labels > 0) & (arcs.edges > 0), labels, arcs.edges)
         _tally(self.in_graphs, (labels > 0) & (is_lacking | (arcs.edges != 0)), labels)
         _tally(self.incoming, edges.labels > 0, edges.labels)
+        _tally(self.off_tree, (edges.labels > 0) & is_off_tree(edges, arcs.heads), edges.labels)
         replaces = (edges.labels > 0) & is_lacking.flatten()[edges.children]
         _tally(self.replaced, replaces, edges.labels)
         self._lacking.append((labels * is_lacking, edges))

@@ -118,7 +118,7 @@ BUILT_IN = {
     "licensed": Rule("licensed", ("syn",), _licensed),
 }
 LEARNED = {
-    "extends": ("edges", "lacking", "other_top"),
+    "extends": ("edges", "lacking", "stray", "other_top"),
     "exclusive": ("siblings",),
     "projective": ("crossing",),
     "licensed": ("tags", "sides", "dependents"),

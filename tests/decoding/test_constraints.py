@@ -6,6 +6,7 @@ import torch
 from parsegym.data.corpus import Corpus
 from parsegym.data.decode import annotate
 from parsegym.data.parse import head_grid
+from parsegym.data.sentence import Edge
 from parsegym.decoding.graph_constraints import relabel_edges
 from parsegym.decoding.locks import Locks
 from parsegym.decoding.repair import find_faults, repair
@@ -63,6 +64,15 @@ def test_repair_takes_the_next_best_parse_that_obeys(text):
     found = repair(wrong.gold, wrong.lengths, scores, SCHEMA)
     assert annotation(found, BIT_HIM) == annotation(right.gold, BIT_HIM)
     assert not find_faults(found, wrong.lengths, SCHEMA).any()
+
+
+def test_an_edge_goes_if_its_label_belongs_on_arcs_alone():
+    stray = replace(BIT_HIM, edges=(*BIT_HIM.edges, Edge(3, 2, "det")))
+    wrong = batch_of(stray)
+    cyclic = replace(SCHEMA, acyclic=False)
+    assert find_faults(wrong.gold, wrong.lengths, cyclic).tolist() == [[False, False, True]]
+    found = repair(wrong.gold, wrong.lengths, scores_for((3, stray)), cyclic)
+    assert found.graph.equal(batch_of(BIT_HIM).gold.graph)
 
 
 def test_without_constraints_the_tree_stays():

@@ -92,7 +92,11 @@ def licensed_faults(constraints, tags, heads, labels):
 def extends_faults(constraints, heads, labels, edges):
     """``edges`` maps (head, dependent) to a label, with tops."""
     replaced = {b for (a, b), label in edges.items() if a and label in constraints["replacing"]}
-    faults = set()
+    faults = {
+        b
+        for (a, b), label in edges.items()
+        if a and label in constraints["on_arcs"] and heads[b - 1] not in (a, -1)
+    }
     for word, (head, label) in enumerate(zip(heads, labels, strict=True), 1):
         if constraints["same_root"] and head != -1 and ((0, word) in edges) != (head == 0):
             faults.add(word)

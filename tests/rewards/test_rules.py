@@ -132,7 +132,7 @@ def rates(capfd, *files):
 def test_gold_rates_on_real_corpora(data_dir, capfd):
     assert rates(capfd, data_dir / "sdp/en.id.dm.sdp") == {"acyclic": 100, "unique": 100}
     ewt = rates(capfd, data_dir / "ewt/en_ewt-ud-dev.conllu.gz")
-    learned = dict.fromkeys(["extends", "exclusive", "projective", "licensed"], 100)
+    learned = {"extends": 99, "exclusive": 100, "projective": 100, "licensed": 100}
     assert ewt == {"tree": 100, "acyclic": 90, "command": 100, "unique": 100} | learned
     files = data_dir / "gum/dev.conllu.gz", data_dir / "gum/dev.ptb.gz"
     assert rates(capfd, *files)["heads"] == 77

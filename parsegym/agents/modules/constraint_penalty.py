@@ -95,9 +95,11 @@ def _less_graph_costs(
     scores: PairScores, parse: Parse, cost: Tensor, forbidden: Forbidden
 ) -> PairScores:
     """A cost on leaving an edge out is a gain on building it."""
-    is_replaced = constraint_faults.with_edge(Edges.of(parse.graph), forbidden.replacing)
+    edges = Edges.of(parse.graph)
+    is_replaced = constraint_faults.with_edge(edges, forbidden.replacing)
     is_needed = forbidden.lacking[parse.labels] & ~is_replaced
     signs = -(head_grid(parse) & is_needed[..., None]).float()
+    signs[constraint_faults.stray_edges(edges, parse.heads, forbidden)] = 1
     signs[..., 0] = (1 - 2 * (parse.heads == 0)) * (forbidden.other_top & (parse.heads != NO_HEAD))
     scores = scores.less(cost * signs)
     if forbidden.edges.shape[1] == 1:  # a graph of tops alone has no labels
