@@ -57,6 +57,8 @@ class Encoding:
     """[B]"""
     base: Tensor
     """[B, N + 1, D]: each word without its context."""
+    locked: Parse | None = None
+    """The tags and arcs that the network was given to read."""
 
     def words_at(self, tokens: Tensor) -> Tensor:
         """[T, D]: ``shared`` and ``base`` joined, for the T tokens marked in ``tokens`` [B, N]."""
@@ -142,7 +144,7 @@ class Network(nn.Module, ABC):
             locked: the tags and arcs that are given, and so are known to be right.
         """
         base = self.base(features, read, self.locks(locked) if self.locks and locked else None)
-        return Encoding(self, self.in_context(base, lengths), lengths, base)
+        return Encoding(self, self.in_context(base, lengths), lengths, base, locked)
 
     @abstractmethod
     def in_context(self, words: Tensor, lengths: Tensor) -> Tensor:

@@ -57,6 +57,9 @@ class Dagger(Algorithm):
         # It drafts the layers that a sentence has no gold for too, as it will when parsing.
         state = space.start(batch.lengths, width)
         weights, losses = self.gold_slot_weights(batch.known, width), []
+        if locked := encoding.locked:
+            # Parsing overrules the scores of what is locked, so learning to copy it would be waste.
+            weights = weights * (by_slot(locked) <= 0)
         for step in range(space.draft_steps + 1):
             if step == space.draft_steps and self.options.shuffled_share:
                 state, weights = self.state_to_revise(batch, state, weights)
@@ -65,6 +68,7 @@ class Dagger(Algorithm):
             if step < space.draft_steps:
                 # A step limit that is meant for parsing must not cut the draft short.
                 drafted = space.step(state, policy.mode()).parse
+                drafted = _overruled(drafted, locked) if locked else drafted
                 state = state._replace(parse=drafted, steps=state.steps + 1)
         draft, *later = torch.stack(losses) / batch.lengths.sum()
         loss = sum(later, _DRAFT_WEIGHT * draft)
@@ -83,7 +87,7 @@ class Dagger(Algorithm):
         words &= chosen < self.options.locked_share
         tags, arcs = words & (kinds < 0.75), words & (kinds >= 0.5)
         heads = gold.heads.masked_fill(~arcs, NO_HEAD)
-        return gold._replace(tags=gold.tags * tags, heads=heads, labels=gold.labels * arcs)
+        return Parse(gold.tags * tags, heads, gold.labels * arcs, torch.zeros_like(gold.graph))
 
     def state_to_revise(self, batch: Batch, draft: State, weights: Tensor) -> tuple[State, Tensor]:
         """The state s, and the weights of its slots [B, N, N + 3].
@@ -99,6 +103,16 @@ class Dagger(Algorithm):
         parse = draft.parse.put(rows, sequences.prefix(torch.arange(len(rows)).to(rows), steps))
         is_given = (by_slot(parse) > 0) & is_gold[:, None, None]
         return draft._replace(parse=parse), weights * ~is_given
+
+
+def _overruled(draft: Parse, locked: Parse) -> Parse:
+    """``draft`` with the ``locked`` tags and arcs in place of its own."""
+    has_tag, has_arc = locked.tags > 0, locked.labels > 0
+    return draft._replace(
+        tags=torch.where(has_tag, locked.tags, draft.tags),
+        heads=torch.where(has_arc, locked.heads, draft.heads),
+        labels=torch.where(has_arc, locked.labels, draft.labels),
+    )
 
 
 def _draw_steps(counts: Tensor, first: Tensor) -> Tensor:
