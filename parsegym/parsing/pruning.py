@@ -11,14 +11,12 @@ from torch import Tensor
 from parsegym.agents.model import Model
 from parsegym.agents.modules.bfloat16 import cpu_has, to_bfloat16
 from parsegym.agents.networks.fast import FastNetwork
-from parsegym.agents.networks.policy import PolicyNetwork
 from parsegym.data.columns import column_names
 from parsegym.data.parse import LAYERS, MODEL_LAYERS, SYN, Parse, check_layers
 from parsegym.data.schema import Schema
 from parsegym.envs.action_spaces import ACTION_SPACES
 from parsegym.envs.action_spaces.several_actions import SeveralActions
 from parsegym.errors import InputError
-from parsegym.rewards.rules import LEARNED
 
 Precision = Literal["auto", "float32", "bfloat16", "int8"]
 # A narrower network gains too little from int8.
@@ -49,10 +47,6 @@ def pruned(model: Model, layers: Collection[str] | None, precision: Precision) -
     if layers is not None:
         schema = _schema_for(model, layers)
         network.keep_only(schema)
-    if precision != "float32" and isinstance(network, PolicyNetwork) and network.foresight:
-        # Repair enforces these rules anyway, and takes far less time than their penalties.
-        for rule in LEARNED.keys() & network.foresight.costs.keys():
-            del network.foresight.costs[rule]
     if precision == "bfloat16":
         to_bfloat16(network)
     elif precision == "int8":

@@ -6,7 +6,6 @@ from parsegym.agents.modules.rule_penalty import RulePenalty
 from parsegym.agents.play import decide
 from parsegym.data.decode import annotate
 from parsegym.envs.action_spaces import ACTION_SPACES
-from parsegym.parsing.pruning import pruned
 from parsegym.rewards.rules import LEARNED
 from tests.agents.models import ACTION_MODES, encode, random_state, tiny
 from tests.decoding.test_constraints import BIT_HIM, PLAIN, WRONG, batch_of, scores_for
@@ -58,10 +57,3 @@ def test_the_costs_start_without_effect_and_get_a_gradient(name, mode):
     gradients = {rule: cost.grad for rule, cost in model.network.foresight.costs.items()}
     assert all(x.isfinite() for x in gradients.values())
     assert gradients["extends"] != 0 and gradients["licensed"] != 0
-
-
-def test_parsing_in_lower_precision_leaves_the_learned_rules_to_repair():
-    model, _ = tiny(SENTENCES, "fast", foresight=["tree", *LEARNED], schema=SCHEMA)
-    assert [*pruned(model, None, "bfloat16").network.foresight.costs] == ["tree"]
-    assert {*pruned(model, ["syn"], "float32").network.foresight.costs} == {"tree", *LEARNED}
-    assert {*model.network.foresight.costs} == {"tree", *LEARNED}
