@@ -21,6 +21,8 @@ _BREADTHS = ((4, 12), (32, 200))
 """How many heads a word may choose among, and how many changes it may try. Few need the second."""
 _COMPARED = 16
 """The next change is the best of so many that mend something, which keeps long sentences quick."""
+_WORK = 200_000_000
+"""A sentence of n words tries at most this / n² changes, since counting its faults costs that."""
 
 
 def constraint_faults(arcs: Arcs, forbidden: Forbidden) -> Tensor:
@@ -164,7 +166,7 @@ def _search(
     last, before = np.zeros(parses.shape[2] + 1, np.int64), np.zeros(parses.shape[2] + 1, np.int64)
     is_useless = np.zeros(len(changes), np.bool_)
     for row, n in enumerate(lengths):
-        parse = parses[row]
+        parse, tries_left = parses[row], _WORK // max(n, 1) ** 2
         while True:
             count = count_faults(parse, n, last, before)
             best, best_rate, compared = -1, np.inf, 0
@@ -172,8 +174,9 @@ def _search(
                 token, head, loss = changes[place, 1], changes[place, 3], losses[place]
                 if not count or compared == _COMPARED or min(loss, loss / count) >= best_rate:
                     break
-                if is_useless[place] or descends(parse[1], head, token + 1):
+                if not tries_left or is_useless[place] or descends(parse[1], head, token + 1):
                     continue
+                tries_left -= 1
                 old = parse[0, token], parse[1, token], parse[2, token]
                 parse[:3, token] = changes[place, 2:]
                 mended = count - count_faults(parse, n, last, before)

@@ -46,7 +46,7 @@ def toy_folder(tmp_path_factory):
         ("glove/glove.6B.100d.subset.txt.gz", "the 0.1 0.2\ndoctor 0.3 -0.1\n"),
         ("wordnet-lemmas.tsv.gz", "doctors\tNOUN\tdoctor\n"),
     ):
-        (folder / name).parent.mkdir(parents=True)
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(gzip.compress(text.encode()))
     return folder
 

@@ -149,6 +149,7 @@ def test_each_reward_has_a_curve_and_judgements_are_a_budget(adapt):
     assert 150 <= metrics["judged"] == len(judges.calls) < 150 + 3 * 20
     names = ["tag", "syn", "sem", "f1", SHORT_ARCS, "step_cost", "total"]
     names += "heads", "tree", "acyclic", "command", "unique"
+    names += "extends", "exclusive", "projective", "licensed"
     tags = EventAccumulator(str(folder)).Reload().Tags()["scalars"]
     assert {tag for tag in tags if tag.startswith("reward/")} == {f"reward/{n}" for n in names}
     assert "loss/gold" in tags

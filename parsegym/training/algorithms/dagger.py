@@ -82,7 +82,7 @@ class Dagger(Algorithm):
         if not self.options.locked_share:
             return None
         gold = batch.gold
-        chosen, kinds, shares = torch.rand(3, len(gold.tags), 1, device=gold.tags.device)
+        chosen, kinds, shares = torch.rand((3, len(gold.tags), 1), device=gold.tags.device)
         words = torch.rand(gold.tags.shape, device=gold.tags.device) < 2 * shares
         words &= chosen < self.options.locked_share
         tags, arcs = words & (kinds < 0.75), words & (kinds >= 0.5)

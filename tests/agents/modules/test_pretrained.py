@@ -98,8 +98,10 @@ def test_it_trains_or_stays_frozen_and_the_folder_needs_it_no_more(
     bert, four_layers, tmp_path, phase, frozen
 ):
     copy, files = shutil.copytree(bert, tmp_path / "encoder"), four_layers["dev"]
+    # Over an encoder, the joint parser has no BiLSTM to size.
+    quick = QUICK | {"hidden_size": None} if phase == "joint" else QUICK
     parsegym.train(
-        phase=phase, train=files, out=tmp_path, encoder=copy, freeze_encoder=frozen, **QUICK
+        phase=phase, train=files, out=tmp_path, encoder=copy, freeze_encoder=frozen, **quick
     )
     shutil.rmtree(copy)
     name = "encoder.layer.0.output.dense.weight"

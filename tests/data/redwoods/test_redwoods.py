@@ -235,7 +235,7 @@ def test_spawned_workers_need_no_main_guard_and_keep_the_order(tmp_path):
     )
     run = subprocess.run([sys.executable, script, tmp_path], capture_output=True, text=True)
     assert run.stdout == "20201001 20001001 20101001\n"
-    assert "3/3" in run.stderr
+    assert run.stderr == ""  # off a terminal, there is no progress bar
 
 
 @pytest.mark.parametrize(
