@@ -57,7 +57,7 @@ def print_scores(folder: Path) -> None:
 
 
 def print_lemmas(folder: Path) -> None:
-    """Lemmas, XPOS and features on the dev set, by the tags that --keep is given."""
+    """The dev scores, and the lemmas of unseen words, by the tags that --keep is given."""
     parser, dev = parsegym.load(folder, "cpu"), ewt("dev")
     seen = {word.lower() for sentence in ewt("train") for word in sentence.words}
     unseen = [
@@ -73,13 +73,14 @@ def print_lemmas(folder: Path) -> None:
         "gold UPOS": [Sentence(s.words, upos=s.upos) for s in dev],
         "gold XPOS": [Sentence(s.words, xpos=s.xpos) for s in dev],
     }
-    keys, rows = KEYS[:4], []
+    keys, rows = KEYS, []
     for name, given in inputs.items():
         # Without their comments, the parses are scored although some of their tags were given.
         parses = [replace(parse, comments=()) for parse in parser(given, keep=name != "no tags")]
         scores = parsegym.score(dev, parses)
         right = sum(parses[number].lemmas[place] == lemma for number, place, lemma in unseen)
-        rows.append([name, *(f"{scores[key]:.2f}" for key in keys), f"{right / len(unseen):.1%}"])
+        share = right / max(len(unseen), 1)
+        rows.append([name, *(f"{scores[key]:.2f}" for key in keys), f"{share:.1%}"])
     print(table(["given", *keys, f"lemmas of {len(unseen):,} unseen nouns and verbs"], rows))
 
 

@@ -39,9 +39,7 @@ class Objective:
     def __call__(self, batch: Batch) -> Loss:
         network, lengths, tokens = self.model.network, batch.lengths, batch.lengths.sum()
         read = self.cache(batch) if self.cache else None
-        encoding = network.encode(
-            self.features[batch.words], lengths, read, self.algorithm.locked(batch)
-        )
+        encoding = network.encode(self.features[batch.words], lengths, read)
         value, logs, parse = self.algorithm.loss(batch, encoding)
         gold_chart = self.corpus.chart(batch) if network.spans else None
         spans = span_loss(encoding, gold_chart, self.corpus.bracketed[batch.rows])
@@ -53,7 +51,24 @@ class Objective:
             discriminator, consistency, more = self.learning(encoding.shared, lengths, *verdicts)
             value = value + (discriminator + scale * self.alpha * consistency) / tokens
             logs |= more
+        if network.locks and (locked := self.algorithm.locked(batch)):
+            value = value + self._lock_loss(batch, read, locked)
         return Loss(value, logs)
+
+    def _lock_loss(self, batch: Batch, read: Tensor | None, locked: Parse) -> Tensor:
+        """The algorithm's loss once more, with ``locked`` given. It moves the locks' vectors alone.
+
+        If it moved the other weights too, parsing with nothing given would get worse.
+        """
+        network = self.model.network
+        trained = [(name, x) for name, x in network.named_parameters() if x.requires_grad]
+        others = nn.ParameterList(x for name, x in trained if not name.startswith("locks."))
+        others.requires_grad_(False)
+        try:
+            encoding = network.encode(self.features[batch.words], batch.lengths, read, locked)
+            return self.algorithm.loss(batch, encoding).value
+        finally:
+            others.requires_grad_(True)
 
     @torch.no_grad()
     def _judge(

@@ -119,15 +119,15 @@ class BaseEncoder(nn.Module):
     ) -> Tensor:
         """A lexicon's features, followed by any encoder's pieces, [B, N, F] to [B, N + 1, size].
 
-        ``locks`` [B, N, spelling size] is added to the spelling.
+        ``locks`` [B, N, word + spelling] is added to each word's vector and spelling.
         """
         word = self.words(features[..., WORD]) + self.vectors[features[..., VECTOR]]
         spelling = self.spellings(features[..., SPELLING:FEATURES]).sum(-2)
         # Dropping a whole word teaches the network to read unknown ones from their spelling.
         kept = word.new_ones(*word.shape[:2], 2)
         kept = functional.dropout(kept, self.dropout.rate, self.training)
-        word, spelling = word * kept[..., :1], spelling * kept[..., 1:]
-        x = torch.cat([word, spelling if locks is None else spelling + locks], -1)
+        x = torch.cat([word * kept[..., :1], spelling * kept[..., 1:]], -1)
+        x = x if locks is None else x + locks
         if self.pretrained and read is None:
             has_dropout = self.training and self.dropout.rate > 0
             read = self.pretrained(features[..., FEATURES:], has_dropout)

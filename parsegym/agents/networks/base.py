@@ -105,9 +105,8 @@ class Network(nn.Module, ABC):
         super().__init__()
         schema = blueprint.schema
         self.base = BaseEncoder(blueprint.lexicon, blueprint.sizes, blueprint.encoder)
-        self.locks = (
-            LockEmbedding(schema, blueprint.sizes.spelling) if blueprint.reads_locks else None
-        )
+        size = blueprint.sizes.word + blueprint.sizes.spelling
+        self.locks = LockEmbedding(schema, size) if blueprint.reads_locks else None
         # Treebanks reserve labels for the root, and their validators insist on it.
         seen = (side or schema.syn_labels for side in (schema.root_labels, schema.inner_labels))
         bias = [[0 if name in side else -torch.inf for name in schema.syn_labels] for side in seen]

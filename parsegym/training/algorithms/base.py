@@ -133,7 +133,7 @@ class Algorithm(ABC):
     def loss(self, batch: Batch, encoding: Encoding) -> Loss: ...
 
     def locked(self, batch: Batch) -> Parse | None:
-        """The part of the batch's gold that the network is given to read, if any."""
+        """A part of the batch's gold that the network should learn to parse around, if any."""
         return None
 
     def after_update(self) -> None:  # noqa: B027

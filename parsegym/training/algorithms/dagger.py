@@ -30,9 +30,9 @@ class DaggerOptions(PlayOptions):
         between(0, 1),
     )
     locked_share: float = option(
-        0.0625,
-        "The share of sentences in which the network is given some gold tags or arcs. That "
-        "teaches it to parse around what you give it with parse --keep.",
+        0.1,
+        "The share of updates that also teach the network to parse around given tags and arcs, "
+        "for parse --keep. That does not change how it parses when nothing is given.",
         between(0, 1),
     )
 
@@ -75,16 +75,15 @@ class Dagger(Algorithm):
         return Loss(loss, {"loss/gold": loss, "loss/draft": draft})
 
     def locked(self, batch: Batch) -> Parse | None:
-        """In the chosen sentences: tags in half, arcs in a quarter, and both in a quarter.
+        """For a share of the batches: tags in half the sentences, arcs in a quarter, or both.
 
-        Half of those sentences have them for every word, and the others for a random share.
+        Half of the sentences have them for every word, and the others for a random share.
         """
-        if not self.options.locked_share:
+        if torch.rand(1) >= self.options.locked_share:
             return None
         gold = batch.gold
-        chosen, kinds, shares = torch.rand((3, len(gold.tags), 1), device=gold.tags.device)
+        kinds, shares = torch.rand((2, len(gold.tags), 1), device=gold.tags.device)
         words = torch.rand(gold.tags.shape, device=gold.tags.device) < 2 * shares
-        words &= chosen < self.options.locked_share
         tags, arcs = words & (kinds < 0.75), words & (kinds >= 0.5)
         heads = gold.heads.masked_fill(~arcs, NO_HEAD)
         return Parse(gold.tags * tags, heads, gold.labels * arcs, torch.zeros_like(gold.graph))

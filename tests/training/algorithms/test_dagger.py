@@ -5,9 +5,11 @@ from dataclasses import replace
 import pytest
 import torch
 
+from parsegym.agents.modules.lock_embedding import LockEmbedding
 from parsegym.agents.play import decide
 from parsegym.data.corpora.sample import sample_corpus
 from parsegym.envs.oracle import by_slot, differing_slots
+from parsegym.training.objective import Objective
 from tests.agents.models import algorithm_of, encode, state_of, tiny
 from tests.envs.cases import CHASE
 
@@ -76,15 +78,33 @@ def test_a_layer_without_gold_is_built_and_read_but_not_taught(mode, phase, sequ
         assert model.network.pairs["syn"].query.weight.grad.any()
 
 
-def test_a_share_of_the_sentences_is_given_a_part_of_its_gold():
+def test_a_share_of_the_batches_is_given_a_part_of_its_gold():
     model, corpus = tiny([CHASE], "fast")
     batch = corpus.batch(torch.zeros(8000).long())
-    locked, gold = algorithm_of(model, corpus, locked_share=0.5).locked(batch), batch.gold
+    locked, gold = algorithm_of(model, corpus, locked_share=1).locked(batch), batch.gold
     has_tag, has_arc = locked.tags > 0, locked.heads >= 0
     assert torch.equal(locked.tags, gold.tags * has_tag)
     assert torch.equal(locked.labels, gold.labels * has_arc)
     assert torch.equal(locked.heads[has_arc], gold.heads[has_arc])
-    # A chosen sentence has three quarters of its words locked, on average.
+    # A sentence has three quarters of its words locked, on average.
     shares = [x.float().mean().item() for x in (has_tag, has_arc, has_tag & has_arc)]
-    assert shares == pytest.approx([0.5 * 0.75 * x for x in (0.75, 0.5, 0.25)], abs=0.015)
-    assert algorithm_of(model, corpus, locked_share=0).locked(batch) is None
+    assert shares == pytest.approx([0.75 * x for x in (0.75, 0.5, 0.25)], abs=0.02)
+    algorithm, small = algorithm_of(model, corpus), corpus.batch(torch.zeros(1).long())
+    assert sum(bool(algorithm.locked(small)) for _ in range(1000)) == pytest.approx(100, abs=30)
+
+
+def test_the_loss_with_locks_moves_their_vectors_and_nothing_else():
+    model, corpus = tiny(sample_corpus("dev")[:8], "fast")
+    model.network.locks = LockEmbedding(model.schema, model.network.base.size)
+    gradients = []
+    for share in (0, 1):
+        torch.manual_seed(0)
+        model.network.zero_grad()
+        objective = Objective(algorithm_of(model, corpus, locked_share=share))
+        objective(corpus.batch(torch.arange(8))).value.backward()
+        weights = model.network.named_parameters()
+        gradients.append({name: x.grad for name, x in weights if x.grad is not None})
+    without, found = gradients
+    assert {name.split(".")[0] for name in found.keys() - without.keys()} == {"locks"}
+    assert found["locks.tags.weight"].any() and found["locks.distances.weight"].any()
+    torch.testing.assert_close({name: found[name] for name in without}, without)
