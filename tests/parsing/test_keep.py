@@ -4,11 +4,13 @@ import random
 from dataclasses import replace
 
 import pytest
+import torch
 
 import parsegym
 from parsegym import Edge, InputError, Parser, Sentence
 from parsegym.cli import main
 from parsegym.data.corpora.sample import sample_corpus
+from parsegym.storage.folder import load_model
 from tests.agents.models import ACTION_MODES, tiny
 from tests.decoding.test_repair import naive_is_tree
 
@@ -100,19 +102,18 @@ def test_a_label_alone_chooses_its_head_and_an_edited_parse_is_taken(trained):
     assert first.heads[1] != 0 == parse.heads[1] and parse.deprels.count("root") == 1
 
 
-def test_a_given_tag_changes_how_its_neighbours_attach(tmp_path):
-    """The last word decides the reading, and "fast" has both. So only its given tag can tell."""
-    words = ("fish", "swim", "fast")
-    readings = [
-        Sentence(words, upos=("N", "V", "A"), heads=(2, 0, 2), deprels=("subj", "root", "mod")),
-        Sentence(words, upos=("N", "N", "V"), heads=(2, 3, 0), deprels=("mod", "subj", "root")),
-    ]
-    lasts = zip(readings, ("slowly", "starve"), strict=True)
-    clear = [replace(reading, words=(*words[:2], last)) for reading, last in lasts]
-    parsegym.write_corpus((readings + clear) * 11, tmp_path / "both.conllu")
-    budget = {"epochs": 80, "evaluations": 1, "hidden_size": 16, "locked_share": 1}
-    budget |= {"learning_rate": 0.03, "dropout": 0}
-    parsegym.train(train=tmp_path / "both.conllu", out=tmp_path, **budget)
-    parser = parsegym.load(tmp_path / "pretrain")
-    given = [Sentence(words, upos=("_", "_", reading.upos[2])) for reading in readings]
-    assert [s.heads for s in parser(given, keep=True)] == [reading.heads for reading in readings]
+def test_the_vectors_of_given_tags_mend_the_tree(small_files, tmp_path):
+    budget = {"epochs": 3, "evaluations": 1, "hidden_size": 32, "batch_tokens": 100}
+    parsegym.train(**small_files, **budget, out=tmp_path, locked_share=1)
+    model = load_model(tmp_path / "pretrain", torch.device("cpu"))
+    # With every word masked, only the tags say anything about the tree.
+    dev = parsegym.read_corpus(small_files["dev"])
+    gold = [Sentence(("?",) * len(s), upos=s.upos, heads=s.heads, deprels=s.deprels) for s in dev]
+
+    def las():
+        parses = Parser(model)([Sentence(s.words, upos=s.upos) for s in gold], keep=True)
+        return parsegym.score(gold, parses)["las"]
+
+    with_vectors = las()
+    model.network.locks.tags.weight.data.zero_()
+    assert with_vectors > las() + 5
