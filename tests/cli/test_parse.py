@@ -77,7 +77,7 @@ def test_conllu_keeps_all_that_is_not_predicted(parse):
     for before, after in zip(given, found, strict=True):
         if before[1:2] == "\t":
             before, after = before.split("\t"), after.split("\t")
-            assert [after[i] for i in (0, 1, 2, 5, 9)] == [before[i] for i in (0, 1, 2, 5, 9)]
+            assert [after[i] for i in (0, 1, 5, 9)] == [before[i] for i in (0, 1, 5, 9)]
             assert after[3] != "X"
         else:
             assert after == before

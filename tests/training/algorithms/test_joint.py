@@ -25,7 +25,8 @@ def test_the_joint_parser_learns_and_its_folder_parses(four_layers, tmp_path, ca
 
 
 def test_one_policy_gives_four_layers(trained, tmp_path):
-    parsegym.train(init_from=trained / "pretrain", out=tmp_path, epochs=4, evaluations=1)
+    budget = {"epochs": 4, "evaluations": 1, "batch_tokens": 100}
+    parsegym.train(init_from=trained / "pretrain", out=tmp_path, **budget)
     gold = [sentence for sentence in sample_corpus("test") if len(sentence) <= 10]
     scores = parsegym.score(gold, parsegym.load(tmp_path / "pretrain")(gold))
     assert min(scores["tag_acc"], scores["las"], scores["bracket_f"], scores["sem_lf"]) > 50
