@@ -6,7 +6,13 @@ from torch import Tensor
 from parsegym.data.constraints import Forbidden
 from parsegym.data.parse import Parse, head_grid
 from parsegym.decoding.scores import NEVER, PairScores
-from parsegym.rewards.constraint_faults import Arcs, stray_edges, with_edge
+from parsegym.rewards.constraint_faults import (
+    Arcs,
+    contradicted_arcs,
+    lacking_arcs,
+    stray_edges,
+    with_edge,
+)
 from parsegym.rewards.structure import Edges
 
 _YIELDING = -NEVER / 2
@@ -20,21 +26,10 @@ def contradictions(parse: Parse, table: Tensor, *pairs: Tensor) -> Tensor:
     return table[parse.labels[rows, tokens].clamp(min=0) * is_arc, 1:]
 
 
-def relabel_edges(parse: Parse, scores: PairScores, table: Tensor) -> Tensor:
-    """The graph of ``parse``, in which no edge along an arc has a label that ``table`` bars.
-
-    ``table`` [1 + L, 1 + S] is True for each syntactic and semantic label that do not go together.
-    Such an edge gets its likeliest other label, and goes if there is none.
-    """
-    arcs = Arcs(parse)
-    return _with_arcs(parse, table[arcs.labels, arcs.edges.clamp(min=0)], scores, table)
-
-
 def extend_tree(parse: Parse, scores: PairScores, forbidden: Forbidden) -> Tensor:
     """The graph [B, N, N + 1] of ``parse``, changed so that it obeys the rule ``extends``."""
     arcs, edges, graph = Arcs(parse), Edges.of(parse.graph), parse.graph.clone()
-    is_lacking = arcs.is_lacking & forbidden.lacking[arcs.labels]
-    is_lacking &= ~with_edge(edges, forbidden.replacing)
+    is_lacking = lacking_arcs(arcs, edges, forbidden)
     # The graph has attached such a word elsewhere. The arc takes the place of its strongest edge.
     rows, tokens = is_lacking.nonzero().unbind(1)
     strengths = scores.heads[rows, tokens].masked_fill(graph[rows, tokens] <= 0, -torch.inf)
@@ -42,7 +37,7 @@ def extend_tree(parse: Parse, scores: PairScores, forbidden: Forbidden) -> Tenso
     graph[stray_edges(edges, parse.heads, forbidden)] = 0
     if forbidden.other_top:
         graph[..., 0] = parse.heads == 0
-    is_wrong = is_lacking | forbidden.edges[arcs.labels, arcs.edges.clamp(min=0)]
+    is_wrong = is_lacking | contradicted_arcs(arcs, forbidden)
     return _with_arcs(parse._replace(graph=graph), is_wrong, scores, forbidden.edges)
 
 

@@ -98,12 +98,21 @@ def with_edge(edges: Edges, labels: Tensor) -> Tensor:
     return marks.index_fill_(0, children, True).view(edges.shape)
 
 
+def lacking_arcs(arcs: Arcs, edges: Edges, forbidden: Forbidden) -> Tensor:
+    """The words whose arc needs an edge along it, and has neither one nor an edge in its place."""
+    is_lacking = arcs.is_lacking & forbidden.lacking[arcs.labels]
+    return is_lacking & ~with_edge(edges, forbidden.replacing)
+
+
+def contradicted_arcs(arcs: Arcs, forbidden: Forbidden) -> Tensor:
+    """The words whose arc has an edge along it with a label that never goes with the arc's."""
+    return forbidden.edges[arcs.labels, arcs.edges.clamp(min=0)]
+
+
 def extends_faults(arcs: Arcs, edges: Edges, forbidden: Forbidden) -> Tensor:
     """The words whose arc is contradicted or lacking, or that have a stray edge or top."""
-    is_contradicted = forbidden.edges[arcs.labels, arcs.edges.clamp(min=0)]
-    is_lacking = arcs.is_lacking & forbidden.lacking[arcs.labels]
-    is_lacking &= ~with_edge(edges, forbidden.replacing)
-    faults = is_contradicted | is_lacking | (arcs.is_other_top & forbidden.other_top)
+    faults = contradicted_arcs(arcs, forbidden) | lacking_arcs(arcs, edges, forbidden)
+    faults |= arcs.is_other_top & forbidden.other_top
     faults[stray_edges(edges, arcs.heads, forbidden)[:2]] = True
     return faults
 

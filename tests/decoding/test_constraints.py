@@ -7,7 +7,7 @@ from parsegym.data.corpus import Corpus
 from parsegym.data.decode import annotate
 from parsegym.data.parse import head_grid
 from parsegym.data.sentence import Edge
-from parsegym.decoding.graph_constraints import relabel_edges
+from parsegym.decoding.graph_constraints import extend_tree
 from parsegym.decoding.locks import Locks
 from parsegym.decoding.repair import find_faults, repair
 from parsegym.decoding.scores import PairScores, Scores
@@ -108,9 +108,9 @@ def test_random_scores_mostly_give_parses_that_the_naive_rules_accept():
     assert not any(own["extends"] for own in faults)
 
 
-def test_edges_are_relabelled_by_any_table():
+def test_an_edge_that_contradicts_its_arc_is_relabelled():
     wrong = batch_of(sentence(WRONG[3]))
-    graph = relabel_edges(wrong.gold, scores_for((1, BIT_HIM)).sem, SCHEMA.forbidden.edges)
+    graph = extend_tree(wrong.gold, scores_for((1, BIT_HIM)).sem, SCHEMA.forbidden)
     assert graph.equal(batch_of(BIT_HIM).gold.graph)
 
 

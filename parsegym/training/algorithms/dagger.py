@@ -75,9 +75,10 @@ class Dagger(Algorithm):
         return Loss(loss, {"loss/gold": loss, "loss/draft": draft})
 
     def locked(self, batch: Batch) -> Parse | None:
-        """For a share of the batches: tags in half the sentences, arcs in a quarter, or both.
+        """Some of the batch's gold, for ``locked_share`` of the batches, and otherwise None.
 
-        Half of the sentences have them for every word, and the others for a random share.
+        Half of the sentences get tags, a quarter get arcs, and a quarter get both. A sentence has
+        them for all its words half of the time, and otherwise for a random share of its words.
         """
         if torch.rand(1) >= self.options.locked_share:
             return None
