@@ -1,6 +1,7 @@
 """Every script in benchmarks/ runs on toy data, and every arm of every table has a config."""
 
 import json
+import re
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
@@ -21,6 +22,7 @@ TOY_ARGUMENTS = {
     "annotation.py": "{shipped}/en-ud",
     "baselines.py": "--tasks EWTShort --minutes 1e-4 --seeds 1",
     "environment.py": "--envs 2 --rounds 1 --turn-seconds 0.01",
+    "everyday.py": "{shipped}/en-ud --misses",
     "experiments.py": "default --seeds 1",
     "kills.py": "--kills 1 --epochs 1",
     "parsing.py": "{model} --rounds 1 --sentences 5",
@@ -148,3 +150,26 @@ def test_a_packed_model_is_of_todays_format_in_half_precision_with_no_path(train
     assert torch.float32 not in {weight.dtype for weight in read_tensors(folder / WEIGHTS).values()}
     text = "The farmer helped the doctor."
     assert parsegym.load(folder)(text) == parsegym.load(trained / "pretrain")(text)
+
+
+def test_each_everyday_sentence_has_its_main_verb_once():
+    cases = import_module("everyday").read_cases()
+    assert len({case.sentence for case in cases}) == 200
+    assert {re.findall(r"\w+", case.sentence).count(case.verb) for case in cases} == {1}
+
+
+@pytest.mark.parametrize(
+    ("roots", "wrong"),
+    [
+        (["sang VERB sing"], None),
+        (["sang VBD sing"], None),
+        (["sang VERB sang"], "lemma"),
+        (["sang NNP sing"], "tag"),
+        (["Ann VERB sing"], "root"),
+        (["sang VERB sing", "Ann PROPN Ann"], "root"),
+    ],
+)
+def test_an_everyday_sentence_needs_its_root_tag_and_lemma(roots, wrong):
+    everyday = import_module("everyday")
+    case = everyday.Case("statement", "Ann sang.", "sang", "sing")
+    assert everyday.fault(case, [everyday.Root(*root.split()) for root in roots]) == wrong
