@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from parsegym.parsing.loading import load, load_policy
     from parsegym.parsing.parser import Parser
     from parsegym.scoring.agents import evaluate_agent
+    from parsegym.scoring.credit import score_credit
     from parsegym.training.run import train
 
 __all__ = [
@@ -33,6 +34,7 @@ __all__ = [
     "read_corpus",
     "record_episodes",
     "score",
+    "score_credit",
     "to_networkx",
     "to_pandas",
     "to_spacy",
@@ -48,6 +50,7 @@ _LAZY = {
     "Parser": "parsegym.parsing.parser",
     "parallel_env": "parsegym.envs",
     "record_episodes": "parsegym.envs.recording",
+    "score_credit": "parsegym.scoring.credit",
     "train": "parsegym.training.run",
 }
 
@@ -64,7 +67,10 @@ def _register(name: str, **options: Any) -> None:
 _register("Parse")
 for _name in ("Redwoods", "DM", "EWT"):
     _register(_name, task=_name.lower(), info_masks=True)
-    _register(f"{_name}Short", task=_name.lower(), tier="short", max_length=15, info_masks=True)
+    _short = {"task": _name.lower(), "tier": "short", "max_length": 15, "info_masks": True}
+    _register(f"{_name}Short", **_short)
+    _register(f"{_name}ShortTeam", **_short, payment="team")
+    _register(f"{_name}ShortSparse", **_short, payment="sparse")
 
 
 def _load_encodings(name: Any, corpus: Any) -> Any:

@@ -12,6 +12,7 @@ from parsegym.data.files import PathLike
 from parsegym.data.parse import LAYERS, Layer, check_layers
 from parsegym.data.sentence import Sentence, TagColumn
 from parsegym.envs.game import ActionMode
+from parsegym.envs.payment import Payment
 from parsegym.envs.vocabulary import Vocabulary
 from parsegym.errors import InputError
 from parsegym.rewards.rules import RuleName
@@ -32,6 +33,8 @@ class Options:
     """All of the task's sentences, or the short ones."""
     split: Split | None = None
     """The task's ``train``, which is the default, ``dev`` or ``test``."""
+    unseen_only: bool = False
+    """Whether ``dev`` or ``test`` leaves out the sentences whose words are a training one's."""
     data_dir: PathLike | None = None
     """A local copy of the task's source. With one, nothing is downloaded."""
     vocabulary: Vocabulary | None = None
@@ -48,6 +51,9 @@ class Options:
     """The step at which an episode is truncated. The default is the action space's."""
     reward: RewardName | Sequence[RewardName] = "task"
     """The rewards to pay beside that for consistency: names, or functions of your own."""
+    payment: Payment = "own"
+    """A token gets its ``own`` reward, an equal share of the ``team``'s, or that share summed up
+    and paid at the last step, which is ``sparse``."""
     step_cost: float = 0.0
     """What each step costs a sentence."""
     reward_weights: Sequence[float] = (1.0, 1.0, 1.0)
@@ -70,14 +76,16 @@ class Options:
     """``ansi`` gives the parse as text, ``rgb_array`` as a picture; ``human`` prints each step."""
 
     def __post_init__(self) -> None:
+        check_flags(info_masks=self.info_masks, unseen_only=self.unseen_only)
         self._check_task()
         check_count("max_length", self.max_length)
-        check_flags(info_masks=self.info_masks)
         if self.actions not in get_args(ActionMode):
             raise InputError(f"actions must be 'one' or 'several', not {self.actions!r}")
         if self.step_limit is not None:
             check_count("step_limit", self.step_limit)
         check_rewards("reward", self.reward_names)
+        if self.payment not in get_args(Payment):
+            raise InputError(f"payment must be one of {get_args(Payment)}, not {self.payment!r}")
         check_weights("reward_weights", self.reward_weights)
         for name in ("consistency", "step_cost"):
             if not is_weight(value := getattr(self, name)):
@@ -99,6 +107,8 @@ class Options:
         given = [name for name in ("tier", "split", "data_dir") if getattr(self, name) is not None]
         if self.task is None and given:
             raise InputError(f"{given[0]} is an option of a task, such as parsegym/Redwoods-v0")
+        if self.unseen_only and self.split not in ("dev", "test"):
+            raise InputError("unseen_only is an option of a task's split 'dev' or 'test'")
 
     @property
     def reward_names(self) -> tuple[RewardName, ...]:

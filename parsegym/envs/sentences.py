@@ -40,7 +40,8 @@ class _Task(NamedTuple):
 def read_sentences(options: Options) -> tuple[Sentence, ...]:
     """All that the environment is scored on, of any length."""
     if task := _Task.of(options):
-        return _split(task, options.split or "train")
+        split = options.split or "train"
+        return _unseen(task, split) if options.unseen_only else _split(task, split)
     if options.corpus is None:
         return tuple(sample_corpus("train"))
     if not (sentences := as_sentences(options.corpus, "corpus")):
@@ -91,6 +92,14 @@ def _split(task: _Task, split: Split) -> tuple[Sentence, ...]:
     kept = tuple(s for s in sentences if task.tier == "full" or len(s) <= SHORT)
     if not kept:
         raise InputError(f"{split} has no sentence of at most {SHORT} words", task.data_dir)
+    return kept
+
+
+def _unseen(task: _Task, split: Split) -> tuple[Sentence, ...]:
+    """The sentences of ``split`` whose words are not those of any training sentence."""
+    seen = {sentence.words for sentence in _split(task, "train")}
+    if not (kept := tuple(s for s in _split(task, split) if s.words not in seen)):
+        raise InputError(f"every sentence of {split} is also in train", task.data_dir)
     return kept
 
 

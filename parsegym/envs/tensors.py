@@ -18,6 +18,7 @@ from parsegym.envs.environment import Environment, Episodes
 from parsegym.envs.features import make_features
 from parsegym.envs.limits import check_size
 from parsegym.envs.options import Options, options_of
+from parsegym.envs.payment import pay
 from parsegym.envs.sentences import choose_vocabulary, read_sentences, split_by_length
 from parsegym.envs.vocabulary import PADDING, number_words, schema_of
 from parsegym.errors import InputError
@@ -35,8 +36,12 @@ class TensorState(NamedTuple):
     """[B, N]: numbered by the vocabulary."""
     features: tuple[Tensor, ...]
     """Each [B, N, D]: any vectors and encodings."""
-    earned: Tensor
+    paid: Tensor
     """[B, N, P]: the last step's rewards, by part."""
+    earned: Tensor
+    """[B, N, P]: the same before they were shared or delayed. An agent must not read this."""
+    owed: Tensor
+    """[B, P]: what has been earned and not yet paid. An agent must not read this."""
     episodes: Episodes
     """The parses with their gold. An agent must not read this."""
     withheld: Tensor
@@ -44,9 +49,8 @@ class TensorState(NamedTuple):
 
     @property
     def rewards(self) -> Tensor:
-        """[B, N]: what each token earned in the last step."""
-        # A product is several times as fast as a sum over so short a last axis.
-        return self.earned @ self.earned.new_ones(self.earned.shape[-1])
+        """[B, N]: what each token was paid in the last step."""
+        return _sum_parts(self.paid)
 
     @property
     def terminated(self) -> Tensor:
@@ -124,10 +128,11 @@ class TensorEnv:
         if chart is None and self.has_rules:
             chart = self.constituents(batch)
         features = tuple(feature(batch) for feature in self.features.values())
-        earned = torch.zeros(len(rows), width, len(self._env.names), device=self.device)
+        paid = torch.zeros(len(rows), width, len(self._env.names), device=self.device)
+        earned, owed = torch.zeros_like(paid), torch.zeros_like(paid[:, 0])
         episodes = self._env.reset(batch, chart, layers)
-        words, withheld = self._words.take(batch.words), earned.new_zeros(len(rows))
-        return TensorState(rows, words, features, earned, episodes, withheld)
+        words, withheld = self._words.take(batch.words), paid.new_zeros(len(rows))
+        return TensorState(rows, words, features, paid, earned, owed, episodes, withheld)
 
     def restart(self, state: TensorState, which: Tensor, sentences: Tensor) -> TensorState:
         """``state``, with its S episodes ``which`` [B] started anew on the ``sentences`` [S]."""
@@ -146,11 +151,10 @@ class TensorEnv:
         played = self.space.unpack(before.state, self._checked_actions(state, actions))
         after, earned = self._env.step(before, played)
         if self._withholds_rewards:
-            withheld = state.withheld + earned.sum((1, 2))
-            return state._replace(
-                earned=torch.zeros_like(earned), episodes=after, withheld=withheld
-            )
-        return state._replace(earned=earned, episodes=after)
+            state = state._replace(withheld=state.withheld + earned.sum((1, 2)))
+            earned = torch.zeros_like(earned)
+        paid, owed = pay(self.options.payment, earned, state.owed, after.state)
+        return state._replace(paid=paid, earned=earned, owed=owed, episodes=after)
 
     @contextmanager
     def withholding_rewards(self) -> Iterator[None]:
@@ -188,7 +192,18 @@ class TensorEnv:
 
     def reward_parts(self, state: TensorState) -> dict[str, Tensor]:
         """Each [B, N]: the last step's rewards, by layer, rule or name."""
-        return self._env.by_name(state.earned)
+        return self._env.by_name(state.paid)
+
+    def true_credit(self, state: TensorState) -> Tensor:
+        """[B, N]: what each token's last action added to the step's reward. It is for analysis.
+
+        It is the team's reward less what that would have been, had the token done NOTHING.
+        """
+        if others := [name for name in self._env.names if name not in LAYERS]:
+            raise InputError(
+                f"the true credit is known for the task reward alone, and not for {others[0]!r}"
+            )
+        return _sum_parts(state.earned)
 
     def parses(self, state: TensorState) -> list[Sentence]:
         """What has been built, on sentences that keep nothing but their words and id."""
@@ -247,6 +262,12 @@ class TensorEnv:
                 f"{choices[part] - 1}, not {int(actions[episode, token, part])}"
             )
         return actions
+
+
+def _sum_parts(rewards: Tensor) -> Tensor:
+    """From [B, N, P], [B, N]."""
+    # A product is several times as fast as a sum over so short a last axis.
+    return rewards @ rewards.new_ones(rewards.shape[-1])
 
 
 def _is_whole(numbers: Tensor) -> bool:

@@ -1,6 +1,7 @@
 """The named tasks, in all three views, and what they let an agent observe."""
 
 import json
+from dataclasses import replace
 
 import gymnasium
 import numpy as np
@@ -51,9 +52,24 @@ def test_the_short_tier_has_only_short_sentences_and_misses_none(dm):
     assert (scores["sem_lf"], scores["return"]) == approx((100, 2))
 
 
+def test_unseen_only_leaves_out_the_sentences_that_training_has(tmp_path):
+    relabelled = replace(CHASE, upos=("X", "X", "X"))
+    shouted = replace(CHASE, words=("DOGS", "chase", "cats"))
+    splits = {"train": [CHASE], "dev": [relabelled, shouted], "test": [relabelled]}
+    for split, sentences in splits.items():
+        trees = [replace(sentence, edges=None) for sentence in sentences]
+        parsegym.write_corpus(trees, tmp_path / f"en_ewt-ud-{split}.conllu")
+    task = {"id": "parsegym/EWTShort-v0", "data_dir": tmp_path}
+    assert len(TensorEnv(**task, split="dev").sentences) == 2
+    env = TensorEnv(**task, split="dev", unseen_only=True)
+    assert ([s.words for s in env.sentences], env.left_out) == ([shouted.words], ())
+    with pytest.raises(InputError, match="every sentence of test is also in train"):
+        TensorEnv(**task, split="test", unseen_only=True)
+
+
 def test_every_ids_keywords_are_json():
     ids = [name for name in gymnasium.registry if name.startswith("parsegym/")]
-    assert len(ids) == 7
+    assert len(ids) == 13
     for name in ids:
         spec = gymnasium.spec(name)
         assert json.loads(spec.to_json())["kwargs"] == spec.kwargs
@@ -86,6 +102,8 @@ def test_a_task_pays_for_all_five_rules_once_the_parse_is_complete(sample_task):
         ("parsegym/EWT-v0", {"corpus": [CHASE]}, "a task has its own sentences"),
         ("parsegym/EWT-v0", {"data_dir": "no/such/folder"}, "names nothing that exists"),
         ("parsegym/EWT-v1", {}, "choose from parsegym/Parse-v0, parsegym/Redwoods-v0"),
+        (ID, {"payment": "shared"}, "payment must be one of"),
+        ("parsegym/EWT-v0", {"unseen_only": True}, "option of a task's split 'dev' or 'test'"),
         (ID, {"flat": "yes"}, "flat must be True or False"),
         (ID, {"vectors": "no.txt"}, "no.txt: is no file"),
         (ID, {"encodings": "no/such/model"}, "is not a model folder"),

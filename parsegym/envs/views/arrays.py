@@ -71,7 +71,7 @@ class ArrayEpisodes:
         """Play ``actions`` [B, N, K], and return the rewards [B, N]."""
         self._state = self.core.step(self.state, torch.from_numpy(actions))
         self._oracle_seed += 1
-        return self._state._replace(earned=self._state.earned.double()).rewards.numpy()
+        return self._state._replace(paid=self._state.paid.double()).rewards.numpy()
 
     def oracle_action(self) -> NDArray[np.int64]:
         """[B, N, K]"""
@@ -82,6 +82,10 @@ class ArrayEpisodes:
         """For ``info``: each [B, N], the last step's rewards other than the task's."""
         parts = self.core.reward_parts(self.state).items()
         return {f"reward_{name}": x.double().numpy() for name, x in parts if name not in LAYERS}
+
+    def true_credit(self, state: TensorState | None = None) -> NDArray[np.float64]:
+        """[B, N]: that of the step which led to ``state``, or by default to the present one."""
+        return self.core.true_credit(state or self.state).double().numpy()
 
     def observe(self) -> Arrays:
         """The words and the state, as ``observation_space`` has them, with a leading B."""

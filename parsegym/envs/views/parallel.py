@@ -85,8 +85,7 @@ class ParseParallelEnv(View, ParallelEnv):
             self._random, _ = seeding.np_random(seed)
         self._episodes.seed(seed)
         self._episodes.reset(self._random, for_one_episode(options))
-        length = len(self.sentences[self._episodes.rows().item()])
-        self.agents = self.possible_agents[: None if self._has_padding else length]
+        self.agents = self._starting_agents()
         return self._report()
 
     def step(
@@ -119,6 +118,11 @@ class ParseParallelEnv(View, ParallelEnv):
         actions = map(self._actions.from_integers, self._episodes.oracle_action()[0])
         return dict(zip(self.agents, actions, strict=False))
 
+    def true_credit(self) -> dict[str, float]:
+        """What each agent's last action added to the step's reward. It is for analysis."""
+        credit = self._episodes.true_credit()[0].tolist()
+        return dict(zip(self._starting_agents(), credit, strict=False))
+
     def action_from_name(self, name: spaces.Names) -> Any:
         """One agent's action, from a name such as ``TAG-DET`` or ``SYN-3-nsubj``."""
         return self._actions.from_integers(spaces.name_action(self._episodes, name))
@@ -131,6 +135,11 @@ class ParseParallelEnv(View, ParallelEnv):
         """The parse as a string in ``ansi`` mode, or as pixels in ``rgb_array`` mode."""
         frames = self._frames()
         return frames[0] if frames else None
+
+    def _starting_agents(self) -> list[str]:
+        """The agents of the present episode, even if it has ended."""
+        length = len(self.sentences[self._episodes.rows().item()])
+        return self.possible_agents[: None if self._has_padding else length]
 
     def _split(self, actions: Mapping[str, Any]) -> NDArray[np.int64]:
         """[1, N, K]: each token's integers."""

@@ -54,6 +54,10 @@ class ParseEnv(View, gymnasium.Env[Any, ArrayLike]):
         """[N K]: an action that leads towards gold, from any state."""
         return self._episodes.oracle_action().ravel()
 
+    def true_credit(self) -> NDArray[np.float64]:
+        """[N]: what each token's last action added to the step's reward. It is for analysis."""
+        return self._episodes.true_credit()[0]
+
     def action_from_names(self, names: Sequence[spaces.Names]) -> NDArray[np.int64]:
         """[N K] from a name a word, as ``["TAG-DET", "SYN-3-nsubj"]``. Later words do NOTHING."""
         return spaces.name_joint_action(self._episodes, names)

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from parsegym.data.sentence import Sentence
 from parsegym.envs.options import check_count
+from parsegym.envs.tensors import TensorState
 from parsegym.envs.views import spaces
 from parsegym.envs.views.arrays import Arrays, check_reset_options
 from parsegym.envs.views.base import View
@@ -43,6 +44,14 @@ class ParseVectorEnv(View, VectorEnv[Arrays, ArrayLike, NDArray[Any]]):
         self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
         self._time_limit = None if max_episode_steps == -1 else max_episode_steps
         super().__init__(options, self.num_envs)
+        is_cut_short = self._time_limit and self._time_limit < self._episodes.space.step_limit
+        if is_cut_short and self._episodes.core.options.payment == "sparse":
+            raise InputError(
+                "max_episode_steps would end episodes before their sparse reward is paid: "
+                f"pass step_limit={max_episode_steps} instead"
+            )
+        self._stepped: TensorState | None = None
+        """For ``true_credit``: the state after the last step, if ``SameStep`` restarted any."""
         self.single_observation_space = spaces.observation_space(self._episodes)
         self.single_action_space = spaces.joint_action_space(self._episodes)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
@@ -63,6 +72,7 @@ class ParseVectorEnv(View, VectorEnv[Arrays, ArrayLike, NDArray[Any]]):
                 f"'reset_mask' must be {self.num_envs} booleans, not all of them False"
             )
         super().reset(seed=seed)
+        self._stepped = None
         self._episodes.seed(seed)
         self._episodes.reset(self.np_random, options, which)
         return self._report(np.zeros((self.num_envs, self._episodes.width)), which)
@@ -76,6 +86,7 @@ class ParseVectorEnv(View, VectorEnv[Arrays, ArrayLike, NDArray[Any]]):
         was_over = np.logical_or(*self._endings())
         # A finished episode steps as a no-op with no reward, so it can go along with the rest.
         rewards, everyone = episodes.step(by_token), np.ones_like(was_over)
+        self._stepped = None
         if self.autoreset_mode == AutoresetMode.NEXT_STEP and was_over.any():
             episodes.reset(self.np_random, which=was_over)
             rewards[was_over] = 0
@@ -85,6 +96,8 @@ class ParseVectorEnv(View, VectorEnv[Arrays, ArrayLike, NDArray[Any]]):
             and (over := terminated | truncated).any()
         ):
             final = self._final(rewards, over)
+            # The restart overwrites the state in place.
+            self._stepped = episodes.state._replace(earned=episodes.state.earned.clone())
             episodes.reset(self.np_random, which=over)
             rewards = rewards * ~over[:, None]
         observations, info = self._report(rewards, everyone)
@@ -93,6 +106,10 @@ class ParseVectorEnv(View, VectorEnv[Arrays, ArrayLike, NDArray[Any]]):
     def oracle_action(self) -> NDArray[np.int64]:
         """[B, N K]: actions that lead towards gold, from any state."""
         return self._episodes.oracle_action().reshape(self.num_envs, -1)
+
+    def true_credit(self) -> NDArray[np.float64]:
+        """[B, N]: what each token's last action added to the step's reward. It is for analysis."""
+        return self._episodes.true_credit(self._stepped)
 
     def action_masks(self) -> NDArray[np.bool_]:
         """[B, N M]: for each token in turn, the legal values of each of its integers."""
