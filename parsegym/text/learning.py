@@ -94,8 +94,14 @@ def _glued(sentence: Sentence) -> list[bool | None]:
     return [False if has_text else None] * len(sentence)
 
 
+def _has_only_a_graph(sentence: Sentence) -> bool:
+    return sentence.edges is not None and not (sentence.heads or sentence.upos or sentence.xpos)
+
+
 def learn(sentences: Sequence[Sentence]) -> Conventions:
-    text = _Text([sentence for sentence in sentences if sentence.words])
+    # In a corpus of several sources, those that give only graphs may split words in other ways.
+    chosen = [sentence for sentence in sentences if not _has_only_a_graph(sentence)] or sentences
+    text = _Text([sentence for sentence in chosen if sentence.words])
     unspaced = {word: count for word, count in text.counts.items() if _IS_UNSPACED(word)}
     links, prefixes = _links(text)
     rules = Conventions(

@@ -16,7 +16,7 @@ __all__ = ["CorpusName", "Split", "load_corpus"]
 
 logger = logging.getLogger(__name__)
 
-CorpusName = Literal["sample", "redwoods", "redwoods-all", "dm", "ewt"]
+CorpusName = Literal["sample", "redwoods", "redwoods-all", "dm", "ewt", "english"]
 
 
 def load_corpus(

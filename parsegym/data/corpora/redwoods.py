@@ -42,6 +42,11 @@ def load_sections(
     return corpus
 
 
+def load_ud_words(sections: Sequence[Section], erg_dir: Path) -> list[Sentence]:
+    """The training sentences in which UD splits a word that SDP joins, over UD's words."""
+    return _converted(erg_dir, "train", sections, converter.VERSION, ud_words=True).sentences
+
+
 def _downloaded(sections: Sequence[Section]) -> Path:
     folder = cache_dir() / "redwoods" / f"erg-{COMMIT[:12]}"
     downloads = [
@@ -57,12 +62,13 @@ def _downloaded(sections: Sequence[Section]) -> Path:
 
 
 def _converted(
-    erg_dir: Path, split: Split, sections: Sequence[Section], version: int
+    erg_dir: Path, split: Split, sections: Sequence[Section], version: int, ud_words: bool = False
 ) -> converter.Conversion:
-    path = cache_dir() / "redwoods" / f"{split}-{_key(erg_dir, sections, version)}.jsonl"
+    name = f"{split}-ud" if ud_words else split
+    path = cache_dir() / "redwoods" / f"{name}-{_key(erg_dir, sections, version)}.jsonl"
     conversion = read_conversion(path)
     if conversion is None:
-        conversion = converter.convert_sections(erg_dir, sections, None, version)
+        conversion = converter.convert_sections(erg_dir, sections, None, version, ud_words)
         try:
             write_conversion(path, conversion)
         except OSError as error:

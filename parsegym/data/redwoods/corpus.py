@@ -24,7 +24,7 @@ from parsegym.data.redwoods.profiles import (
 )
 from parsegym.data.redwoods.semantics import VERSION, derive_edges
 from parsegym.data.redwoods.syntax import derive_syntax
-from parsegym.data.redwoods.tokens import read_words
+from parsegym.data.redwoods.tokens import has_other_words_in_ud, read_words
 from parsegym.data.sentence import Sentence
 from parsegym.errors import InputError
 
@@ -51,12 +51,14 @@ def convert_sections(
     sections: Iterable[Section],
     workers: int | None = None,
     version: int = VERSION,
+    ud_words: bool = False,
 ) -> Conversion:
     """Convert sections in the order given, on ``workers`` processes or else on all cores.
 
     ``erg_dir`` holds the grammar's ``etc`` and ``tsdb``. A section without a folder is reported
     in the result, unless there is no other; a folder that lacks a file is an error. An older
-    ``version`` gives what that one gave.
+    ``version`` gives what that one gave. With ``ud_words``, the words are split as in UD, and the
+    result has only the sentences that this changes.
     """
     if workers is not None and workers < 1:
         raise InputError(f"the number of workers must be 1 or more, not {workers}")
@@ -84,7 +86,8 @@ def convert_sections(
     workers = max(1, min(workers or cpu_count(), len(present)))
     pool = Parallel(workers, return_as="generator", batch_size=1, max_nbytes=None)
     # Workers outlive a call, so their working folder may be an old one.
-    results = pool(delayed(_convert_profile)(p.absolute(), grammar, version) for p in present)
+    convert = delayed(_convert_profile)
+    results = pool(convert(p.absolute(), grammar, version, ud_words) for p in present)
     with tqdm(results, "Converting Redwoods", len(present), unit="section", disable=None) as bar:
         for converted, reasons in bar:
             sentences += converted
@@ -92,10 +95,12 @@ def convert_sections(
     return Conversion(sentences, missing, dict(left_out))
 
 
-def convert_analysis(analysis: Analysis, grammar: Grammar, version: int = VERSION) -> Sentence:
+def convert_analysis(
+    analysis: Analysis, grammar: Grammar, version: int = VERSION, ud_words: bool = False
+) -> Sentence:
     """All four layers of one item. Raises ``AnalysisError`` if its parts do not fit together."""
     derivation = read_derivation(analysis.derivation, grammar)
-    words = read_words(analysis.tokens, derivation)
+    words = read_words(analysis.tokens, derivation, ud_words)
     syntax, graph = derive_syntax(derivation, words), read_graph(analysis.mrs)
     return Sentence(
         words=tuple(word.form for word in words),
@@ -110,7 +115,7 @@ def convert_analysis(analysis: Analysis, grammar: Grammar, version: int = VERSIO
 
 
 def _convert_profile(
-    profile: Path, grammar: Grammar, version: int
+    profile: Path, grammar: Grammar, version: int, ud_words: bool
 ) -> tuple[list[Sentence], Counter[str]]:
     reasons = dict.fromkeys(read_item_ids(profile), NO_ANALYSIS)
     # Only the WSJ's ids differ from profile to profile, and those are SDP's.
@@ -118,7 +123,8 @@ def _convert_profile(
     for analysis in read_analyses(profile):
         try:
             named = analysis._replace(id=prefix + analysis.id)
-            sentences.append(convert_analysis(named, grammar, version))
+            if not ud_words or has_other_words_in_ud(analysis.tokens):
+                sentences.append(convert_analysis(named, grammar, version, ud_words))
         except AnalysisError:
             reasons[analysis.id] = FAILED
         else:

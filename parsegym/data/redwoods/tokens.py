@@ -15,6 +15,9 @@ _NUMERAL = re.compile(r"[.,:]*\d[\d.,:]*")
 # elsewhere replaces as it does formulae.
 _ITALICS, _STAND_INS = re.compile("⌊/|/⌋"), {"⌋": "<foreign/>"}
 _JOINERS = ("-", "/")
+# What keeps its hyphen in UD's English Web Treebank.
+_PREFIXES = "anti co cross e ex mid multi neo non over post pre pro re semi sub"
+_IS_PREFIX = re.compile(f"(?:{_PREFIXES.replace(' ', '|')})-?", re.IGNORECASE).fullmatch
 _PUNCTUATION = {
     ",": ",",
     ".": ".?!",
@@ -41,6 +44,8 @@ class Token(NamedTuple):
     end: int
     form: str
     tag: str
+    is_clitic: bool = False
+    """Whether it is the "not" of "cannot"."""
 
     @property
     def is_punctuation(self) -> bool:
@@ -48,11 +53,31 @@ class Token(NamedTuple):
 
     @property
     def is_contracted_not(self) -> bool:
-        return self.form.lower() == "n’t"
+        return self.is_clitic or self.form.lower() == "n’t"
 
 
-def read_words(text: str, derivation: Node) -> list[Token]:
-    """The tokens of a ``p-input`` field, joined as in SDP, each with a Penn tag."""
+def read_words(text: str, derivation: Node, ud_words: bool = False) -> list[Token]:
+    """The tokens of a ``p-input`` field, joined as in SDP or as in UD, each with a Penn tag."""
+    entries = list(derivation.leaves())
+    return [
+        Token(
+            group[0].start,
+            group[-1].end,
+            "".join(part.form for part in group),
+            _compound_tag(group) if len(group) > 1 else _tag(group[0], entries),
+            group[0].is_clitic,
+        )
+        for group in _groups(text, ud_words)
+    ]
+
+
+def has_other_words_in_ud(text: str) -> bool:
+    """Whether UD splits any word of a ``p-input`` field that SDP joins."""
+    return len(_groups(text, ud_words=True)) > len(_groups(text, ud_words=False))
+
+
+def _groups(text: str, ud_words: bool) -> list[list[Token]]:
+    """The tokens of each word."""
     tokens = [
         Token(int(start), int(end), plain, tag)
         for start, end, form, tag in _TOKEN.findall(text)
@@ -66,16 +91,25 @@ def read_words(text: str, derivation: Node) -> list[Token]:
             groups[-1].append(token)
         else:
             groups.append([token])
-    entries = list(derivation.leaves())
-    return [
-        Token(
-            group[0].start,
-            group[-1].end,
-            "".join(part.form for part in group),
-            _compound_tag(group) if len(group) > 1 else _tag(group[0], entries),
-        )
-        for group in groups
-    ]
+    return [part for group in groups for part in _split_as_ud(group)] if ud_words else groups
+
+
+def _split_as_ud(group: list[Token]) -> list[list[Token]]:
+    """UD splits "cannot" and compounds, but not a date or a fraction, nor after a prefix."""
+    start, end, form, tag, _ = group[0]
+    if len(group) == 1 and form.lower() == "cannot":
+        return [[Token(start, end, form[:3], tag)], [Token(start, end, form[3:], "RB", True)]]
+    if len(group) == 1 or all(t.form in _JOINERS or _NUMERAL.fullmatch(t.form) for t in group):
+        return [group]
+    parts = [group[:1]]
+    for token in group[1:]:
+        so_far = "".join(each.form for each in parts[-1])
+        follows_prefix = _IS_PREFIX(so_far) and (so_far.endswith("-") or token.form == "-")
+        if follows_prefix or token.form == ".":
+            parts[-1].append(token)
+        else:
+            parts.append([token])
+    return parts
 
 
 def words_at(words: Sequence[Token], start: int, end: int) -> list[int]:
