@@ -7,6 +7,7 @@ import gymnasium
 
 from parsegym import drawing, hooks
 from parsegym.data.bridges import to_networkx, to_pandas, to_spacy
+from parsegym.data.explanations import explain
 from parsegym.data.formats import read_corpus
 from parsegym.data.sentence import Edge, Sentence
 from parsegym.errors import InputError
@@ -28,6 +29,7 @@ __all__ = [
     "Parser",
     "Sentence",
     "evaluate_agent",
+    "explain",
     "load",
     "load_policy",
     "parallel_env",
