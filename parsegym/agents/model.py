@@ -95,6 +95,12 @@ class Model:
                 # What is new is numbered last, so the old weights are the new ones' first rows.
                 weight[tuple(map(slice, old[name].shape))] = old[name]
 
+    def own_encoder(self) -> None:
+        """From now on, store the encoder's weights and tokenizer, and not its name on the Hub."""
+        if encoder := self.network.base.pretrained:
+            encoder.spec = encoder.spec.without_hub()
+            self.blueprint = replace(self.blueprint, encoder=encoder.spec)
+
     def features(self, forms: Sequence[str]) -> Tensor:
         """[1 + forms, F]: the network's input for padding and for each form, by word number."""
         features, encoder = self.blueprint.lexicon.features(forms), self.blueprint.encoder

@@ -13,7 +13,8 @@ import typeguard
 
 from parsegym.agents.budget import weight_budget
 from parsegym.agents.model import Game, Model
-from parsegym.agents.modules.pretrained import EncoderSpec
+from parsegym.agents.modules.encoder_spec import EncoderSpec
+from parsegym.agents.modules.hub import HubFiles
 from parsegym.agents.modules.sizes import AttentionSizes, Sizes
 from parsegym.agents.networks.base import Blueprint
 from parsegym.data.column_rules import ColumnRules
@@ -109,7 +110,7 @@ def describe(model: Model, config: Mapping[str, Any]) -> Description:
         "schema": shallow(blueprint.schema),
         "tokeniser": asdict(model.tokeniser),
         "lexicon": shallow(blueprint.lexicon),
-        "encoder": shallow(blueprint.encoder) if blueprint.encoder else None,
+        "encoder": asdict(blueprint.encoder) if blueprint.encoder else None,
     }
 
 
@@ -158,6 +159,9 @@ def read_blueprint(description: Description, path: Path) -> Blueprint:
     with _interpreting(path):
         attention, encoder = description["sizes"].get("attention"), description.get("encoder")
         sizes = description["sizes"] | {"attention": attention and AttentionSizes(**attention)}
+        if encoder and encoder.get("hub"):
+            _check_fields(HubFiles, encoder["hub"])
+            encoder = encoder | {"hub": HubFiles(**encoder["hub"])}
         schema = description["schema"]
         _check_fields(Schema, schema)
         _check_fields(LemmaTables, schema.get("lemma_tables", {}))
@@ -202,11 +206,15 @@ def build_model(
         raise InputError("is missing", stored)
     # With ample room for weights stored as float16, and for a further corpus's words and labels.
     room = 4 * stored.stat().st_size + 2**29
+    blueprint = blueprint or read_blueprint(description, path)
+    if blueprint.encoder and blueprint.encoder.hub:
+        # The library makes each weight more than once as it loads.
+        room += 8 * sum(blueprint.encoder.hub.files.values())
     sizes = f"its sizes, {description['sizes']}, are far too large for {stored.name}"
     calibration = description.get("calibration", {})
     with _interpreting(path), weight_budget(room, InputError(f"is damaged: {sizes}", path)):
         return Model(
-            blueprint or read_blueprint(description, path),
+            blueprint,
             game or description["game"],
             device,
             read_tokeniser(description, path),

@@ -8,7 +8,7 @@ from parsegym.agents.modules.pretrained import PretrainedEncoder
 from parsegym.data.corpus import Batch, Corpus
 from parsegym.data.lexicon import FEATURES
 
-_BATCH_TOKENS = 1000
+_BATCH_TOKENS = {"cpu": 2_500, "other": 50_000}
 
 
 class EncoderCache:
@@ -17,7 +17,8 @@ class EncoderCache:
         """Read it all now, in fixed batches, so that a resumed run gets the very same numbers."""
         self._corpus = corpus
         self._words = features.new_empty(len(corpus.words), encoder.size, dtype=torch.half)
-        for rows in tqdm(corpus.plan_batches(_BATCH_TOKENS), "encoding", delay=5, disable=None):
+        tokens = _BATCH_TOKENS.get(features.device.type, _BATCH_TOKENS["other"])
+        for rows in tqdm(corpus.plan_batches(tokens), "encoding", delay=5, disable=None):
             batch = corpus.batch(rows)
             read, real = encoder(features[batch.words, FEATURES:], dropout=False), batch.words > 0
             self._words[self._places(batch)[real]] = read[real].half()

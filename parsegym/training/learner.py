@@ -36,6 +36,8 @@ class Learner:
             pretrained.transformer.requires_grad_(not config.model.freeze_encoder)
             if config.model.cache_encoder:
                 pretrained.requires_grad_(False)
+            elif not config.model.freeze_encoder:
+                model.own_encoder()
         options = config.learning
         self.algorithm = config.algorithm(options, model, options.task(data.train, data.sources))
         self.objective, self._tokens = Objective(self.algorithm), options.batch_tokens

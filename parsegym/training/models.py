@@ -11,7 +11,7 @@ import torch
 
 from parsegym.agents.budget import weight_budget
 from parsegym.agents.model import Game, Model
-from parsegym.agents.modules.pretrained import fetch_encoder
+from parsegym.agents.modules.encoder_spec import fetch_encoder
 from parsegym.agents.networks import JOINT, NETWORKS
 from parsegym.agents.networks.base import Blueprint
 from parsegym.data.columns import LEMMAS, column_names, learn_columns

@@ -6,7 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from parsegym.agents.modules.pretrained import EncoderSpec, PretrainedEncoder
+from parsegym.agents.modules.encoder_spec import EncoderSpec
+from parsegym.agents.modules.pretrained import PretrainedEncoder
 from parsegym.agents.modules.sizes import Sizes
 from parsegym.data.lexicon import FEATURES, SPELLING, VECTOR, WORD, Lexicon
 from parsegym.data.parse import Parse

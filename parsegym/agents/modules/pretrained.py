@@ -1,105 +1,41 @@
 """A Hugging Face encoder as a source of word vectors in context."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from importlib import import_module
-from itertools import chain
+from bisect import bisect_left
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from operator import neg
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
+from parsegym.agents.modules.encoder_spec import NO_PIECE, EncoderSpec
 from parsegym.data.parse import token_mask
-from parsegym.errors import InputError
 
-_NO_PIECE = -1
-# A word's first pieces stand for all of it, so that one web address cannot swell a batch.
-_PIECES_A_WORD = 16
-_LONGEST_WINDOW = 512
-
-
-@dataclass(frozen=True)
-class EncoderSpec:
-    """All of an encoder but its weights, so that a model folder needs no download."""
-
-    config: dict[str, Any]
-    tokenizer: str
-    """The ``tokenizers`` library's JSON."""
-    prefix: Sequence[int]
-    """The special pieces before a window."""
-    suffix: Sequence[int]
-    unknown: int
-    window: int
-    """How many pieces of text it reads at once."""
-
-    def pieces(self, forms: Sequence[str]) -> Tensor:
-        """[1 + forms, P]: a row for padding, and each word's pieces, padded with -1."""
-        # The space marks the start of a word for byte-level tokenizers, and others ignore it.
-        found = self._tokenizer.encode_batch(
-            [" " + form for form in forms], add_special_tokens=False
-        )
-        # A word that is all control characters would otherwise have no piece.
-        rows = [[], *(encoding.ids[:_PIECES_A_WORD] or [self.unknown] for encoding in found)]
-        counts = torch.tensor([*map(len, rows)])
-        filled = token_mask(counts, int(counts.max()))
-        flat = torch.tensor([*chain.from_iterable(rows)], dtype=torch.long)
-        return torch.full(filled.shape, _NO_PIECE).masked_scatter(filled, flat)
-
-    @cached_property
-    def _tokenizer(self) -> Any:
-        tokenizer = _library("tokenizers").Tokenizer.from_str(self.tokenizer)
-        tokenizer.no_padding()
-        tokenizer.no_truncation()
-        return tokenizer
-
-
-def fetch_encoder(name: str, layers: int | None = None) -> tuple[EncoderSpec, dict[str, Tensor]]:
-    """The encoder of that name on the Hub, or in that folder, and its weights.
-
-    With ``layers``, all after so many are left out.
-    """
-    transformers = _library("transformers")
-    try:
-        tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-        settings = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
-        if layers:
-            settings.num_hidden_layers = min(layers, settings.num_hidden_layers)
-            if getattr(settings, "layer_types", None):
-                settings.layer_types = settings.layer_types[:layers]
-        model = transformers.AutoModel.from_pretrained(
-            name, config=settings, trust_remote_code=False, attn_implementation="eager"
-        )
-        serialised = tokenizer.backend_tokenizer.to_str()
-    except Exception as error:  # the library raises all kinds for a wrong name or folder
-        reason = (str(error).strip() or repr(error)).splitlines()[0]
-        raise InputError(f"cannot load the encoder {name!r}: {reason}") from error
-    sample = tokenizer("a", return_special_tokens_mask=True)
-    ids, special = sample["input_ids"], sample["special_tokens_mask"]
-    first, last = special.index(0), len(ids) - special[::-1].index(0)
-    limit = min(tokenizer.model_max_length, _LONGEST_WINDOW)
-    if (positions := getattr(model.config, "max_position_embeddings", 0)) > 0:
-        # RoBERTa's first two positions are reserved.
-        limit = min(limit, positions - 2)
-    config, window = _architecture(model.config.to_dict()), limit - first - len(ids[last:])
-    spec = EncoderSpec(
-        config, serialised, ids[:first], ids[last:], tokenizer.unk_token_id or 0, window
-    )
-    return spec, _encoder_of(model).state_dict()
+# The fewest pieces that keep a device busy, and the most that it reads at once.
+_GROUP_PIECES = {"cpu": (256, 2048), "other": (8192, 32_768)}
+# A window joins a group that is busy enough only if it is this long, as a share of the longest.
+_SIMILAR_LENGTH = 0.9
+# cuDNN's attention is left out: it is compiled anew for each shape, and ours all differ.
+_ATTENTION = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
 class PretrainedEncoder(nn.Module):
-    """A word is the mean of its pieces, in a learned mix of the transformer's layers."""
+    """A word is the mean of its pieces, in a learned mix of the transformer's layers.
+
+    While ``spec.hub`` says where the transformer's weights are, the state dict leaves them out.
+    """
 
     def __init__(self, spec: EncoderSpec) -> None:
         super().__init__()
-        transformers, self.spec = _library("transformers"), spec
-        config = transformers.AutoConfig.for_model(**_architecture(spec.config))
-        model = transformers.AutoModel.from_config(config, trust_remote_code=False)
-        self.transformer = _encoder_of(model).float()
+        self.spec, self.transformer = spec, spec.transformer()
+        config: Any = self.transformer.config
         self.size = config.hidden_size
         self.mix = nn.Parameter(torch.zeros(config.num_hidden_layers + 1))
+        self.register_state_dict_post_hook(_drop_hub_weights)
+        self.register_load_state_dict_pre_hook(_add_hub_weights)
 
     def favour_later_layers(self) -> None:
         """For a mix that will not be learned: the first layers say little of the context."""
@@ -107,23 +43,37 @@ class PretrainedEncoder(nn.Module):
 
     def forward(self, pieces: Tensor, dropout: bool) -> Tensor:
         """From each word's pieces [B, N, P], [B, N, size]."""
-        self.transformer.train(dropout and next(self.transformer.parameters()).requires_grad)
-        present = pieces != _NO_PIECE
-        ids, attended, places = self._windows(pieces[present], present.sum((1, 2)))
-        output = self.transformer(input_ids=ids, attention_mask=attended, output_hidden_states=True)
-        layers = torch.stack([layer[places] for layer in output.hidden_states], -1)
-        mixed = functional.layer_norm(layers @ self.mix.softmax(0), (self.size,))
+        is_trained = next(self.transformer.parameters()).requires_grad
+        self.transformer.train(dropout and is_trained)
+        present = pieces != NO_PIECE
+        ids, lengths, (windows, columns) = self._windows(pieces[present], present.sum((1, 2)))
+        lengths, order = lengths.sort(descending=True, stable=True)
+        ids, starts, parts, done = ids[order], torch.empty_like(order), [], 0
+        for rows, width in _groups(lengths.tolist(), pieces.device):
+            with _fast_kernels(pieces.device, is_trained and torch.is_grad_enabled()):
+                layers = self._layers(ids[rows, :width], lengths[rows])
+            mixed = sum(share * x for share, x in zip(self.mix.softmax(0), layers, strict=True))
+            parts.append(mixed.flatten(0, 1))
+            starts[order[rows]] = done + width * torch.arange(len(mixed), device=ids.device)
+            done += len(parts[-1])
+        mixed = functional.layer_norm(torch.cat(parts)[starts[windows] + columns], (self.size,))
         counts = present.sum(2).flatten()
-        sums = mixed.new_zeros(len(counts), self.size)
-        sums = sums.index_add(0, torch.repeat_interleave(counts), mixed)
+        owners = torch.repeat_interleave(counts, output_size=len(mixed))
+        sums = mixed.new_zeros(len(counts), self.size).index_add(0, owners, mixed)
         return (sums / counts.clamp(min=1)[:, None]).unflatten(0, pieces.shape[:2])
+
+    def _layers(self, ids: Tensor, lengths: Tensor) -> list[Tensor]:
+        """The embeddings and each layer's output, all [W, L, size], for windows [W, L]."""
+        attended = token_mask(lengths, ids.shape[1]).long()
+        output = self.transformer(input_ids=ids, attention_mask=attended, output_hidden_states=True)
+        return [layer.float() for layer in output.hidden_states]
 
     def _windows(
         self, flat: Tensor, counts: Tensor
     ) -> tuple[Tensor, Tensor, tuple[Tensor, Tensor]]:
         """Cut sentences of ``counts`` [B] pieces, all in ``flat`` [T], into overlapping windows.
 
-        Returns the input [W, L], its mask, and each piece's place in its most central window.
+        Returns the input [W, L], its lengths, and each piece's place in its most central window.
         """
         window, stride = self.spec.window, max(self.spec.window // 2, 1)
         prefix, suffix = flat.new_tensor(self.spec.prefix), flat.new_tensor(self.spec.suffix)
@@ -139,7 +89,6 @@ class PretrainedEncoder(nn.Module):
         ids = torch.cat(
             [prefix.expand(len(text), -1), text.scatter(1, ends, suffix.expand_as(ends))], 1
         )
-        attended = token_mask(sizes + len(prefix) + len(suffix), ids.shape[1]).long()
 
         owners = torch.repeat_interleave(counts)
         positions = torch.arange(len(flat), device=flat.device) - first_pieces[owners]
@@ -147,25 +96,39 @@ class PretrainedEncoder(nn.Module):
             (positions - stride // 2).clamp(min=0) // stride, numbers[owners] - 1
         )
         places = first_windows[owners] + nearest, positions - stride * nearest + len(prefix)
-        return ids, attended, places
+        return ids, sizes + len(prefix) + len(suffix), places
 
 
-def _architecture(config: dict[str, Any]) -> dict[str, Any]:
-    """Without the settings that say where it came from, or that can name code to be fetched."""
-    return {
-        key: _architecture(value) if isinstance(value, dict) else value
-        for key, value in config.items()
-        if not str(key).startswith("_") and "implementation" not in str(key)
-    }
+def _groups(lengths: list[int], device: torch.device) -> Iterator[tuple[slice, int]]:
+    """Runs of the falling ``lengths`` that need little padding, each with its longest length."""
+    fewest, most = _GROUP_PIECES.get(device.type, _GROUP_PIECES["other"])
+    start = 0
+    while start < len(lengths):
+        width = max(lengths[start], 1)
+        similar = bisect_left(lengths, -_SIMILAR_LENGTH * width, start, key=neg) - start
+        count = max(min(similar, most // width), fewest // width, 1)
+        yield slice(start, start + count), width
+        start += count
 
 
-def _encoder_of(model: Any) -> nn.Module:
-    return model.get_encoder() if model.config.is_encoder_decoder else model
+@contextmanager
+def _fast_kernels(device: torch.device, is_learning: bool) -> Iterator[None]:
+    """On a GPU, fused attention, and bfloat16 for an encoder that is only read."""
+    if device.type != "cuda":
+        yield
+        return
+    is_halved = not is_learning and torch.cuda.is_bf16_supported(including_emulation=False)
+    precision = torch.autocast("cuda", torch.bfloat16) if is_halved else nullcontext()
+    with sdpa_kernel(_ATTENTION), precision:
+        yield
 
 
-def _library(name: str) -> Any:
-    try:
-        return import_module(name)
-    except ImportError as error:
-        hint = "pip install 'parsegym[transformers]'"
-        raise InputError(f"a pretrained encoder needs the package {name}: {hint}") from error
+def _drop_hub_weights(encoder: Any, state: dict[str, Tensor], prefix: str, *_: Any) -> None:
+    if encoder.spec.hub:
+        for name in [name for name in state if name.startswith(f"{prefix}transformer.")]:
+            del state[name]
+
+
+def _add_hub_weights(encoder: Any, state: dict[str, Tensor], prefix: str, *_: Any) -> None:
+    if encoder.spec.hub:
+        state.update(encoder.transformer.state_dict(prefix=f"{prefix}transformer."))

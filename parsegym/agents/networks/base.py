@@ -11,9 +11,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from parsegym.agents.modules.columns import ColumnScorer
+from parsegym.agents.modules.encoder_spec import EncoderSpec
 from parsegym.agents.modules.layers import BaseEncoder, SentenceDropout
 from parsegym.agents.modules.lock_embedding import LockEmbedding
-from parsegym.agents.modules.pretrained import EncoderSpec
 from parsegym.agents.modules.sizes import Sizes
 from parsegym.agents.modules.spans import SpanScorer, SpanScores
 from parsegym.data.lexicon import Lexicon

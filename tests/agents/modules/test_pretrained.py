@@ -15,34 +15,14 @@ from safetensors.torch import load_file
 
 import parsegym
 from parsegym import InputError
-from parsegym.agents.modules.pretrained import PretrainedEncoder, _architecture, fetch_encoder
+from parsegym.agents.modules.encoder_spec import _architecture, fetch_encoder
+from parsegym.agents.modules.pretrained import PretrainedEncoder
 from parsegym.data.corpus import Corpus
 from parsegym.training.encoder_cache import EncoderCache
 from tests.training.test_resume import outcome, signal_at
 from tests.training.test_runs import QUICK
 
 WORDS = ["Unbelievably", "big", "dogs", "(202)555-0100", "\u200b", "bark", "at", "night", "."]
-
-
-@pytest.fixture(scope="module")
-def bert(tmp_path_factory):
-    """Its pieces are letters, and it reads 20 of them at a time."""
-    folder, letters = tmp_path_factory.mktemp("bert"), string.ascii_lowercase
-    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *letters, *(f"##{x}" for x in letters)]
-    (folder / "vocab.txt").write_text("\n".join(pieces))
-    transformers.BertTokenizerFast.from_pretrained(folder).save_pretrained(folder)
-    sizes = {
-        "hidden_size": 8,
-        "num_hidden_layers": 2,
-        "num_attention_heads": 2,
-        "intermediate_size": 8,
-    }
-    config = transformers.BertConfig(
-        vocab_size=len(pieces), max_position_embeddings=24, initializer_range=0.5, **sizes
-    )
-    torch.manual_seed(0)
-    transformers.BertModel(config).save_pretrained(folder)
-    return folder
 
 
 def build(name, window=None):
@@ -194,3 +174,17 @@ def test_no_part_of_a_stored_config_says_where_it_came_from():
     part = {"_name_or_path": "/home/jo/bert", "hidden_size": 8, "id2label": {0: "O"}}
     kept = {"hidden_size": 8, "id2label": {0: "O"}}
     assert _architecture(part | {"encoder": part}) == kept | {"encoder": kept}
+
+
+def test_windows_of_similar_length_are_read_together(bert):
+    encoder, shapes = build(bert), []
+    encoder.transformer.register_forward_hook(
+        lambda _, __, output: shapes.append(output[0].shape[:2])
+    )
+    pieces = encoder.spec.pieces(["a", "b", "extraordinarily"])
+    # Sentences of two words each, with 2 or 16 pieces.
+    rows = torch.tensor([[1, 2], [3, 1], [2, 1], [2, 3]]).repeat(32, 1)
+    together = encoder(pieces[rows], dropout=False)
+    assert shapes == [(64, 18), (64, 4)]
+    alone = torch.cat([encoder(pieces[row[None]], dropout=False) for row in rows[:4]])
+    torch.testing.assert_close(together, alone.repeat(32, 1, 1), atol=1e-4, rtol=0)
