@@ -52,7 +52,7 @@ class PretrainedEncoder(nn.Module):
         for rows, width in _groups(lengths.tolist(), pieces.device):
             with _fast_kernels(pieces.device, is_trained and torch.is_grad_enabled()):
                 layers = self._layers(ids[rows, :width], lengths[rows])
-            mixed = sum(share * x for share, x in zip(self.mix.softmax(0), layers, strict=True))
+            mixed = (self.mix.softmax(0)[:, None, None, None] * torch.stack(layers)).sum(0)
             parts.append(mixed.flatten(0, 1))
             starts[order[rows]] = done + width * torch.arange(len(mixed), device=ids.device)
             done += len(parts[-1])
