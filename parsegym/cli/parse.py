@@ -20,13 +20,14 @@ from parsegym.data.formats import stream_corpus
 from parsegym.data.formats.losses import report_losses
 from parsegym.data.formats.reading import unless_dash
 from parsegym.data.output import check_not_input, write_text
-from parsegym.data.parse import ModelLayer
+from parsegym.data.parse import MODEL_LAYERS, ModelLayer
 from parsegym.data.sentence import Sentence
 from parsegym.devices import find_device
 from parsegym.envs.game import ActionMode
 from parsegym.errors import InputError
 from parsegym.parsing.parser import Parser
 from parsegym.parsing.pruning import Precision
+from parsegym.parsing.review import for_review
 from parsegym.parsing.windows import windows
 from parsegym.storage.finding import DEFAULT_MODEL, SHIPPED, find_model
 from parsegym.storage.folder import load_model, model_files
@@ -35,6 +36,7 @@ from parsegym.writing import Format, format_corpus, format_of, write_corpus
 
 _log = logging.getLogger(__name__)
 _WITH_CONFIDENCE = ("json", "html")
+_WITH_GAPS = ("conllu", "json")
 # These write each sentence by itself, so the workers can do that too.
 _STATELESS = ("conllu", "json", "ptb")
 
@@ -62,6 +64,9 @@ class Parse:
     """Write each tag's, arc's, edge's and lemma's probability in MISC. JSON always has them."""
     keep: bool = False
     """Take the input's annotation as given, and fill in only what is _."""
+    review: Annotated[int | None, tyro.conf.arg(metavar="N")] = None
+    """Write only the N words that are most worth correcting, in their sentences. They keep their
+    tag and arc, and all other cells are gaps. Train on the corrected file with --init-from."""
     layers: tuple[ModelLayer, ...] | None = None
     """Predict only these, which is faster. Lemmas and features go with tag, frames with sem."""
     precision: Precision = "auto"
@@ -80,6 +85,8 @@ def main(args: list[str]) -> None:
     check_not_input(options.output, [options.file, *model_files(folder)])
     if options.jobs is not None and options.jobs < 1:
         raise InputError(f"--jobs must be 1 or more, not {options.jobs}")
+    if options.review is not None:
+        _check_review(options, options.review)
     # torch's CPU kernels keep a plan for each shape of batch, up to a thousand of them. Those of
     # an LSTM seldom recur, so that would only make memory grow with the input.
     os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "128")
@@ -105,6 +112,15 @@ def _with_file(options: Parse) -> tuple[Parse, Path]:
     return replace(options, file="-"), folder
 
 
+def _check_review(options: Parse, count: int) -> None:
+    if count < 1:
+        raise InputError(f"--review must be 1 or more, not {count}")
+    if (format := options.format or format_of(options.output)) not in _WITH_GAPS:
+        raise InputError(f"{format} cannot be corrected and trained on: write conllu or json")
+    if options.confidence:
+        raise InputError("--review writes gaps, which have no --confidence")
+
+
 def _parse(options: Parse, folder: Path, jobs: int) -> None:
     model = load_model(folder, find_device(options.device))
     is_typed, kind = options.file == "-" and sys.stdin.isatty(), options.input_format
@@ -117,6 +133,10 @@ def _parse(options: Parse, folder: Path, jobs: int) -> None:
     if options.confidence and format not in ("conllu", *_WITH_CONFIDENCE):
         raise InputError(f"{format} has no place for --confidence: write conllu, json or html")
     confidence = options.confidence or (format in _WITH_CONFIDENCE and bool(model.calibration))
+    if options.review:
+        if not {"tag", "syn"} & {*model.schema.layer_names} & {*(options.layers or MODEL_LAYERS)}:
+            raise InputError("--review picks tags and arcs, and this parse would have neither")
+        confidence = True
     parser = Parser(model, options.actions, layers=options.layers, precision=options.precision)
     parse = partial(parser, moves=format == "html", confidence=confidence, keep=options.keep)
     # Someone who types should not wait for a window to fill.
@@ -124,6 +144,12 @@ def _parse(options: Parse, folder: Path, jobs: int) -> None:
     if not (first := [*islice(parts, 1)]):
         _log.warning("The input holds no sentence.")
     parts, jobs = chain(first, parts), 1 if is_typed or model.device.type != "cpu" else jobs
+    if options.review:
+        parses = chain.from_iterable(in_order(parse, parts, jobs))
+        write_corpus(
+            for_review(parses, options.review, model.schema.tag_column), options.output, format
+        )
+        return
     if format not in _STATELESS:
         write_corpus(chain.from_iterable(in_order(parse, parts, jobs)), options.output, format)
         return
