@@ -99,7 +99,7 @@ def conversions(monkeypatch):
     """Stands in for the converter, and lists the sections of each call."""
     calls = []
 
-    def convert(erg_dir, sections, workers, version):
+    def convert(erg_dir, sections, workers, version, ud_words):
         calls.append(list(sections))
         return redwoods.Conversion(sample_corpus("dev")[:5], [13, 16], {"no analysis": 1234})
 
