@@ -9,8 +9,10 @@ from parsegym import drawing, hooks
 from parsegym.data.bridges import to_networkx, to_pandas, to_spacy
 from parsegym.data.explanations import explain
 from parsegym.data.formats import read_corpus
+from parsegym.data.proposition import Argument, Proposition
 from parsegym.data.sentence import Edge, Sentence
 from parsegym.errors import InputError
+from parsegym.propositions import find_propositions
 from parsegym.scoring import score
 from parsegym.writing import write_corpus
 
@@ -24,9 +26,11 @@ if TYPE_CHECKING:
     from parsegym.training.run import train
 
 __all__ = [
+    "Argument",
     "Edge",
     "InputError",
     "Parser",
+    "Proposition",
     "Sentence",
     "evaluate_agent",
     "explain",
@@ -82,6 +86,7 @@ def _load_encodings(name: Any, corpus: Any) -> Any:
 
 
 hooks.draw_html, hooks.draw_svg = drawing.draw_html, drawing.draw_svg
+hooks.find_propositions = find_propositions
 hooks.load_encodings = _load_encodings
 
 

@@ -10,6 +10,7 @@ from operator import attrgetter, itemgetter
 from typing import Literal, NamedTuple
 
 from parsegym import hooks
+from parsegym.data.proposition import Proposition
 from parsegym.errors import InputError
 
 Column = tuple[str, ...]
@@ -186,6 +187,13 @@ class Sentence:
         for word, p in (*enumerate(tags, 1), *enumerate(arcs, 1), *zip(into, edges, strict=False)):
             lowest[word] = min(lowest[word], p)
         return sorted((p, word) for word, p in lowest.items())
+
+    def propositions(self) -> list[Proposition]:
+        """Who did what to whom: each predicate with its arguments, in the order of the words.
+
+        It needs UD's tags and tree, and raises ``InputError`` without them. A graph adds to them.
+        """
+        return hooks.find_propositions(self)
 
     def multiword_tokens(self) -> Iterator[tuple[int, int, list[str]]]:
         """For each that lies within the sentence: the slice of its words, and its row's cells."""
