@@ -1,4 +1,4 @@
-"""A finished conversion on disk: a line of JSON for what was left out, then one a sentence.
+"""Sentences in the cache, such as a finished conversion: a line of JSON, then one a sentence.
 
 The sentences are records of the JSON format, read here without the checks that a user's file gets.
 """
@@ -6,9 +6,11 @@ The sentences are records of the JSON format, read here without the checks that 
 import json
 import logging
 import sys
-from functools import cache
+from collections.abc import Iterable
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from parsegym.data.collector import without_collection
 from parsegym.data.corpora.cache import keep, scratch_folder
@@ -16,34 +18,43 @@ from parsegym.data.files import read_lines
 from parsegym.data.formats.jsonl import from_record, to_record
 from parsegym.data.output import write_text
 from parsegym.data.redwoods import Conversion
-from parsegym.data.sentence import Bracket, Edge
+from parsegym.data.sentence import Sentence, shared_bracket, shared_edge
 
 logger = logging.getLogger(__name__)
+_DAMAGE = StopIteration, ValueError, TypeError, LookupError, AttributeError, RecursionError
 
 
 def write_conversion(path: Path, conversion: Conversion) -> None:
     header = [len(conversion.sentences), conversion.missing_sections, conversion.left_out]
-    records = chain([header], map(to_record, conversion.sentences))
-    lines = (json.dumps(record, separators=(",", ":")) + "\n" for record in records)
     with scratch_folder() as scratch:
-        write_text(scratch / path.name, lines)
+        write_records(scratch / path.name, header, conversion.sentences)
         keep(scratch / path.name, path)
 
 
-@without_collection()
 def read_conversion(path: Path) -> Conversion | None:
     """What was written, or None if the file is absent or damaged."""
     if not path.is_file():
         return None
-    # Equal words, edges and brackets share one object, which saves both memory and time.
-    makers = (sys.intern, cache(Edge), cache(Bracket))
-    try:
-        records = (json.loads(line) for _, line in read_lines(path))
-        size, missing_sections, left_out = next(records)
-        sentences = [from_record(record, *makers) for record in records]
-        if len(sentences) == size:
-            return Conversion(sentences, missing_sections, left_out)
-    except (StopIteration, ValueError, TypeError, AttributeError, RecursionError):
-        pass
+    if (found := read_records(path)) and len(found[0]) == 3:
+        return Conversion(found[1], *found[0][1:])
     logger.warning("%s is damaged; converting again", path)
+    return None
+
+
+def write_records(path: Path, header: list[Any], sentences: Iterable[Sentence]) -> None:
+    """The ``header`` starts with the number of sentences."""
+    records = chain([header], map(to_record, sentences))
+    write_text(path, (json.dumps(record, separators=(",", ":")) + "\n" for record in records))
+
+
+@without_collection()
+def read_records(path: Path) -> tuple[list[Any], list[Sentence]] | None:
+    """The header and the sentences, or None if the file is damaged."""
+    with suppress(*_DAMAGE):
+        records = (json.loads(line) for _, line in read_lines(path))
+        header = next(records)
+        # Equal words, edges and brackets share one object, which saves both memory and time.
+        sentences = [from_record(x, sys.intern, shared_edge, shared_bracket) for x in records]
+        if len(sentences) == header[0]:
+            return header, sentences
     return None
