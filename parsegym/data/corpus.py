@@ -201,11 +201,12 @@ class Corpus:
     def __len__(self) -> int:
         return len(self.sentences)
 
-    def fingerprint(self) -> str:
-        """A digest that changes with any word or annotation."""
-        digest = hashlib.sha256("\t".join(self.forms).encode())
-        parts = self.lengths, self.words, *self._as_read
-        for part in (*parts, *(self._spans if self.schema.span_labels else ())):
+    def fingerprint(self, annotation: bool = True) -> str:
+        """A digest that changes with any word, and with any ``annotation``."""
+        digest, parts = hashlib.sha256("\t".join(self.forms).encode()), [self.lengths, self.words]
+        if annotation:
+            parts += *self._as_read, *(self._spans if self.schema.span_labels else ())
+        for part in parts:
             digest.update(part.cpu().numpy().astype("<i8").tobytes())
         return digest.hexdigest()
 

@@ -19,17 +19,6 @@ Tables = dict[str, Any]
 _LEAST_COVERAGE = 1 / 3
 
 
-def is_too_small(schema: Schema, sentences: Sequence[Sentence]) -> bool:
-    """Whether ``sentences`` have under half the words that a model of format 3 knows.
-
-    Tables of such a corpus would overrule a network that knows more than they do.
-    """
-    if not (vocabulary := {*schema.lemma_tables.get("vocabulary", ())}):
-        return False
-    words = map(str.lower, chain.from_iterable(sentence.words for sentence in sentences))
-    return 2 * len(vocabulary.intersection(words)) < len(vocabulary)
-
-
 def learn_from_corpus(schema: Schema, sentences: Sequence[Sentence]) -> Tables:
     """The schema's tables with what ``sentences`` add. Where the two differ, the sentences win."""
     names = "words", schema.tag_column, other_tag_column(schema.tag_column), LEMMAS

@@ -12,6 +12,7 @@ import torch
 from torch import Tensor
 
 from parsegym.data.contacts import has_contact, withhold
+from parsegym.data.sentence import Sentence
 
 _AFFIXES = (
     *((f"p{size}:", slice(size)) for size in (1, 2, 3)),
@@ -23,6 +24,8 @@ _HAS_DIGIT = re.compile(r"(?!(?<=^[ps])\d:)\d").search
 _LONG_RUN = re.compile(r"(.)\1{2,}")
 # What is seen less often counts as unknown, so that the network learns to do without it.
 _MIN_WORD_COUNT, _MIN_SPELLING_COUNT = 2, 3
+# A large corpus needs one count for each so many of its words, so that the tables stay small.
+_WORDS_A_COUNT = 1_500_000
 
 WORD, VECTOR, SPELLING = range(3)
 """Columns of a word's features. The spelling takes all from there up to ``FEATURES``."""
@@ -51,10 +54,12 @@ class Lexicon:
             if not has_contact(form.lower()):
                 words[form.lower()] += count
             spellings.update(dict.fromkeys(_spell(form), count))
+        least = max(_MIN_WORD_COUNT, words.total() // _WORDS_A_COUNT)
+        least_spellings = least * _MIN_SPELLING_COUNT // _MIN_WORD_COUNT
         return Lexicon(
-            words=numbers_last(word for word, n in words.items() if n >= _MIN_WORD_COUNT),
+            words=numbers_last(word for word, n in words.items() if n >= least),
             vector_words=(),
-            spellings=numbers_last(key for key, n in spellings.items() if n >= _MIN_SPELLING_COUNT),
+            spellings=numbers_last(key for key, n in spellings.items() if n >= least_spellings),
         )
 
     def extended(self, tokens: Iterable[str]) -> "Lexicon":
@@ -79,6 +84,15 @@ class Lexicon:
     def _numbers(self) -> list[dict[str, int]]:
         inventories = self.words, self.vector_words, self.spellings
         return [{key: i for i, key in enumerate(keys, 1)} for keys in inventories]
+
+
+def is_too_small(sentences: Iterable[Sentence], vocabulary: Iterable[str]) -> bool:
+    """Whether ``sentences`` have under half the words of a trained model's ``vocabulary``.
+
+    What was counted in such a corpus would overrule a network that knows more than it does.
+    """
+    known, words = {*vocabulary}, chain.from_iterable(sentence.words for sentence in sentences)
+    return bool(known) and 2 * len(known.intersection(map(str.lower, words))) < len(known)
 
 
 def numbers_last(keys: Iterable[str]) -> list[str]:

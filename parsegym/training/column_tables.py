@@ -9,11 +9,11 @@ from parsegym.data.column_rules import learn_column_rules
 from parsegym.data.columns import LEMMAS
 from parsegym.data.lemma_learning import (
     is_reversed,
-    is_too_small,
     learn_from_corpus,
     learn_from_list,
 )
 from parsegym.data.lemma_lists import read_lemma_list
+from parsegym.data.lexicon import is_too_small
 from parsegym.data.schema import Schema
 from parsegym.data.sentence import Sentence
 from parsegym.errors import InputError
@@ -33,7 +33,8 @@ def with_column_tables(
             "this model learns no lemmas, and cannot use --lemmas: it needs tags and lemmas in its "
             "first corpus, and neither --no-columns nor --characters"
         )
-    if not is_too_small(schema, sentences):
+    # Only a model of format 3, which has no tables yet, lists its vocabulary there.
+    if not is_too_small(sentences, schema.lemma_tables.get("vocabulary", ())):
         schema = replace(schema, column_rules=learn_column_rules(schema, sentences))
         if LEMMAS in schema.columns:
             schema = replace(schema, lemma_tables=learn_from_corpus(schema, sentences))

@@ -44,7 +44,8 @@ class RunOptions:
     config: str | None = option(
         None,
         "Read options from a TOML file, or from a recipe in the package: bernard or consistency, "
-        "the setups of the two papers. A table [pretrain], [rl] or [joint] is for that phase.",
+        "the setups of the two papers, or the name of a model that comes with it. A table "
+        "[pretrain], [rl] or [joint] is for that phase.",
         metavar="NAME|FILE",
         clean=os.fspath,
     )
@@ -102,10 +103,13 @@ class Config(NamedTuple):
             (corpus.data == "sample", "it needs --data, to say which corpus it holds", "data_dir"),
             (
                 not has_files,
-                "the run reads no --train, --dev, --adapt or --lemmas files",
+                "the run reads no --train, --dev, --adapt, --text or --lemmas files",
                 "encoding",
             ),
-            (not corpus.adapt, "it needs --adapt", "input_format rehearsal"),
+            (not corpus.adapt, "it needs --adapt", "rehearsal"),
+            (not (corpus.adapt or corpus.text), "it needs --adapt or --text", "input_format"),
+            (not corpus.teacher, "it needs --teacher", "text"),
+            (corpus.adapt, "it is not for --adapt", "teacher text gold_share restyled_share"),
             (corpus.adapt, "with --adapt, --rehearsal is the weight of gold", "gold_weight"),
             (corpus.adapt, "with --adapt, there is no gold to hold the rules to", "alpha"),
             (is_frozen, "the encoder is not trained", "encoder_rate"),

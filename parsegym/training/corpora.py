@@ -1,7 +1,7 @@
 """The sentences of a run: those that it learns from, adapts to, and is scored on."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -11,20 +11,26 @@ import torch
 
 from parsegym.data import redwoods as converter
 from parsegym.data.characters import spelt_out, to_characters
+from parsegym.data.collector import without_collection
 from parsegym.data.corpora import CorpusName, Split, load_corpus, redwoods
 from parsegym.data.corpus import Corpus
 from parsegym.data.formats import read_corpus
 from parsegym.data.formats.reading import read_files
+from parsegym.data.restyling import restyled
 from parsegym.data.schema import Schema
 from parsegym.data.sentence import Sentence, layers_in, spelt
 from parsegym.errors import InputError
 from parsegym.storage.stored_config import is_withheld
 from parsegym.text import TextFormat, Tokeniser
-from parsegym.training.options import absolute, flag, option
+from parsegym.training.hardware import Hardware
+from parsegym.training.mixing import repeats, taught
+from parsegym.training.options import absolute, absolute_if_local, between, flag, option
+from parsegym.training.teacher import Teacher, Text
 
 _log = logging.getLogger(__name__)
-FILES = ("train", "dev", "adapt", "lemmas")
+FILES = ("train", "dev", "adapt", "lemmas", "text")
 _HELD_OUT, _WATCHED = 10, 200
+_GOLD_SHARE_BESIDE_TEXT = 0.2
 
 
 @dataclass(frozen=True)
@@ -65,6 +71,33 @@ class CorpusOptions:
         metavar="FILE",
         clean=absolute,
     )
+    teacher: str | None = option(
+        None,
+        "Learn from this model's parses too: of --text, and of the layers that a training sentence "
+        "lacks. That makes a fast model of an accurate one. The parses are made once, and kept.",
+        metavar="MODEL",
+        clean=absolute_if_local,
+    )
+    text: tuple[str, ...] = option(
+        (),
+        "Raw text for --teacher to parse. The gold beside it is --data or --train, or else that of "
+        "the teacher's own run. With no gold, some of the teacher's parses are the dev set.",
+        metavar="FILE",
+        clean=absolute,
+    )
+    gold_share: float | None = option(
+        None,
+        "Repeat the sentences that have gold for a layer until they have about this share of the "
+        f"training set's number of words. Without it, {_GOLD_SHARE_BESIDE_TEXT} with --text, "
+        "where all gold counts at least twice, and otherwise 0.",
+        between(0, 1),
+    )
+    restyled_share: float = option(
+        0.0,
+        "The share of training sentences to put in capitals, lower case or title case, give other "
+        "quotes, or take the final stop from, so that the model can parse headlines and chat.",
+        between(0, 1),
+    )
     lemmas: tuple[str, ...] = option(
         (),
         "Also learn lemmas from these word lists. Each line has a form, a part of speech and a "
@@ -74,9 +107,9 @@ class CorpusOptions:
     )
     input_format: TextFormat = option(
         "auto",
-        "How to read the --adapt files. corpus is CoNLL-U and the like, text is running text, "
-        "lines has one sentence a line, and tokens also has spaces between all words. auto tells "
-        "corpus from text.",
+        "How to read the files of --adapt and --text. corpus is CoNLL-U and the like, text is "
+        "running text, lines has one sentence a line, and tokens also has spaces between all "
+        "words. auto tells corpus from text.",
     )
     encoding: Mapping[str, str] | None = option(
         None, "The encoding of the corpus files that you name with it, if not UTF-8: cp1252, say."
@@ -97,6 +130,12 @@ class Corpora(NamedTuple):
     adapt: list[Sentence]
     by_word: list[Sentence] | None = None
     """``train`` as it was read, if that has been split into characters."""
+    mixed: Sequence[Sentence] = ()
+    """What is learned in place of ``train``: it and any text, completed by a teacher, restyled."""
+    repeats: Sequence[Sentence] = ()
+    """The gold of ``mixed`` that an epoch passes over again."""
+    tokeniser: Tokeniser | None = None
+    """The teacher's, if there is one."""
 
     def by_character(self) -> "Corpora":
         def split(sentence: Sentence) -> Sentence:
@@ -104,12 +143,17 @@ class Corpora(NamedTuple):
 
         train, adapt = [*map(to_characters, self.train)], [*map(split, self.adapt)]
         dev = [*map(split if adapt else to_characters, self.dev)]
-        return Corpora(train, dev, adapt, by_word=self.train)
+        mixed, again = ([*map(to_characters, own)] for own in (self.mixed, self.repeats))
+        return Corpora(train, dev, adapt, self.train, mixed, again, self.tokeniser)
+
+    def distinct(self) -> Sequence[Sentence]:
+        """What is learned. Of ``adapt``, only the words, so that none is imitated."""
+        bare = [Sentence(spelt(s).words, id=s.id, origin=s.origin) for s in self.adapt]
+        return bare or self.mixed or self.train
 
     def played(self) -> list[Sentence]:
-        """What an epoch passes over. Of ``adapt``, only the words, so that none is imitated."""
-        bare = [Sentence(spelt(s).words, id=s.id, origin=s.origin) for s in self.adapt]
-        return bare or self.train
+        """What an epoch passes over."""
+        return [*self.distinct(), *self.repeats]
 
     def encoded(
         self, schema: Schema, device: torch.device, rehearses: bool, conversion: int
@@ -117,7 +161,8 @@ class Corpora(NamedTuple):
         encode = partial(Corpus, schema=schema, device=device)
         sources = encode(self.adapt) if self.adapt else None
         rehearsed = encode(self.train) if self.adapt and self.train and rehearses else None
-        return Encoded(encode(self.played()), encode(self.dev), sources, rehearsed, conversion)
+        train, is_taught = encode(self.played()), self.tokeniser is not None
+        return Encoded(train, encode(self.dev), sources, rehearsed, conversion, is_taught)
 
 
 class Encoded(NamedTuple):
@@ -129,15 +174,37 @@ class Encoded(NamedTuple):
     """While adapting, ``train`` with the annotation that only rewards may read."""
     rehearsed: Corpus | None
     conversion: int
+    is_taught: bool = False
 
     def fingerprint(self) -> str:
+        if self.is_taught:
+            # On another machine, a teacher may round a few of its choices the other way.
+            return self.train.fingerprint(annotation=False) + self.dev.fingerprint(annotation=False)
         corpora = self.train, self.dev, self.sources, self.rehearsed
         return "".join(corpus.fingerprint() for corpus in corpora if corpus)
 
 
-def read_corpora(options: CorpusOptions, conversion: int, characters: bool) -> Corpora:
+@without_collection()
+def read_corpora(
+    options: CorpusOptions, conversion: int, characters: bool, hardware: Hardware
+) -> Corpora:
     """For a run that learns from gold. ``conversion`` is the version of Redwoods' converter."""
-    corpora = Corpora(*_splits(options, read_corpus(*options.files("dev")), conversion), [])
+    teacher = Teacher(options.teacher, hardware) if options.teacher else None
+    gold, dev = [], read_corpus(*options.files("dev"))
+    # The sample is a toy, and must not pass for the gold of a user's text.
+    if options.train or options.data != "sample" or not options.text:
+        gold, dev = _splits(options, dev, conversion)
+    once = gold
+    if teacher:
+        paths, encoding = options.files("text")
+        once, dev = taught(teacher, gold, dev, Text(paths, options.input_format, encoding))
+    share = options.gold_share
+    if share is None:
+        share = _GOLD_SHARE_BESIDE_TEXT if options.text else 0.0
+    again = repeats(once, gold, share, least=2 if share and options.text else 1)
+    every = restyled([*once, *again], options.restyled_share)
+    corpora = Corpora(gold or once, dev, [], None, every[: len(once)], every[len(once) :])
+    corpora = corpora._replace(tokeniser=teacher.tokeniser if teacher else None)
     return corpora.by_character() if characters else corpora
 
 

@@ -90,8 +90,10 @@ class ModelOptions:
         return name
 
 
-def new_schema(options: ModelOptions, phase: str, sentences: Sequence[Sentence]) -> Schema:
-    """The layers and labels that a new model learns from ``sentences``."""
+def new_schema(
+    options: ModelOptions, phase: str, sentences: Sequence[Sentence], gold: Sequence[Sentence]
+) -> Schema:
+    """The layers and labels that a new model learns from ``sentences``, which include ``gold``."""
     is_joint = phase == "joint"
     layers = [layer for layer in options.layers if not (is_joint and layer == "sem")]
     has_syntax = {"syn", "bracket"} & {*layers} & layers_in(sentences)
@@ -104,7 +106,9 @@ def new_schema(options: ModelOptions, phase: str, sentences: Sequence[Sentence])
     names = column_names(schema.tag_column, schema.layer_names) if options.columns else []
     # An edit script changes a word, and not its last character.
     names = [name for name in names if not (options.characters and name == LEMMAS)]
-    return replace(schema, columns=learn_columns(sentences, names))
+    columns = learn_columns(gold, names)
+    columns |= learn_columns(sentences, [name for name in names if name not in columns])
+    return replace(schema, columns=columns)
 
 
 def new_model(

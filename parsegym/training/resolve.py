@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from parsegym.agents.networks import JOINT, NETWORKS
 from parsegym.data import redwoods
+from parsegym.data.lexicon import is_too_small
 from parsegym.data.parse import TAG
 from parsegym.data.schema import Schema
 from parsegym.data.sentence import layers_in
@@ -31,7 +32,7 @@ from parsegym.storage.folder import (
 )
 from parsegym.storage.migration import network_class
 from parsegym.storage.run_folder import REPLACEMENT
-from parsegym.storage.stored_config import with_paths
+from parsegym.storage.stored_config import CONFIG, is_withheld, with_paths
 from parsegym.training.algorithms import ALGORITHMS
 from parsegym.training.algorithms.base import PlayOptions
 from parsegym.training.algorithms.rl_options import RewardOptions, RLOptions
@@ -45,7 +46,8 @@ from parsegym.training.models import CHANGEABLE, ModelOptions, new_schema
 from parsegym.training.options import absolute, flag, options_of
 
 _log = logging.getLogger(__name__)
-_HANDED_ON = {*options_of(ModelOptions), "data", "data_dir", "train", "dev", "encoding"}
+_GOLD = {"data", "data_dir", "train", "dev", "encoding"}
+_MIXTURE = {"teacher", "text", "input_format", "gold_share", "restyled_share"}
 # A resumed run's corpus may have moved. The loop checks that its content is the same.
 _RESUME_MAY_CHANGE = PLACE.union(*map(options_of, (Budget, Hardware, CorpusOptions))) - {"lemmas"}
 _FIXED_BY_MODEL = options_of(ModelOptions).keys() - CHANGEABLE
@@ -88,6 +90,8 @@ def resolve(choices: Choices, folder: Path) -> Resolved:
         before = with_paths(stored.description["config"], stored.path.parent)
         choices = choices.without_lost(before, _FIXED_BY_MODEL)
         lower = _handed_on(choices, run, before, stored.path.parent)
+    else:
+        lower = _teachers_gold(choices)
     lower["algorithm"] = _default_algorithm(choices, run, stored)
     # This names most mistakes before the corpus is read, which can take minutes.
     draft = _assemble(choices, lower)
@@ -163,8 +167,24 @@ def _handed_on(
         shown = " ".join(value) if isinstance(value, list) else "" if value is True else value
         was = f"with {flag(name)} {shown}".rstrip() if value else f"without {flag(name)}"
         raise InputError(f"was built {was}, which cannot change", folder)
-    handed = {name: before[name] for name in before.keys() & _HANDED_ON}
+    names = {*options_of(ModelOptions), *_GOLD}
+    # The text that a published model was taught on is not at hand.
+    is_lost = any(is_withheld(before.get(name)) for name in ("teacher", "text"))
+    if not (is_lost or before.get("adapt") or choices.values.keys() & {"data", "train", "adapt"}):
+        names |= _MIXTURE
+    handed = {name: before[name] for name in before.keys() & names}
     return handed | {"init_from": run.init_from or absolute(folder)}
+
+
+def _teachers_gold(choices: Choices) -> dict[str, Any]:
+    """The corpus of the teacher's run, if that run is the user's own and no other is named."""
+    teacher = choices.over(CorpusOptions()).teacher
+    if not teacher or choices.values.keys() & {"data", "train"}:
+        return {}
+    if not ((folder := find_model(teacher)) / CONFIG).is_file():
+        return {}
+    before = with_paths(read_description(folder)["config"], folder)
+    return {name: before[name] for name in before.keys() & _GOLD}
 
 
 def _default_algorithm(choices: Choices, run: RunOptions, stored: Stored | None) -> str:
@@ -181,7 +201,7 @@ def _default_algorithm(choices: Choices, run: RunOptions, stored: Stored | None)
 
 def _read(choices: Choices, config: Config, stored: Stored | None, conversion: int) -> Corpora:
     if not (stored and config.corpus.adapt):
-        return read_corpora(config.corpus, conversion, config.model.characters)
+        return read_corpora(config.corpus, conversion, config.model.characters, config.hardware)
     assert isinstance(config.learning, RLOptions)
     tokeniser = read_tokeniser(stored.description, stored.path)
     characters, rehearses = config.model.characters, config.learning.rehearsal > 0
@@ -190,13 +210,17 @@ def _read(choices: Choices, config: Config, stored: Stored | None, conversion: i
 
 
 def _schema(config: Config, stored: Stored | None, corpora: Corpora) -> Schema:
-    sentences = corpora.train
+    """A teacher's parses add labels, but rules and lemmas are learned from gold alone."""
+    sentences, labelled = corpora.train, corpora.mixed or corpora.train
     if not stored:
-        return with_constraints(new_schema(config.model, config.run.phase, sentences), sentences)
-    old = read_blueprint(stored.description, stored.path).schema
+        schema = new_schema(config.model, config.run.phase, labelled, sentences)
+        return with_constraints(schema, sentences)
+    old, is_rl = read_blueprint(stored.description, stored.path), config.run.phase == "rl"
     if not sentences:
-        return old
-    carried = old.carried_to(sentences, grow=config.run.phase != "rl")
+        return old.schema
+    carried = old.schema.carried_to(labelled, grow=not is_rl)
+    if carried.constraints is None and not (is_rl or is_too_small(sentences, old.lexicon.words)):
+        return with_constraints(carried, sentences)
     return with_lifted_constraints(carried, sentences)
 
 

@@ -88,7 +88,7 @@ def _train(
     model.allows_low_precision = True  # it will be saved in today's format
     # A model keeps splitting text as its first, and usually largest, corpus did.
     if group.is_main and not (is_resumed or corpora.adapt) and model.tokeniser == Tokeniser():
-        model.tokeniser = Tokeniser.of(corpora.by_word or corpora.train)
+        model.tokeniser = corpora.tokeniser or Tokeniser.of(corpora.by_word or corpora.train)
     rehearses = bool(config.flat().get("rehearsal"))
     data = corpora.encoded(model.schema, group.device, rehearses, conversion)
     loop = Loop(config, model, data, folder, group)
@@ -109,7 +109,7 @@ def starting_model(resolved: Resolved, table: VectorTable | None, device: torch.
     config, stored, corpora, schema, _ = resolved
     if stored and stored.is_resumed:
         return build_model(stored.description, stored.path, device)
-    tokens = list(chain.from_iterable(sentence.words for sentence in corpora.played()))
+    tokens = list(chain.from_iterable(sentence.words for sentence in corpora.distinct()))
     if not stored:
         game = _game(config, NETWORKS[config.model.network(config.run.phase)].kind, None)
         phase, locks = config.run.phase, config.learning.teaches_locks
