@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from parsegym.data.limits import MAX_DRAWN
-from parsegym.data.sentence import ERASED, TOP_LABEL, Sentence, TagColumn
+from parsegym.data.sentence import BLANK, ERASED, TOP_LABEL, Sentence, TagColumn
 from parsegym.errors import InputError
 
 # A layer, a word and, in the graph alone, a head: a place that holds one annotation at a time.
@@ -13,13 +13,18 @@ _Slot = tuple[str, int, int]
 _LIMITED = {"syn": "arcs", "sem": "edges", "bracket": "brackets"}
 DOUBTFUL = 0.8
 """A lower probability is drawn."""
+CORRECTED_TO = " → "
+"""Joins a wrong label to the one that gold has."""
 
 
 class Mark(NamedTuple):
     """One thing in the picture, shown from frame ``first`` to frame ``last``."""
 
     layer: str
-    """``word``, ``tag``, ``syn``, ``sem``, or ``bracket`` for the words ``word`` to ``head``."""
+    """``number``, ``word``, ``lemma``, ``tag``, ``syn``, ``sem`` or ``bracket``.
+
+    A bracket covers the words from ``word`` to ``head``.
+    """
     word: int
     head: int
     label: str
@@ -90,6 +95,18 @@ def trace(sentence: Sentence, replay: bool = True) -> History:
     return History(marks, steps, last)
 
 
+def number_marks(sentence: Sentence, last: int) -> list[Mark]:
+    """Each word's number, shown up to the frame ``last``."""
+    return [Mark("number", word, 0, str(word), 0, last) for word in range(1, len(sentence) + 1)]
+
+
+def lemma_marks(sentence: Sentence, last: int) -> list[Mark]:
+    """Each lemma that is known. No step chooses one, so they come with the ``last`` frame."""
+    sure = dict(enumerate(sentence.confidence.lemmas if sentence.confidence else (), 1))
+    lemmas = enumerate(sentence.lemmas or (), 1)
+    return [Mark("lemma", n, 0, x, last, last, "", sure.get(n)) for n, x in lemmas if x != BLANK]
+
+
 def check_size(sentence: Sentence, layers: Iterable[str]) -> None:
     """Refuse a picture that is too large to lay out. ``layers`` has the layer of each mark."""
     for layer, count in Counter(layers).items():
@@ -101,7 +118,7 @@ def check_size(sentence: Sentence, layers: Iterable[str]) -> None:
 
 
 def _copied_layers(sentence: Sentence) -> set[str]:
-    layers = {_tag_column(sentence): "tag", "tree": "syn", "graph": "sem"}
+    layers = {tag_column(sentence): "tag", "tree": "syn", "graph": "sem"}
     return {layers[name] for name in sentence.copied if name in layers}
 
 
@@ -122,7 +139,7 @@ def _place(layer: str, word: int, head: int, label: str) -> tuple[_Slot, tuple[i
 
 def _annotations(sentence: Sentence) -> Iterator[tuple[str, int, int, str]]:
     # An unfinished parse has "_" for a missing tag, and -1 for a missing head.
-    for word, tag in enumerate(sentence.tags(_tag_column(sentence)) or (), 1):
+    for word, tag in enumerate(sentence.tags(tag_column(sentence)) or (), 1):
         if tag != "_":
             yield "tag", word, 0, tag
     for word, head in enumerate(sentence.heads or (), 1):
@@ -132,7 +149,7 @@ def _annotations(sentence: Sentence) -> Iterator[tuple[str, int, int, str]]:
         yield "sem", word, head, label
 
 
-def _tag_column(sentence: Sentence) -> TagColumn:
+def tag_column(sentence: Sentence) -> TagColumn:
     """The column that the episode played, or else one that was predicted, or else UPOS."""
     played = {(move.word, move.label) for move in sentence.moves if move.layer == "tag"}
 

@@ -1,4 +1,4 @@
-"""Where everything goes: the tree above the words; the tags, graph and constituents below.
+"""Where everything goes: the tree and the numbers above the words, and all else below.
 
 Coordinates are pixels, with x from the left edge and y down from the middle of the words.
 """
@@ -17,13 +17,17 @@ Stroke = list[tuple[str, list[Point]]]
 
 PAPER = "#ffffff"
 COLOURS = {
+    "number": "#687083",
     "word": "#1b2130",
+    "lemma": "#687083",
     "tag": "#7b45b8",
     "syn": "#2160c4",
     "sem": "#0b7a66",
     "bracket": "#687083",
 }
-FONT_SIZES = {"word": 16, "tag": 11, "syn": 11, "sem": 11, "bracket": 10}
+FONT_SIZES = {"number": 9, "word": 16, "lemma": 12, "tag": 11, "syn": 11, "sem": 11, "bracket": 10}
+UNBOXED = ("number", "word", "lemma")
+"""The layers whose text has no box behind it."""
 LINE_WIDTH = 1.25
 LABEL_HEIGHT = 16
 
@@ -33,7 +37,8 @@ _PORT = 8  # between the ends of arcs on one word
 _LEVEL = 22  # between stacked arcs
 _BAR = 17  # between stacked constituents
 _CORNER = 8
-_TAG_Y = 22
+_NUMBER_Y = -17
+_LINE_YS = (22, 40)  # of the lines under the words: lemmas, if any, and then tags
 
 
 class Shape(NamedTuple):
@@ -58,6 +63,8 @@ class Figure(NamedTuple):
     top: float
     bottom: float
     right_to_left: bool
+    columns: list[tuple[float, float]]
+    """The left and right edge of each word's column. The page wraps between columns."""
 
 
 @dataclass
@@ -79,13 +86,16 @@ def lay_out(history: History, pitch: float = 0) -> Figure:
         layers[mark.layer].append(mark)
     tree, graph = _stack_arcs(layers["syn"]), _stack_arcs(layers["sem"])
     bars = _stack_bars(layers["bracket"])
-    xs, halves = _columns(layers["word"] + layers["tag"], tree + graph, bars, pitch)
+    lines = [layer for layer in ("lemma", "tag") if layers[layer]]
+    ys = {"number": _NUMBER_Y, "word": 0, **dict(zip(lines, _LINE_YS, strict=False))}
+    cells = [mark for layer in ys for mark in layers[layer]]
+    xs, halves = _columns(cells, tree + graph, bars, pitch)
 
-    above, below = -14, _TAG_Y + 12 if layers["tag"] else 14
+    above = _NUMBER_Y - 7 if layers["number"] else -14
+    below = ys[lines[-1]] + 12 if lines else 14
     top, bottom = above - _depth(tree), below + _depth(graph)
     shapes = [
-        *(_shape(mark, (xs[mark.word], 0)) for mark in layers["word"]),
-        *(_shape(mark, (xs[mark.word], _TAG_Y)) for mark in layers["tag"]),
+        *(_shape(mark, (xs[mark.word], ys[mark.layer])) for mark in cells),
         *_arcs(tree, xs, above, -1),
         *_arcs(graph, xs, below, 1),
         *(_bar(bar, xs, halves, bottom + bar.level * _BAR) for bar in bars),
@@ -93,9 +103,11 @@ def lay_out(history: History, pitch: float = 0) -> Figure:
     if bars:
         bottom += max(bar.level for bar in bars) * _BAR + LABEL_HEIGHT / 2
     width = xs[-1] + halves[-1] + _MARGIN
+    columns = [(x - half, x + half) for x, half in zip(xs[1:], halves[1:], strict=True)]
     if mirrored := is_right_to_left(mark.label for mark in layers["word"]):
         shapes = [_mirror(shape, width) for shape in shapes]
-    return Figure(shapes, width, top - _MARGIN, bottom + _MARGIN, mirrored)
+        columns = [(width - right, width - left) for left, right in columns]
+    return Figure(shapes, width, top - _MARGIN, bottom + _MARGIN, mirrored, columns)
 
 
 def _text(mark: Mark) -> str:
@@ -106,7 +118,7 @@ def _text(mark: Mark) -> str:
 
 
 def _width(mark: Mark) -> float:
-    padding = 0 if mark.layer == "word" else 8
+    padding = 0 if mark.layer in UNBOXED else 8
     return ems(_text(mark)) * FONT_SIZES[mark.layer] + padding
 
 

@@ -1,4 +1,7 @@
-"""One self-contained HTML page that draws each parse and replays its episode."""
+"""One self-contained HTML page that draws each parse and replays its episode.
+
+The pictures are complete without the scripts, which wrap, search, sort and replay them.
+"""
 
 import base64
 import hashlib
@@ -6,25 +9,40 @@ from collections.abc import Iterable, Iterator, Mapping
 from importlib.resources import files
 
 from parsegym.data.sentence import Sentence
-from parsegym.drawing.history import DOUBTFUL, History, trace
+from parsegym.drawing.hints import Hints, word_hints
+from parsegym.drawing.history import DOUBTFUL, History, lemma_marks, number_marks, trace
 from parsegym.drawing.layout import lay_out
 from parsegym.drawing.svg import escape, format_figure
 
-_LEGEND = {"syn": "syntax", "tag": "tags", "sem": "semantics", "bracket": "constituents"}
+_LAYERS = {
+    "syn": "syntax",
+    "lemma": "lemmas",
+    "tag": "tags",
+    "sem": "semantics",
+    "bracket": "constituents",
+}
+"""Those that the reader can switch off, with their names."""
+_SCRIPTS = ("wrap.js", "replay.js", "point.js", "browse.js")
 _BUTTONS = {"previous": "Previous step", "play": "Play", "next": "Next step"}
 _CHECKED_FIRST = 5
 
 
 def format_page(sentences: Iterable[Sentence]) -> Iterator[str]:
     """The page's text, a sentence at a time."""
-    numbered = enumerate(sentences, 1)
-    return format_cards(format_card(n, s, trace(s), _note(s)) for n, s in numbered)
+    return format_cards(_parse_card(n, sentence) for n, sentence in enumerate(sentences, 1))
 
 
 def format_cards(cards: Iterable[str], summary: str = "") -> Iterator[str]:
     yield _opening(summary and f'<p class="summary">{escape(summary)}</p>')
     yield from cards
     yield "</main>\n</body>\n</html>\n"
+
+
+def _parse_card(number: int, sentence: Sentence) -> str:
+    history = trace(sentence)
+    history = history._replace(marks=history.marks + lemma_marks(sentence, history.last))
+    hints = word_hints(sentence, history.marks)
+    return format_card(number, sentence, history, _note(sentence), hints=hints)
 
 
 def _note(sentence: Sentence) -> str:
@@ -39,8 +57,10 @@ def _check_first(sentence: Sentence) -> str:
 
 
 def _opening(summary: str) -> str:
-    style, script = (
-        files(__package__).joinpath(name).read_text("utf-8") for name in ("page.css", "page.js")
+    style, script = _asset("page.css"), "\n".join(map(_asset, _SCRIPTS))
+    switches = "\n".join(
+        f'<label class="pg-{layer}"><input type="checkbox" name="{layer}" checked>{name}</label>'
+        for layer, name in _LAYERS.items()
     )
     # Nothing may load, and only these two texts may run.
     policy = (
@@ -61,10 +81,26 @@ def _opening(summary: str) -> str:
 <header>
 <h1>parsegym</h1>{summary}
 <p class="keys"><kbd>←</kbd><kbd>→</kbd> step <kbd>Space</kbd> play
-<kbd>Home</kbd><kbd>End</kbd> jump <kbd>Shift</kbd><kbd>←</kbd><kbd>→</kbd> scroll</p>
+<kbd>Home</kbd><kbd>End</kbd> jump</p>
 </header>
+<form autocomplete="off">
+<input type="search" name="query" placeholder="Search words or labels" aria-label="Search">
+<select name="order" aria-label="Order">
+<option value="0">File order</option>
+<option value="1">Least sure first</option>
+<option value="-1">Surest first</option>
+</select>
+<span class="count" role="status"></span>
+<fieldset aria-label="Layers">
+{switches}
+</fieldset>
+</form>
 <main>
 """
+
+
+def _asset(name: str) -> str:
+    return files(__package__).joinpath(name).read_text("utf-8")
 
 
 def _digest(text: str) -> str:
@@ -78,23 +114,30 @@ def format_card(
     note: str,
     legend: Mapping[str, str] | None = None,
     footer: str = "",
+    hints: Hints | None = None,
 ) -> str:
     """One sentence. ``legend`` names classes, by default the layers', and ``footer`` is HTML."""
-    figure = lay_out(history)
+    numbers = number_marks(sentence, history.last)
+    figure = lay_out(history._replace(marks=history.marks + numbers))
     direction = "rtl" if figure.right_to_left else "ltr"
+    columns = " ".join(f"{left:.1f},{right:.1f}" for left, right in figure.columns)
     layers = {mark.layer for mark in history.marks}
-    legend = legend or {f"pg-{layer}": name for layer, name in _LEGEND.items() if layer in layers}
+    legend = legend or {f"pg-{layer}": name for layer, name in _LAYERS.items() if layer in layers}
     keys = "".join(f'<li class="{kind}">{name}</li>' for kind, name in legend.items())
     name = "" if sentence.id in (None, str(number)) else str(sentence.id)
+    text = " ".join(sentence.text.split() if sentence.text else sentence.words)
     comments = "\n".join(map(escape, sentence.comments))
+    lowest = sentence.least_sure()[0][0] if sentence.confidence and sentence.words else None
     parts = [
         f'<article id="s{number}" tabindex="0">',
         f'<header><a href="#s{number}">{number}</a><bdi>{escape(name)}</bdi>',
+        lowest is not None and f'<data value="{lowest:.6f}">lowest {lowest:.0%}</data>',
         note and f'<bdi class="note">{escape(note)}</bdi>',
         f"<ul>{keys}</ul></header>",
-        f'<h2 dir="{direction}">{escape(" ".join(sentence.words))}</h2>',
+        f'<h2 dir="{direction}">{escape(text)}</h2>',
         _controls(history),
-        f'<figure dir="{direction}">{format_figure(figure, history.last)}</figure>',
+        f'<figure dir="{direction}" data-columns="{columns}">',
+        f"{format_figure(figure, history.last, hints)}</figure>",
         footer,
         comments and f"<details><summary>Comments</summary><pre>{comments}</pre></details>",
         "</article>\n",

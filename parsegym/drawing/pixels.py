@@ -21,6 +21,7 @@ from parsegym.drawing.layout import (
     LABEL_HEIGHT,
     LINE_WIDTH,
     PAPER,
+    UNBOXED,
     Shape,
     lay_out,
 )
@@ -65,7 +66,7 @@ def _paint_shape(canvas: RendererAgg, shape: Shape, view: Affine2D, scale: float
         _paint(canvas, Path(points, codes), view, colour, LINE_WIDTH * scale)
     if shape.arrow:
         _paint(canvas, Path(shape.arrow), view, colour)
-    if layer != "word":
+    if layer not in UNBOXED:
         box = _ROUNDED(x - shape.width / 2, y - LABEL_HEIGHT / 2, shape.width, LABEL_HEIGHT, 1)
         _paint(canvas, box, view, tuple(0.1 * np.array(colour) + 0.9 * np.array(to_rgb(PAPER))))
     outline, ems = _outline(shape.text)

@@ -4,6 +4,7 @@ import html
 import math
 
 from parsegym.data.sentence import Sentence
+from parsegym.drawing.hints import Hints, label_hints
 from parsegym.drawing.history import trace
 from parsegym.drawing.layout import (
     COLOURS,
@@ -11,6 +12,7 @@ from parsegym.drawing.layout import (
     LABEL_HEIGHT,
     LINE_WIDTH,
     PAPER,
+    UNBOXED,
     Figure,
     Point,
     Shape,
@@ -41,8 +43,9 @@ def draw_html(sentence: Sentence) -> str:
     )
 
 
-def format_figure(figure: Figure, frame: int = 0) -> str:
+def format_figure(figure: Figure, frame: int = 0, more_hints: Hints | None = None) -> str:
     """All the shapes, of which those that end before ``frame`` are hidden."""
+    hints = label_hints(shape.mark for shape in figure.shapes) | (more_hints or {})
     width, top = math.ceil(figure.width), math.floor(figure.top)
     height = math.ceil(figure.bottom) - top
     size = f'width="{width}" height="{height}"'
@@ -53,11 +56,12 @@ def format_figure(figure: Figure, frame: int = 0) -> str:
         f'fill="currentColor" stroke-width="{LINE_WIDTH}">'
         f'<rect y="{top}" {size} rx="6" fill="{PAPER}"/>'
     )
-    return "\n".join([opening, *(_group(shape, frame) for shape in figure.shapes), "</svg>"])
+    groups = (_group(shape, frame, hints[shape.mark]) for shape in figure.shapes)
+    return "\n".join([opening, *groups, "</svg>"])
 
 
-def _group(shape: Shape, frame: int) -> str:
-    layer, word, head, _, first, last, verdict, probability = shape.mark
+def _group(shape: Shape, frame: int, hint: list[str]) -> str:
+    layer, word, head, _, first, last, verdict, _ = shape.mark
     kinds = " ".join(filter(None, [f"pg-{layer}", verdict, "doubtful" * shape.mark.is_doubtful]))
     (x, y), width = shape.centre, shape.width
     hidden = ' display="none"' * (last < frame)
@@ -65,15 +69,15 @@ def _group(shape: Shape, frame: int) -> str:
         f'<g class="{kinds}" color="{COLOURS[layer]}" data-word="{word}" data-head="{head}" '
         f'data-first="{first}" data-last="{last}"{hidden}>'
     ]
-    if probability is not None:
-        parts.append(f"<title>{probability:.1%} sure</title>")
+    if hint:
+        parts += ["<title>", "\n".join(map(escape, hint)), "</title>"]
     if shape.line:
         path = "".join(command + _points(points) for command, points in shape.line)
         style = 'stroke-dasharray="4 3"' if verdict == "missed" else 'pathLength="1"'
         parts.append(f'<path d="{path}" {style} fill="none" stroke="currentColor"/>')
     if shape.arrow:
         parts.append(f'<polygon points="{_points(shape.arrow)}"/>')
-    if layer != "word":
+    if layer not in UNBOXED:
         parts.append(
             f'<rect x="{x - width / 2:.1f}" y="{y - LABEL_HEIGHT / 2:g}" width="{width:.1f}" '
             f'height="{LABEL_HEIGHT}" rx="5" fill="{PAPER}"/>'

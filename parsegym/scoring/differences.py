@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from parsegym.data.brackets import ROOT_LABELS, plain_label
 from parsegym.data.sentence import BLANK, Sentence, cells_in
-from parsegym.drawing.history import History, Mark, check_size
+from parsegym.drawing.history import CORRECTED_TO, History, Mark, check_size
 from parsegym.drawing.page import format_card, format_cards
 from parsegym.drawing.svg import escape
 from parsegym.scoring import HEADLINES, Scoring
@@ -78,7 +78,7 @@ def _marks(pair: Pair, sides: Sequence[tuple[str, set[Item], set[Item]]]) -> Ite
             verdict = "right" if (head, word, label) in found else "missed"
             if verdict == "missed" and (rival := rivals.pop((head, word), None)):
                 merged.add((head, word, rival))
-                label, verdict = f"{rival} → {label}", "wrong"
+                label, verdict = rival + CORRECTED_TO + label, "wrong"
             yield Mark(layer, word, head, label, 0, 0, verdict)
         for head, word, label in sorted(found - wanted - merged):
             if min(head, word) >= 0:  # the others reach a word that gold does not have here

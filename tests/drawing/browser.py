@@ -71,14 +71,21 @@ class Browser:
         media = {"prefers-color-scheme": scheme, "prefers-reduced-motion": "reduce"}
         features = [{"name": name, "value": value} for name, value in media.items()]
         self.send("Emulation.setEmulatedMedia", features=features)
-        screen = {"width": size[0], "height": size[1], "deviceScaleFactor": 1, "mobile": False}
-        self.send("Emulation.setDeviceMetricsOverride", **screen)
+        self.resize(*size)
         self.events.clear()
         self.send("Page.navigate", url=path.as_uri())
         while not self.seen("Page.loadEventFired"):
             self.receive()
-        # This waits for a frame. Before the first, the pointer has nothing to hit.
-        self.send("Page.captureScreenshot", format="jpeg", quality=0)
+        self.paint()
+
+    def resize(self, width, height):
+        screen = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
+        self.send("Emulation.setDeviceMetricsOverride", **screen)
+
+    def paint(self):
+        """Waits for a frame. Before that, nothing is wrapped and the pointer has nothing to hit."""
+        corner = {"x": 0, "y": 0, "width": 1, "height": 1, "scale": 1}
+        self.send("Page.captureScreenshot", format="jpeg", quality=0, clip=corner)
 
     def run(self, code):
         answer = self.send(
@@ -105,6 +112,11 @@ class Browser:
         for kind in ("mousePressed", "mouseReleased"):
             self.send("Input.dispatchMouseEvent", type=kind, button="left", clickCount=1, **place)
 
+    def type(self, selector, text):
+        self.run(f"document.querySelector({json.dumps(selector)}).select()")
+        self.send("Input.insertText", text=text)
+        self.paint()
+
     def complaints(self):
         """Console messages, blocked content, exceptions and dialogs since the page was opened."""
         return self.seen(
@@ -116,3 +128,20 @@ class Browser:
 
     def requests(self):
         return [event["request"]["url"] for event in self.seen("Network.requestWillBeSent")]
+
+
+def each(page, selector, expression):
+    """The expression's value for each element ``e`` that takes up room on the page."""
+    found = f"[...document.querySelectorAll({json.dumps(selector)})]"
+    return page.run(f"{found}.filter(e => e.getBoundingClientRect().width).map(e => {expression})")
+
+
+def texts(page, selector):
+    return each(page, selector, "e.textContent")
+
+
+def drawn(page, selector="#s1 g"):
+    """Each mark but the words and their numbers, as its layer, head, word and text."""
+    ends = "${e.dataset.head}>${e.dataset.word}"
+    name = f"`${{e.classList[0].slice(3)}} {ends} ${{e.querySelector('text').textContent}}`"
+    return set(each(page, selector + ":not(.pg-word, .pg-number)", name))

@@ -36,8 +36,6 @@ def _was_read(sentence: Sentence) -> bool:
 _COUNTS: dict[str, Callable[[Sentence], int]] = {
     "words": len,
     "lemmas": lambda s: filled_cells(s.lemmas),
-    # A page shows one column of tags.
-    "XPOS tags": lambda s: filled_cells(s.xpos) if s.upos else 0,
     "FEATS cells": lambda s: filled_cells(s.feats),
     "tree arcs": lambda s: sum(arc != (NO_HEAD, BLANK) for arc in s.arcs()),
     "graph edges": lambda s: len(s.edges or ()),
@@ -76,7 +74,7 @@ _NOT_HELD = {
     "sdp2014": _NOT_IN_OLDER_FORMATS | _NOT_IN_SDP | {"frames"},
     "cpn": _NOT_IN_OLDER_FORMATS | _SDP_PARTS | {"words", "graph edges", "brackets"},
     "ptb": _NOT_IN_OLDER_FORMATS | _SDP_PARTS | {"tree arcs", "graph edges", "ids"},
-    "html": _JSON_ONLY | _CONLLU_ONLY | _SDP_PARTS | {"XPOS tags"},
+    "html": (_JSON_ONLY | _CONLLU_ONLY | _SDP_PARTS) - {"lemmas", "FEATS cells"},
 }
 
 

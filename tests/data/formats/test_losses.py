@@ -134,6 +134,7 @@ ROWS |= {"edges of empty nodes": 2}
 OLDER = ROWS | {"UPOS tags": 3, "ids": 1, "sentence texts": 1, "comments": 1}
 SDP = OLDER | {"tree arcs": 3, "labels of tops": 1, "brackets": 2}
 SDP_PARTS = {"lemmas": 3, "frames": 1, "predicates with no argument": 1}
+DRAWN = ("lemmas", "FEATS cells")
 
 
 @pytest.mark.parametrize(
@@ -145,7 +146,7 @@ SDP_PARTS = {"lemmas": 3, "frames": 1, "predicates with no argument": 1}
         "sdp2014": SDP | {"frames": 1},
         "cpn": OLDER | SDP_PARTS | {"words": 3, "graph edges": 3, "brackets": 2},
         "ptb": OLDER | SDP_PARTS | {"tree arcs": 3, "graph edges": 3},
-        "html": ROWS | SDP_PARTS | {"XPOS tags": 3},
+        "html": {name: count for name, count in (ROWS | SDP_PARTS).items() if name not in DRAWN},
     }.items(),
 )
 def test_each_writer_returns_what_it_leaves_out(file, tmp_path, caplog, format, losses):

@@ -1,12 +1,10 @@
-// The pictures are complete without this. It only shows and hides their groups, by frame.
-"use strict";
-document.documentElement.classList.add("scripted");
+// Replays an episode, by showing and hiding the marks of each frame.
 
 const STEP_MILLISECONDS = 1000;
-const NOUNS = { "pg-tag": "tag", "pg-syn": "arc", "pg-sem": "edge" };
+const NOUNS = { tag: "tag", syn: "arc", sem: "edge" };
 const timers = new Map();
 
-const slider = (card) => card.querySelector("input");
+const slider = (card) => card.querySelector("nav input");
 const cardOf = (event) => event.target.closest?.("article");
 
 function show(card, wanted) {
@@ -16,14 +14,14 @@ function show(card, wanted) {
   const steps = Number(card.querySelector("nav").dataset.steps);
   const added = { tag: 0, arc: 0, edge: 0 };
   let removed = 0;
-  for (const group of card.querySelectorAll("g")) {
-    const first = Number(group.dataset.first), last = Number(group.dataset.last);
-    const isNew = frame > 0 && frame === first;
+  for (const { group, layer, first, last } of pictureOf(card).marks) {
+    const isNew = frame > 0 && frame === first && layer in NOUNS;
     group.setAttribute("display", first <= frame && frame <= last ? "inline" : "none");
     group.classList.toggle("new", isNew);
-    if (isNew) added[NOUNS[group.classList[0]]] += 1;
+    if (isNew) added[NOUNS[layer]] += 1;
     if (last === frame - 1) removed += 1;
   }
+  wrap(card);
   const changes = Object.entries(added)
     .filter(([, count]) => count)
     .map(([noun, count]) => `+${count} ${noun}${count > 1 ? "s" : ""}`);
@@ -45,7 +43,8 @@ function report(card, title, detail) {
 function finish(card) {
   show(card, slider(card).max);
   card.classList.remove("stepping", "repair");
-  for (const group of card.querySelectorAll(".new")) group.classList.remove("new");
+  for (const { group } of pictureOf(card).marks) group.classList.remove("new");
+  wrap(card);
   report(card, "Finished");
 }
 
@@ -86,41 +85,22 @@ function act(card, name) {
 }
 
 addEventListener("click", (event) => {
-  if (event.target.matches("button")) act(cardOf(event), event.target.name);
+  if (event.target.matches("nav button")) act(cardOf(event), event.target.name);
 });
-addEventListener("input", (event) => act(cardOf(event), "slide"));
+addEventListener("input", (event) => {
+  if (event.target.matches("nav input")) act(cardOf(event), "slide");
+});
 addEventListener("keydown", (event) => {
   const name = KEYS[event.key];
   if (!name || event.altKey || event.ctrlKey || event.metaKey) return;
-  if (name === "play" && event.target.matches("button, summary")) return;
-  const sideways = { previous: -1, next: 1 }[name];
+  if (event.target.closest("input[type=search], select")) return;
+  if (name === "play" && event.target.matches("button, summary, [type=checkbox]")) return;
   // Before a sentence is chosen, the arrows go to the first in view and other keys to the page.
+  const isArrow = name === "previous" || name === "next";
   const inView = (card) => card.getBoundingClientRect().bottom > innerHeight / 4;
-  const card = cardOf(event) ?? (sideways && [...document.querySelectorAll("article")].find(inView));
-  if (!card) return;
-  if (sideways && (event.shiftKey || !slider(card))) {
-    card.querySelector("figure").scrollBy(160 * sideways, 0);
-  } else if (slider(card)) {
-    if (!cardOf(event)) card.focus({ preventScroll: true });
-    act(card, name);
-  } else return;
+  const card = cardOf(event) ?? (isArrow && [...document.querySelectorAll("article")].find(inView));
+  if (!card || !slider(card)) return;
+  if (!cardOf(event)) card.focus({ preventScroll: true });
+  act(card, name);
   event.preventDefault();
-});
-
-// Pointing at anything fades what has no word in common with it.
-function wordsOf(group) {
-  const word = Number(group.dataset.word), head = Number(group.dataset.head);
-  if (!group.matches(".pg-bracket")) return head ? [word, head] : [word];
-  return Array.from({ length: head - word + 1 }, (_, offset) => word + offset);
-}
-addEventListener("pointerover", (event) => {
-  for (const group of document.querySelectorAll(".aside")) group.classList.remove("aside");
-  const chosen = event.target.closest("g");
-  if (!chosen) return;
-  const words = new Set(wordsOf(chosen));
-  const test = chosen.matches(".pg-word, .pg-tag") ? "some" : "every";
-  for (const group of chosen.parentNode.querySelectorAll("g")) {
-    const kept = test === "some" && group.matches(".pg-word, .pg-tag");
-    group.classList.toggle("aside", !kept && !wordsOf(group)[test]((word) => words.has(word)));
-  }
 });
