@@ -147,7 +147,7 @@ def test_the_analyses_leave_copies_out_too(trained, tmp_path, capfd):
         run(capfd, "score", gold, copy, "--by", "label", "--against", gold, "-o", page, "--json")
     )
     assert [*found["by"]] == ["syn"] and not {"tag_acc", "sem_lf"} & {*found["against"]}
-    assert 'class="pg-syn' in page.read_text() and 'class="pg-sem' not in page.read_text()
+    assert 'g class="pg-syn' in page.read_text() and 'g class="pg-sem' not in page.read_text()
 
 
 def test_the_page_names_copies_and_does_not_show_them_as_played_or_repaired(trained, gapping):
