@@ -127,11 +127,10 @@ def format_card(
     name = "" if sentence.id in (None, str(number)) else str(sentence.id)
     text = " ".join(sentence.text.split() if sentence.text else sentence.words)
     comments = "\n".join(map(escape, sentence.comments))
-    lowest = sentence.least_sure()[0][0] if sentence.confidence and sentence.words else None
     parts = [
         f'<article id="s{number}" tabindex="0">',
         f'<header><a href="#s{number}">{number}</a><bdi>{escape(name)}</bdi>',
-        lowest is not None and f'<data value="{lowest:.6f}">lowest {lowest:.0%}</data>',
+        _lowest_confidence(sentence),
         note and f'<bdi class="note">{escape(note)}</bdi>',
         f"<ul>{keys}</ul></header>",
         f'<h2 dir="{direction}">{escape(text)}</h2>',
@@ -143,6 +142,14 @@ def format_card(
         "</article>\n",
     ]
     return "\n".join(filter(None, parts))
+
+
+def _lowest_confidence(sentence: Sentence) -> str:
+    """The figure that the page sorts by."""
+    if not (sentence.confidence and sentence.words):
+        return ""
+    lowest, _ = sentence.least_sure()[0]
+    return f'<data value="{lowest:.6f}">lowest {lowest:.0%}</data>'
 
 
 def _controls(history: History) -> str:
