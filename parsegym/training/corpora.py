@@ -190,7 +190,7 @@ def read_corpora(
 ) -> Corpora:
     """For a run that learns from gold. ``conversion`` is the version of Redwoods' converter."""
     teacher = Teacher(options.teacher, hardware) if options.teacher else None
-    gold, dev = [], read_corpus(*options.files("dev"))
+    gold, dev = list[Sentence](), read_corpus(*options.files("dev"))
     # The sample is a toy, and must not pass for the gold of a user's text.
     if options.train or options.data != "sample" or not options.text:
         gold, dev = _splits(options, dev, conversion)

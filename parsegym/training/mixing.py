@@ -67,7 +67,7 @@ def repeats(
         has = np.fromiter((_has(sentence, layer) for sentence in gold), bool)
         needed = min(round(wanted / max(lengths[has].sum(), 1)), _MOST_REPEATS)
         times = np.maximum(times, needed * has)
-    return [sentences[place] for place in np.repeat(np.arange(len(gold)), times - 1)]
+    return [sentences[place] for place in np.repeat(np.arange(len(gold)), times - 1).tolist()]
 
 
 def _fields_to_learn(parses: Sequence[Sentence], gold: Sequence[Sentence]) -> list[str]:
