@@ -11,7 +11,7 @@ from parsegym.data.brackets import plain_label
 from parsegym.data.sentence import LABEL_JOINER
 from parsegym.errors import InputError
 
-Scheme = Literal["upos", "xpos", "feature", "ud", "hpsg", "dm", "bracket"]
+Scheme = Literal["upos", "xpos", "feature", "ud", "hpsg", "dm", "bracket", "role"]
 
 _TITLES: dict[Scheme, str] = {
     "upos": "UPOS tag",
@@ -21,6 +21,7 @@ _TITLES: dict[Scheme, str] = {
     "hpsg": "HPSG relation",
     "dm": "DM edge",
     "bracket": "bracket",
+    "role": "role in a proposition",
 }
 # In enhanced UD, these relations end in the preposition or conjunction that introduces them.
 _TAKE_A_MARKER = ("acl", "advcl", "conj", "nmod", "obl")
@@ -28,7 +29,7 @@ _DM_CONJUNCTION = re.compile(r"_(\S+)_c")
 
 
 def explain(label: str, scheme: Scheme | None = None) -> str | None:
-    """One line on what a tag, feature, relation, DM label or bracket means, or None if unknown.
+    """One line on what a tag, feature, relation, DM label, bracket or role means, or else None.
 
     A label of several schemes, such as ``compound``, gets each meaning after its scheme's name,
     unless ``scheme`` picks one.

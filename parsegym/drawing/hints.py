@@ -32,7 +32,8 @@ def label_hints(marks: Iterable[Mark]) -> Hints:
             if _is_top(mark):
                 lines = [str(explain("root", "dm"))]
             else:
-                lines = [f"{x}: {line}" for x in _labels(mark) if (line := explain_in(x, schemes))]
+                meanings = {label: explain_in(label, schemes) for label in _labels(mark)}
+                lines = [with_meaning(x, line) for x, line in meanings.items() if line]
             if mark.probability is not None:
                 lines.append(f"{mark.probability:.1%} sure")
             hints[mark] = lines
@@ -48,16 +49,16 @@ def word_hints(sentence: Sentence, marks: Iterable[Mark]) -> Hints:
 
     def lines(place: int) -> Iterator[str]:
         if (tag := tags[place]) != BLANK:
-            yield _with_meaning(tag, explain_in(tag, schemes))
+            yield with_meaning(tag, explain_in(tag, schemes))
         if features[place] != BLANK:
             for feature in features[place].split(LABEL_JOINER):
-                yield _with_meaning(feature, explain(feature, "feature"))
+                yield with_meaning(feature, explain(feature, "feature"))
 
     return {mark: [*lines(mark.word - 1)] for mark in marks if mark.layer == "word"}
 
 
-def _with_meaning(label: str, meaning: str | None) -> str:
-    return f"{label}: {meaning}" if meaning else label
+def with_meaning(label: str, meaning: str | None) -> str:
+    return f"{label} – {meaning}" if meaning else label
 
 
 def _is_top(mark: Mark) -> bool:

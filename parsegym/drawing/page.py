@@ -12,9 +12,11 @@ from parsegym.data.sentence import Sentence
 from parsegym.drawing.hints import Hints, word_hints
 from parsegym.drawing.history import DOUBTFUL, History, lemma_marks, number_marks, trace
 from parsegym.drawing.layout import lay_out
+from parsegym.drawing.propositions import format_propositions
 from parsegym.drawing.svg import escape, format_figure
 
 _LAYERS = {
+    "proposition": "propositions",
     "syn": "syntax",
     "lemma": "lemmas",
     "tag": "tags",
@@ -42,7 +44,8 @@ def _parse_card(number: int, sentence: Sentence) -> str:
     history = trace(sentence)
     history = history._replace(marks=history.marks + lemma_marks(sentence, history.last))
     hints = word_hints(sentence, history.marks)
-    return format_card(number, sentence, history, _note(sentence), hints=hints)
+    lead = format_propositions(sentence)
+    return format_card(number, sentence, history, _note(sentence), hints=hints, lead=lead)
 
 
 def _note(sentence: Sentence) -> str:
@@ -115,8 +118,12 @@ def format_card(
     legend: Mapping[str, str] | None = None,
     footer: str = "",
     hints: Hints | None = None,
+    lead: str = "",
 ) -> str:
-    """One sentence. ``legend`` names classes, by default the layers', and ``footer`` is HTML."""
+    """One sentence. ``legend`` names classes, by default the layers'.
+
+    ``lead`` and ``footer`` are HTML, to go above and below the picture.
+    """
     numbers = number_marks(sentence, history.last)
     figure = lay_out(history._replace(marks=history.marks + numbers))
     direction = "rtl" if figure.right_to_left else "ltr"
@@ -134,6 +141,7 @@ def format_card(
         note and f'<bdi class="note">{escape(note)}</bdi>',
         f"<ul>{keys}</ul></header>",
         f'<h2 dir="{direction}">{escape(text)}</h2>',
+        lead,
         _controls(history),
         f'<figure dir="{direction}" data-columns="{columns}">',
         f"{format_figure(figure, history.last, hints)}</figure>",

@@ -1,9 +1,10 @@
-// Pointing at a mark explains it, and fades the marks that have no word in common with it.
+// Pointing at a mark or a proposition's phrase explains it, and fades the marks of other words.
 
 const CELLS = ".pg-number, .pg-word, .pg-lemma, .pg-tag";
 const hint = Object.assign(document.createElement("div"), { className: "hint", role: "tooltip" });
 
 function wordsOf(group) {
+  if ("words" in group.dataset) return group.dataset.words.split(" ").map(Number);
   const word = Number(group.dataset.word), head = Number(group.dataset.head);
   if (!group.matches(".pg-bracket")) return head ? [word, head] : [word];
   return Array.from({ length: head - word + 1 }, (_, offset) => word + offset);
@@ -12,7 +13,7 @@ function wordsOf(group) {
 function fadeAround(chosen) {
   const words = new Set(wordsOf(chosen)), isCell = chosen.matches(CELLS);
   const isChosen = (word) => words.has(word);
-  for (const group of chosen.closest("figure").querySelectorAll("g")) {
+  for (const group of chosen.closest("article").querySelectorAll("g")) {
     const kept = isCell
       ? group.matches(CELLS) || wordsOf(group).some(isChosen)
       : wordsOf(group).every(isChosen);
@@ -41,10 +42,10 @@ function showHint(text, anchor) {
 addEventListener("pointerover", (event) => {
   for (const group of document.querySelectorAll(".aside")) group.classList.remove("aside");
   hint.remove();
-  const chosen = event.target.closest("g");
+  const chosen = event.target.closest("g, [data-words]");
   if (!chosen) return;
   fadeAround(chosen);
   const text = [endsOf(chosen), chosen.dataset.hint].filter(Boolean).join("\n");
-  if (text) showHint(text, chosen.querySelector("text"));
+  if (text) showHint(text, chosen.querySelector("text") ?? chosen);
 });
 addEventListener("scroll", () => hint.remove());

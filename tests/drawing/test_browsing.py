@@ -31,10 +31,10 @@ def test_pointing_explains_a_label_and_gives_a_words_features(visit):
         assert each(page, ".hint", "e.getBoundingClientRect().right <= innerWidth") == [True]
         return texts(page, ".hint")[0].replace("\u2068", "").replace("\u2069", "").splitlines()
 
-    assert hint('.pg-sem[data-word="3"]') == ["2 chase → 3 cats", f"ARG2: {explain('ARG2')}"]
-    assert hint(".pg-tag") == ["NOUN: common noun: the [house]"]
-    tag = "NNS: plural noun: two [houses]"
-    assert hint(".pg-word") == [tag, "Number=Plur: plural: [houses]", "Odd=Yes"]
+    assert hint('.pg-sem[data-word="3"]') == ["2 chase → 3 cats", f"ARG2 – {explain('ARG2', 'dm')}"]
+    assert hint(".pg-tag") == ["NOUN – common noun: the [house]"]
+    tag = "NNS – plural noun: two [houses]"
+    assert hint(".pg-word") == [tag, "Number=Plur – plural: [houses]", "Odd=Yes"]
     assert hint('.pg-word[data-word="3"]') == [tag, MARKUP[0]]
     page.point("h1")
     assert texts(page, ".hint") == []
@@ -46,8 +46,8 @@ def test_a_label_is_explained_in_the_scheme_of_its_layer():
         hints = label_hints(trace(Sentence(("a", "b", "c"), edges=edges)).marks)
         return next(own for mark, own in hints.items() if mark.label == "compound")
 
-    assert lines("compound", "ARG1") == [f"compound: {explain('compound', 'dm')}"]
-    assert lines("compound", "nsubj") == [f"compound: {explain('compound', 'ud')}"]
+    assert lines("compound", "ARG1") == [f"compound – {explain('compound', 'dm')}"]
+    assert lines("compound", "nsubj") == [f"compound – {explain('compound', 'ud')}"]
     assert lines("compound", "agent") == []
 
 
@@ -55,7 +55,7 @@ def test_a_layer_that_is_switched_off_gives_up_its_room(visit):
     page = visit(FULL)
     everything = FRAMES[5] | {"lemma 0>1 dog", "lemma 0>2 chase"}
     assert drawn(page) == everything
-    assert texts(page, "label") == ["syntax", "lemmas", "tags", "semantics"]
+    assert texts(page, "label") == ["propositions", "syntax", "lemmas", "tags", "semantics"]
     left, heights = everything, each(page, "svg", "e.clientHeight")
     for layer in ("lemma", "syn", "tag", "sem"):
         page.click(f"[name={layer}]")

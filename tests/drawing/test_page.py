@@ -152,7 +152,7 @@ def test_a_system_is_drawn_against_gold_with_the_worst_first(visit, tmp_path):
     )
     assert len({colour for own in colours for colour in own}) == 3
     hints = each(page, "#s3 .pg-tag.wrong", "e.dataset.hint")
-    assert hints == [f"NOUN: {explain('NOUN')}\nVERB: {explain('VERB')}"]
+    assert hints == [f"NOUN – {explain('NOUN')}\nVERB – {explain('VERB')}"]
     assert each(page, "#s2 td", "e.textContent") == [f"1 {hostile}", "lemma", "<b>", hostile]
     assert page.run("document.querySelectorAll('img, b').length") == 0
     assert main([*command, "--worst", "1"]) == 0
