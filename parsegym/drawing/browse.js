@@ -1,13 +1,15 @@
 // The bar above the sentences: search, order, and a switch for each layer.
 
 // Case, accents and the style of an apostrophe do not matter to a search.
-const fold = (text) => text.normalize("NFKD").replace(/\p{Diacritic}(?<=\p{Mn})/gu, "").replaceAll("’", "'").toLowerCase();
+const fold = (text) =>
+  text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").replaceAll("’", "'").toLowerCase();
 
 // A term may be any part of a word or lemma, or a whole label. "obl" also finds "obl:in".
 function isFound(mark, term) {
   mark.folded ??= fold(mark.label.replace(/ \d+%$/, ""));
   if (mark.layer === "word" || mark.layer === "lemma") return mark.folded.includes(term);
-  return mark.layer !== "number" && `${mark.folded}:`.startsWith(`${term}:`);
+  const labels = mark.layer === "number" ? [] : mark.folded.split(" → "); // a system's and gold's
+  return labels.some((label) => `${label}:`.startsWith(`${term}:`));
 }
 
 // Whether the card has every term. The marks that have one are singled out.

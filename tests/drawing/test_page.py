@@ -155,5 +155,7 @@ def test_a_system_is_drawn_against_gold_with_the_worst_first(visit, tmp_path):
     assert hints == [f"NOUN – {explain('NOUN')}\nVERB – {explain('VERB')}"]
     assert each(page, "#s2 td", "e.textContent") == [f"1 {hostile}", "lemma", "<b>", hostile]
     assert page.run("document.querySelectorAll('img, b').length") == 0
+    page.type("[name=query]", "advmod")
+    assert each(page, "article", "e.id") == ["s3"]
     assert main([*command, "--worst", "1"]) == 0
     assert each(visit(written=True), "article", "e.id") == ["s3"]
