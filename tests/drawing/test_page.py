@@ -121,7 +121,7 @@ def test_doubts_are_shown(visit):
     page = visit(replace(GOLD, confidence=confidence))
     assert each(page, ".doubtful text", "e.textContent") == ["advmod 62%", "VERB 40%"]
     assert each(page, "g.pg-tag", "e.dataset.hint")[0].endswith("\n90.0% sure")
-    assert each(page, ".note", "e.textContent") == ["check first: 2 bark, 3 loudly"]
+    assert each(page, "header .note", "e.textContent") == ["check first: 2 bark, 3 loudly"]
 
 
 def test_a_system_is_drawn_against_gold_with_the_worst_first(visit, tmp_path):
