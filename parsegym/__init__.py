@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import gymnasium
 
 from parsegym import drawing, hooks
-from parsegym.data.bridges import to_networkx, to_pandas, to_spacy
+from parsegym.bridges import to_networkx, to_pandas
 from parsegym.data.explanations import explain
 from parsegym.data.formats import read_corpus
 from parsegym.data.proposition import Argument, Proposition
@@ -14,6 +14,7 @@ from parsegym.data.sentence import Edge, Sentence
 from parsegym.errors import InputError
 from parsegym.propositions import find_propositions
 from parsegym.scoring import score
+from parsegym.spacy import to_spacy
 from parsegym.writing import write_corpus
 
 if TYPE_CHECKING:

@@ -1,4 +1,4 @@
-"""Writing sentences in any format: those of ``data.formats``, or a page that ``drawing`` makes."""
+"""Writing sentences in a format of ``data.formats``, as a page, or as a table of propositions."""
 
 import os
 from collections import Counter
@@ -16,8 +16,9 @@ from parsegym.data.output import write_text
 from parsegym.data.sentence import Sentence
 from parsegym.drawing import format_page
 from parsegym.errors import InputError
+from parsegym.propositions import table
 
-Format = Literal["conllu", "sdp", "sdp2014", "cpn", "ptb", "json", "html"]
+Format = Literal["conllu", "sdp", "sdp2014", "cpn", "ptb", "json", "html", "tsv"]
 
 
 class _Writer(NamedTuple):
@@ -36,6 +37,7 @@ _WRITERS: dict[Format, _Writer] = {
     "ptb": _Writer(ptb.format_sentences, "brackets", "brackets"),
     "json": _Writer(lambda sentences, _: jsonl.format_sentences(sentences)),
     "html": _Writer(lambda sentences, _: format_page(sentences)),
+    "tsv": _Writer(table.format_sentences, "heads", "dependency tree"),
 }
 _EXTENSIONS: dict[str, Format] = {f".{name}": name for name in _WRITERS}
 _EXTENSIONS |= {".mrg": "ptb", ".jsonl": "json"}

@@ -35,7 +35,7 @@ from parsegym.text import TextFormat
 from parsegym.writing import Format, format_corpus, format_of, write_corpus
 
 _log = logging.getLogger(__name__)
-_WITH_CONFIDENCE = ("json", "html")
+_WITH_CONFIDENCE = ("json", "html", "tsv")
 _WITH_GAPS = ("conllu", "json")
 # These write each sentence by itself, so the workers can do that too.
 _STATELESS = ("conllu", "json", "ptb")
@@ -52,7 +52,8 @@ class Parse:
     output: Annotated[str | None, tyro.conf.arg(aliases=["-o"])] = None
     """The file to write, instead of standard output."""
     format: Format | None = None
-    """By default the format that the output's extension names, and else CoNLL-U."""
+    """By default the format that the output's extension names, and else CoNLL-U. tsv is a table
+    of who did what to whom, with one proposition a row."""
     input_format: TextFormat = "auto"
     """auto tells a corpus from text by its content. lines is text with one sentence a line, and
     tokens is the same with spaces between all words."""
@@ -131,7 +132,7 @@ def _parse(options: Parse, folder: Path, jobs: int) -> None:
     sentences = stream_corpus(options.file, read_text, content, options.encoding, not options.keep)
     format = options.format or format_of(options.output)
     if options.confidence and format not in ("conllu", *_WITH_CONFIDENCE):
-        raise InputError(f"{format} has no place for --confidence: write conllu, json or html")
+        raise InputError(f"{format} has no place for --confidence: write conllu, json, html or tsv")
     confidence = options.confidence or (format in _WITH_CONFIDENCE and bool(model.calibration))
     if options.review:
         if not {"tag", "syn"} & {*model.schema.layer_names} & {*(options.layers or MODEL_LAYERS)}:

@@ -71,6 +71,11 @@ class Parser:
         self._layers, self._unasked = layers, unasked_fields(self._model.schema, layers)
         self._said: set[str] = set()
 
+    @property
+    def is_calibrated(self) -> bool:
+        """Whether the model has been fitted to give confidence scores."""
+        return bool(self._model.calibration) and not self._model.characters
+
     def __call__(
         self,
         sentences: Input,

@@ -138,7 +138,7 @@ def trimmed(tree: Tree, first: int, last: int, head: int) -> tuple[int, int]:
     """Without punctuation at either end, but for a quote or a bracket whose partner is inside."""
     tags, forms = tree.tags, tree.forms
     start, end = first, last
-    while start < head and tags[start] == "PUNCT":
+    while start < head and tags[start] == "PUNCT" and not tree.is_sign(start):
         start += 1
     while end > head and tags[end] == "PUNCT":
         end -= 1

@@ -3,6 +3,7 @@
 from functools import lru_cache
 
 from parsegym.data.sentence import BLANK, Sentence
+from parsegym.data.spacing import spaces_after
 from parsegym.errors import InputError
 
 _RELATIONS = frozenset(
@@ -11,7 +12,7 @@ _RELATIONS = frozenset(
     | {"goeswith", "iobj", "list", "mark", "nmod", "nsubj", "nummod", "obj", "obl", "orphan"}
     | {"parataxis", "punct", "reparandum", "root", "vocative", "xcomp", BLANK}
 )
-_ADVICE = "parse with en, en-ud or another UD model, and keep its layers tag and syn"
+_ADVICE = "parse with en, en-ud or another UD model (en-dm is none), with the layers tag and syn"
 NOMINAL_TAGS = frozenset({"NOUN", "PROPN", "PRON", "NUM", "DET", "SYM", "X"})
 
 
@@ -29,7 +30,7 @@ class Tree:
             raise _refusal(sentence, f"has the label {label!r}, which is not one of UD's")
         if not sentence.upos:
             raise _refusal(sentence, "has no UPOS tags")
-        self.size = len(sentence)
+        self._sentence, self.size = sentence, len(sentence)
         self.forms = ("", *sentence.words)
         self.tags = ("", *sentence.upos)
         self.heads = (0, *sentence.heads)
@@ -83,6 +84,11 @@ class Tree:
             if self.relations[child] == relation:
                 return child
         return 0
+
+    def is_sign(self, word: int) -> bool:
+        """Whether the word is the minus of "-5", which is tagged as punctuation."""
+        is_before_number = self.forms[word] in "-−" and self.tags[word + 1 : word + 2] == ("NUM",)
+        return is_before_number and not spaces_after(self._sentence)[word - 1]
 
     def is_set_off(self, word: int) -> bool:
         """Whether a comma, a dash or a bracket opens the word's phrase."""

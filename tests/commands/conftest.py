@@ -44,6 +44,7 @@ def toy_folder(tmp_path_factory):
     for name, text in (
         ("erg/tsdb/gold/wsj00/item.gz", "".join(items)),
         ("glove/glove.6B.100d.subset.txt.gz", "the 0.1 0.2\ndoctor 0.3 -0.1\n"),
+        ("carb/dev.tsv.gz", "Dogs bark .\tbark\tDogs\nCats eat fish .\teat\tCats\tfish\n"),
         ("wordnet-lemmas.tsv.gz", "doctors\tNOUN\tdoctor\n"),
     ):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)

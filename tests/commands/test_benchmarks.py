@@ -26,6 +26,7 @@ TOY_ARGUMENTS = {
     "experiments.py": "default --seeds 1",
     "kills.py": "--kills 1 --epochs 1",
     "parsing.py": "{model} --rounds 1 --sentences 5",
+    "propositions.py": "en-ud --rounds 1",
     "scaling.py": "{model}",
     "shipped.py": "en-dm --test",
 }
@@ -139,6 +140,16 @@ def test_the_judges_count_right_and_wrong_annotations():
     assert feedback.right_less_wrong(gold, gold) == everything
     assert feedback.right_less_wrong(wrong, gold) == everything - 2
     assert feedback.flawless_words(wrong, parsegym.Sentence(gold.words)) == len(gold) - 1
+
+
+def test_carb_pairs_tuples_off_for_precision_but_not_for_recall():
+    scores = import_module("propositions").carb_scores
+    gold = [["bought", "Ann", "figs"], ["bought", "Ann", "ripe pears", "in May"]]
+    # The first has 3 of its 6 words in one gold tuple, and 4 in the other, which has 6 words too.
+    own = [["bought", "Ann", "figs and ripe pears"], ["sold", "Ann", "figs"]]
+    assert scores([gold], [own])[:2] == pytest.approx((100 * 4 / 6 / 2, 100 * (1 + 4 / 6) / 2))
+    assert scores([[["said", "Ann", "we won"]]], [[["said", "we won", "Ann"]]]) == (100, 100, 100)
+    assert scores([gold], [[["bought", "Ann"]]]) == scores([gold], [[]]) == (0, 0, 0)
 
 
 def test_a_packed_model_is_of_todays_format_in_half_precision_with_no_path(trained, tmp_path):

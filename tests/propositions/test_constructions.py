@@ -302,6 +302,12 @@ def test_confidence_is_the_product_of_the_arcs_and_edges_that_a_proposition_rest
     assert [x.confidence for x in found] == pytest.approx([0.9 * 0.8, 0.8 * 0.7 * 0.5])
 
 
+def test_a_minus_sign_stays_with_its_number():
+    sentence = gold("It/2/nsubj hit/0/root -/4/punct 5/2/obj/NUM")
+    assert rows(sentence) == ["It | hit | 5"]
+    assert rows(replace(sentence, misc=("_", "_", "SpaceAfter=No", "_"))) == ["It | hit | -5"]
+
+
 def test_a_long_list_of_conjuncts_is_not_multiplied_out():
     names = " ".join(f"and/{n + 1}/cc N{n}/1/conj" for n in range(2, 400, 2))
     [found] = gold(f"Ann/400/nsubj {names} left/0/root").propositions()

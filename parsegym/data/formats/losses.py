@@ -69,6 +69,7 @@ _NOT_IN_SDP = {"tree arcs", "labels of tops", "edges with no label", "brackets"}
 # The writers count the rest: SDP's ids in ``sdp.py``, and tags and copied columns in ``marks.py``.
 _NOT_HELD = {
     "json": set[str](),
+    "tsv": set[str](),  # It is no copy of the parse. Its writer counts the sentences with no row.
     "conllu": _JSON_ONLY | {"ids that differ from their comment"},
     "sdp": _NOT_IN_OLDER_FORMATS | _NOT_IN_SDP,
     "sdp2014": _NOT_IN_OLDER_FORMATS | _NOT_IN_SDP | {"frames"},

@@ -41,7 +41,8 @@ def test_a_spacy_doc():
     assert [t._.parents for t in doc] == [[(3, "ARG1")], [], [], [(2, "neg")], [], [(5, "root")]]
     assert [s.text for s in parsegym.to_spacy(BARE).sents] == [s.text for s in BARE]
     mixed = [PARSES[1], BARE[0], Sentence(("a", "b", "c"), heads=(2, -1, -1), feats=("sg|m",) * 3)]
-    assert [*map(len, parsegym.to_spacy(mixed).sents)] == [1, 5, 3]
+    texts = [sentence.text for sentence in parsegym.to_spacy(mixed).sents]
+    assert texts == ["Go\n", "Dogs don't bark.", "a b c"]
     assert len(parsegym.to_spacy([])) == 0
     with pytest.raises(InputError, match="several documents"):
         parsegym.to_spacy([replace(s, document=n) for n, s in enumerate(PARSES)])
