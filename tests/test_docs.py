@@ -1,6 +1,7 @@
 """The pages that name code, against that code."""
 
 import re
+from difflib import SequenceMatcher
 from functools import reduce
 from importlib import import_module
 from pathlib import Path
@@ -70,3 +71,16 @@ def test_each_link_leads_somewhere(page):
         if anchor:
             titles = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", t).lower().replace(" ", "-") for t in titles]
+
+
+@pytest.mark.parametrize("page", ["propositions.md", "spacy.md"])
+def test_the_guides_to_propositions_print_what_they_show(page, monkeypatch, capsys):
+    monkeypatch.chdir(DOCS.parent)
+    text, made = (DOCS / page).read_text("utf-8"), {}
+    examples = re.findall(r"```python\n([^`]*)```\n\n```text\n([^`]*)```", text)
+    assert examples
+    for code, shown in examples:
+        exec(code, made)
+        # Another processor, or a retrained model, may attach a phrase elsewhere.
+        printed = capsys.readouterr().out
+        assert SequenceMatcher(None, printed.split(), shown.split()).ratio() > 0.8

@@ -27,7 +27,8 @@ class Wording:
         """One, or one for each combination of its arguments' conjuncts."""
         tree, has_subject = self._tree, clause.subject is not None
         slots, wholes = argument_phrases(tree, clause, self._clauses)
-        confidence = tree.probabilities[clause.predicate] * prod(x.probability for x in slots)
+        numbered = (slot.probability for slot in slots if slot.role != MODIFIER)
+        confidence = tree.probabilities[clause.predicate] * prod(numbered)
         context, found = self._context(clause.embedded_in), []
         for phrases in product(*combinations(tree, clause, slots, wholes, self._clauses)):
             # A preposition that comes next joins the relation: "lives in", "was hired by".

@@ -14,7 +14,6 @@ from spacy.tokens import Doc, Span
 from spacy.util import filter_spans, minibatch
 from spacy.vocab import Vocab
 
-import parsegym
 from parsegym.spacy.doc import make_doc
 from parsegym.spacy.extensions import register_extensions
 from parsegym.spacy.noun_chunks import noun_chunks
@@ -37,8 +36,10 @@ class Component:
     """Parses ``doc.text``, and returns a new ``Doc`` with the model's own tokens."""
 
     def __init__(self, vocab: Vocab, model: str | None, device: str) -> None:
+        from parsegym.parsing.loading import load
+
         self._arguments, self._process = (vocab, model, device), os.getpid()
-        self._parser = parsegym.load(*([] if model is None else [model]), device=device)
+        self._parser = load(device=device) if model is None else load(model, device)
         self._vocab = vocab
         # A Doc that comes from a DocBin or from another process finds both of these in place.
         vocab.get_noun_chunks = noun_chunks
@@ -83,5 +84,5 @@ def _with_annotation_of(old: Doc, new: Doc) -> Doc:
         new.spans[name] = moved(group)
         new.spans[name].attrs.update(group.attrs)
     new.cats, new.user_data = old.cats, old.user_data | new.user_data
-    new._context = old._context  # type: ignore[attr-defined]  # that of nlp.pipe(as_tuples=True)
+    new._context = old._context  # that of nlp.pipe(as_tuples=True)
     return new

@@ -61,7 +61,7 @@ def make_doc(vocab: Vocab, text: str, sentences: Sequence[Sentence]) -> Doc:
     else:
         starts = {0, *(tokens[0] for tokens in of_words[1:])}
         annotation["sent_starts"] = [place in starts for place in range(len(rows))]
-    doc = Doc(vocab, words, spaces, **annotation)  # type: ignore[arg-type]
+    doc = Doc(vocab, words, spaces, **annotation)
     doc.noun_chunks_iterator = noun_chunks
     for sentence, tokens in zip(sentences, of_words, strict=True):
         store_sentence(doc, sentence, tokens)

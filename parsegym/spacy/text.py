@@ -30,7 +30,7 @@ def check_text(text: str, sentences: Sequence[Sentence]) -> None:
 
 def rebuilt_text(sentences: Sequence[Sentence]) -> tuple[str, list[Sentence]]:
     """The sentences' text, with the white space that MISC records, and them with offsets in it."""
-    pieces, placed, length = [], list[Sentence](), 0
+    pieces, placed, length = list[str](), list[Sentence](), 0
     for previous, sentence in zip((None, *sentences), sentences, strict=False):
         gap, (own, offsets) = _gap(previous, sentence), laid_out(sentence)
         shift = length + len(gap) - offsets[0][0]

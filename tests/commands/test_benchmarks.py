@@ -26,7 +26,7 @@ TOY_ARGUMENTS = {
     "experiments.py": "default --seeds 1",
     "kills.py": "--kills 1 --epochs 1",
     "parsing.py": "{model} --rounds 1 --sentences 5",
-    "propositions.py": "en-ud --rounds 1",
+    "propositions.py": "{shipped}/en-ud --rounds 1",
     "scaling.py": "{model}",
     "shipped.py": "en-dm --test",
 }
