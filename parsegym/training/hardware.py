@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import ClassVar, Literal
 
 import torch
+from torch.utils import deterministic
 
 from parsegym.agents.model import Model
 from parsegym.agents.modules.bfloat16 import cpu_has
@@ -44,13 +45,17 @@ class Hardware:
     def torch_settings(self, device: torch.device, seed: int, is_exact: bool) -> Iterator[None]:
         """Seed and configure torch for a run, and give the caller's settings back afterwards."""
         threads, was_exact = torch.get_num_threads(), torch.are_deterministic_algorithms_enabled()
+        did_fill = deterministic.fill_uninitialized_memory  # type: ignore[attr-defined]
         os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
         try:
             torch.set_num_threads(self.threads or threads)
             torch.use_deterministic_algorithms(is_exact or was_exact)
+            # Exact mode would also fill each new tensor with NaN, though we write before we read.
+            deterministic.fill_uninitialized_memory = False  # type: ignore[attr-defined]
             with torch.random.fork_rng([device] if device.type == "cuda" else []):
                 torch.manual_seed(seed)
                 yield
         finally:
             torch.set_num_threads(threads)
             torch.use_deterministic_algorithms(was_exact)
+            deterministic.fill_uninitialized_memory = did_fill  # type: ignore[attr-defined]

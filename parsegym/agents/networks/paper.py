@@ -12,7 +12,8 @@ from parsegym.data.parse import head_grid
 from parsegym.decoding.scores import PairScores, Scores
 from parsegym.envs.game import State
 
-_CHUNK = 2**22
+# So many numbers at a time suit a CPU's cache. A GPU is faster with few, large calls.
+_CHUNK = {"cpu": 2**19, "other": 2**26}
 
 
 class PaperNetwork(PolicyNetwork):
@@ -114,8 +115,8 @@ class _PairMLP(nn.Module):
             return logits(first_layer, delta[rows, tokens, targets], targets)
 
         # An episode's [B, N, N + 1, labels] tensors take gigabytes, so they are not kept, and
-        # those of a very long sentence are made for a few of its words at a time.
-        words = max(1, _CHUNK // heads.numel())
+        # are made for a few words at a time.
+        words = max(1, _CHUNK.get(v.device.type, _CHUNK["other"]) // heads.numel())
         chunks = zip(dependents.split(words, 1), delta.split(words, 1), strict=True)
         parts = [checkpoint(head_logits, *chunk, use_reentrant=False) for chunk in chunks]
         return PairScores(torch.cat(parts, 1), labels)

@@ -69,7 +69,7 @@ def test_paper_network_scores_alike_a_word_at_a_time(monkeypatch):
     model, corpus = tiny([CHASE, SLEEP], "paper")
     found = []
     for chunk in (10**6, 1):
-        monkeypatch.setattr(paper, "_CHUNK", chunk)
+        monkeypatch.setitem(paper._CHUNK, "cpu", chunk)
         heads = scores_at(model, corpus, [0, 1]).sem.heads
         found.append([heads, *torch.autograd.grad(heads.sum(), model.network.sem.parameters())])
     torch.testing.assert_close(*found)
