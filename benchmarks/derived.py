@@ -25,11 +25,11 @@ def ten_copies(folder: Path) -> None:
     write_corpus(train[:10], folder / "dev.conllu")
 
 
-def an_eighth(folder: Path) -> None:
-    """An eighth of Redwoods, and the same in halves: one without graphs, and one without trees."""
+def half(folder: Path) -> None:
+    """Half of Redwoods, and the same in two parts: one without graphs, and one without trees."""
     splits = load_corpus("redwoods", ["train", "dev"], data_folder() / "erg")
     train, dev = ([replace(s, brackets=None) for s in splits[x]] for x in ("train", "dev"))
-    train = train[::8]
+    train = train[::2]
     write_corpus(train, folder / "train.conllu")
     write_corpus((replace(s, edges=None) for s in train[::2]), folder / "trees.conllu")
     graphs = (replace(s, heads=None, deprels=None) for s in train[1::2])

@@ -4,16 +4,13 @@ Budgets are in epochs, so that a seed repeats a run, except where equal time is 
 """
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Literal
 
 import derived
 import feedback
 import tyro
-from harness import GLOVE, data_folder, spread
-from runner import Arm, Results, Runner, Table, formatted
-
-import parsegym
+from harness import GLOVE
+from runner import Arm, Runner, Table, formatted
 
 VECTORS = f"--vectors {{data}}/{GLOVE}"
 REDWOODS = "--data redwoods --data-dir {data}/erg"
@@ -127,66 +124,58 @@ def encoder() -> Table:
 
 
 def bernard() -> Table:
-    """His planned experiments, with his RL. The epochs give each stage's arms about equal time."""
-    rl, arms = "--algorithm sampled --consistency 0 --epochs 0.4", []
+    """His planned experiments, with our network and his RL, in batches that suit a GPU."""
+    batch = "--batch-tokens 3000"
+    rl, arms = f"--algorithm sampled --consistency 0 --epochs 1 {batch}", []
     for name, flags in {
-        "free-order": "--train {files}/train.conllu --epochs 4",
-        "sequential": "--train {files}/train.conllu --sequential --epochs 3",
-        "semantics-alone": "--train {files}/train.conllu --layers sem --epochs 5",
-        "split-annotation": "--train {files}/trees.conllu {files}/graphs.conllu --epochs 4",
+        "free-order": "--train {files}/train.conllu",
+        "sequential": "--train {files}/train.conllu --sequential",
+        "semantics-alone": "--train {files}/train.conllu --layers sem",
+        "split-annotation": "--train {files}/trees.conllu {files}/graphs.conllu",
     }.items():
-        flags += f" --dev {{files}}/dev.conllu {VECTORS}"
-        start = Arm(name, "pretrain", flags, files=derived.an_eighth)
+        flags += f" --dev {{files}}/dev.conllu {VECTORS} --no-columns --epochs 5 {batch}"
+        start = Arm(name, "pretrain", f"{flags} --locked-share 0", files=derived.half)
         arms += [start, Arm(f"{name}-rl", "rl", rl, start)]
+    more = f"--learning-rate 1e-3 --epochs 1 {batch} --locked-share 0"
     arms[2:2] = [
         Arm("free-order-low-weights", "rl", f"{rl} --reward-weights 0.1 0.1 1", arms[0]),
-        Arm("free-order-pretraining", "pretrain", "--learning-rate 1e-3 --epochs 1.3", arms[0]),
+        Arm("free-order-pretraining", "pretrain", more, arms[0]),
     ]
     keys = {"LAS": "las", "LF": "sem_lf", "LP": "sem_lp", "tag P": "tag_played_p"}
-    keys |= {"syntax P": "syn_played_p", "syntax R": "syn_played_r"}
+    keys |= {"tag R": "tag_played_r", "syntax P": "syn_played_p", "syntax R": "syn_played_r"}
     columns = {title: f"played.{key}" for title, key in keys.items()}
-    return Table(tuple(arms), columns | {"minutes": "minutes"})
+    return Table(tuple(arms), columns | {"epochs": "epoch", "minutes": "minutes"})
 
 
 def bernards_network() -> Table:
-    arm = Arm("paper", "pretrain", f"{EWT} {VECTORS} --preset paper --minutes 10", once=True)
-    return Table((arm,), SCORES | COST)
+    """His network and both of his phases on all of Redwoods, at a width that suits a GPU."""
+    flags = "--config bernard --preset paper-wide --batch-tokens 4000"
+    corpus = f"--train {{files}}/train.conllu --dev {{files}}/dev.conllu {VECTORS}"
+    own = f"{flags} {corpus} --epochs 24 --evaluations 6 --select best"
+    start = Arm("bernard", "pretrain", own, files=derived.redwoods, once=True)
+    own = f"{flags} --epochs 2 --evaluations 2"
+    keys = {"tags": "tag_played_r", "syntax": "syn_played_r", "LAS": "las", "LF": "sem_lf"}
+    columns = {title: f"played.{key}" for title, key in keys.items()}
+    for layer in ("syn", "sem"):
+        columns |= {f"step, {layer} {n}": f"mean_step.{layer}_{n}" for n in (1, 2, 3, 4)}
+    arms = start, Arm("bernard-rl", "rl", own, start, once=True)
+    return Table(arms, columns | {"epochs": "epoch", "minutes": "minutes"})
 
 
 def treebank(name: str) -> str:
-    """The flags for the trees and brackets of ``sinica`` or ``gum``."""
+    """The flags for the trees and brackets of ``sinica`` or ``ewt-brackets``."""
     stems = {split: f"{{data}}/{name}/{split}" for split in ("train", "dev")}
     return " ".join(f"--{split} {x}.conllu.gz {x}.ptb.gz" for split, x in stems.items())
 
 
-def consistency_learning() -> Table:
-    corpora = {
-        "sinica": f"{treebank('sinica')} --epochs 6",
-        "characters": f"{treebank('sinica')} --characters --epochs 4",
-        "gum": f"{treebank('gum')} {VECTORS} --epochs 3",
-    }
-    arms = tuple(
-        Arm(f"{name}-{alpha}", "joint", f"{flags} --rules heads --alpha {alpha}")
-        for name, flags in corpora.items()
-        for alpha in (0, 0.1, 0.5)
-    )
-    keys = ["bracket_r", "bracket_p", "bracket_f", "consistent", "segmented", "word_bracket_f"]
+def consistency_learning(name: str, flags: str, alpha: float) -> Table:
+    """The Consistency paper's three tables on one corpus, without its loss and with its alpha."""
+    flags += " --cache-encoder --no-columns --rules heads"
+    arms = tuple(Arm(f"{name}-{x}", "joint", f"{flags} --alpha {x}") for x in (0, alpha))
+    keys = ["bracket_r", "bracket_p", "bracket_f", "consistent"]
     keys += [key + kind for kind in ("_nopunct", "") for key in ("uas", "las", "ucm", "lcm")]
-    return Table(arms, {key: f"dev.{key}" for key in keys}, report=by_word_where_segmented)
-
-
-def by_word_where_segmented(results: Results, _: Path) -> None:
-    """The word model's F1 on the sentences of ``word_bracket_f``: those segmented rightly."""
-    gold = parsegym.read_corpus([data_folder() / f"sinica/dev.{x}.gz" for x in ("conllu", "ptb")])
-    for name in [name for name in results if name.startswith("sinica-")]:
-        partners, scores = results[name.replace("sinica", "characters")], []
-        for by_word, by_character in zip(results[name], partners, strict=True):
-            parses = parsegym.load(by_character["model"])(gold)
-            kept = [s for s, parse in zip(gold, parses, strict=True) if s.words == parse.words]
-            if kept:
-                scores.append(parsegym.score(kept, parsegym.load(by_word["model"])(kept)))
-        if scores:
-            print(f"{name}, where segmented rightly: {spread([x['bracket_f'] for x in scores])}")
+    keys += ["segmented", "word_bracket_f"] if "--characters" in flags else []
+    return Table(arms, {key: f"dev.{key}" for key in keys} | {"epochs": "epoch"})
 
 
 def joint() -> Table:
@@ -207,6 +196,14 @@ def stages(model: str, *each: str) -> Table:
     return Table(tuple(arms), {"epoch": "epoch"} | SCORES | COST)
 
 
+OVER_MINILM = (
+    f"{treebank('ewt-brackets')} --encoder sentence-transformers/all-MiniLM-L6-v2 "
+    "--epochs 12 --batch-tokens 3000"
+)
+OVER_BERT = (
+    f"{treebank('sinica')} --encoder google-bert/bert-base-chinese --encoder-layers 6 "
+    "--epochs 15 --batch-tokens 2000"
+)
 TABLES = {
     "default": default(),
     "consistency-reward": consistency_reward(),
@@ -220,7 +217,9 @@ TABLES = {
     "encoder": encoder(),
     "bernard": bernard(),
     "bernards-network": bernards_network(),
-    "consistency-learning": consistency_learning(),
+    "consistency-english": consistency_learning("ewt-brackets", OVER_MINILM, 0.1),
+    "consistency-chinese": consistency_learning("sinica", OVER_BERT, 0.5),
+    "consistency-characters": consistency_learning("characters", f"{OVER_BERT} --characters", 0.1),
     "joint": joint(),
     "en-dm": stages(
         "en-dm",

@@ -57,6 +57,10 @@ class Runner:
     """Multiplies every budget. Give each scale its own --out."""
     jobs: int = 1
     """Runs at a time, on one thread each."""
+    device: str = "auto"
+    """What the runs compute on, such as cpu or cuda."""
+    minutes: float | None = None
+    """Also ends each run after this time, by when its rate has decayed. No run then repeats."""
 
     def results(self, arms: Iterable[Arm]) -> Results:
         """Trains the arms, after those that they start from."""
@@ -93,6 +97,8 @@ class Runner:
             budget = float(flags[place + 1]) * self.scale
             is_count = flags[place] == "--judgements"
             flags[place + 1] = str(math.ceil(budget)) if is_count else f"{budget:g}"
+        if self.minutes:
+            flags += ["--minutes", f"{self.minutes:g}"]
         if arm.start:
             flags += ["--init-from", str(self.model(arm.start, seed))]
         out = self.model(arm, seed).parent
@@ -107,7 +113,9 @@ class Runner:
         if "peak_gb" not in record:
             write_text(path, [json.dumps(record)])
             print("parsegym train", *flags, file=sys.stderr)
-            seconds, peak = harness.measure(model.with_name("log.txt"), "train", *flags)
+            # The record leaves the device out, so that a run can go on with another.
+            command = "train", "--device", self.device, *flags
+            seconds, peak = harness.measure(model.with_name("log.txt"), *command)
             # Of a resumed run, these cover only the last part.
             record |= {"wall_seconds": seconds, "peak_gb": peak}
             write_text(path, [json.dumps(record)])

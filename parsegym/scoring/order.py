@@ -30,11 +30,15 @@ class BuildOrder:
         counts = cells[heads > 0].bincount(minlength=len(LAYERS) * len(LENGTHS))
         self.by_length[:, time] += counts.view(len(LAYERS), -1)
 
-    def mean_steps(self) -> dict[str, float]:
-        """The mean step, counted from 0, of each layer and of its dependencies of each length."""
+    def counts(self) -> dict[str, Tensor]:
+        """[steps]: for each layer, such as ``syn``, and each length in it, such as ``syn_1``."""
         counts: dict[str, Tensor] = dict(zip(LAYERS, self.by_layer, strict=True))
         for layer in (SYN, SEM):
             for length, column in zip(LENGTHS, self.by_length[layer].T, strict=True):
                 counts[f"{LAYERS[layer]}_{length}"] = column
+        return {name: by_step for name, by_step in counts.items() if by_step.any()}
+
+    def mean_steps(self) -> dict[str, float]:
+        """The mean step of each of ``counts``. The first step is 0."""
         steps = torch.arange(self.by_layer.shape[1])
-        return {name: float((n * steps).sum() / n.sum()) for name, n in counts.items() if n.any()}
+        return {name: float((n * steps).sum() / n.sum()) for name, n in self.counts().items()}

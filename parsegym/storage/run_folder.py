@@ -130,7 +130,7 @@ def _finish_replacing(folder: Path) -> None:
     """Each step can be done again, so the next run completes what a kill has cut off."""
     ready, moving = folder / _READY, folder / _MOVING
     if ready.exists():
-        logs = *folder.glob("events.out.tfevents.*"), *folder.glob(f"{PLOTS}/*_by_step*.png")
+        logs = *folder.glob("events.out.tfevents.*"), *folder.glob(f"{PLOTS}/*_by_step*")
         for path in (folder / CHECKPOINT, folder / METRICS, *logs):
             path.unlink(missing_ok=True)
         ready.rename(moving)

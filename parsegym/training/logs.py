@@ -1,6 +1,7 @@
 """What a run shows while it goes: a progress bar, TensorBoard events and plots."""
 
 import io
+import json
 import sys
 import threading
 import time
@@ -19,7 +20,7 @@ from torch.utils.tensorboard import SummaryWriter
 from tqdm import tqdm
 
 from parsegym.data.files import plain_name
-from parsegym.data.output import atomic_file
+from parsegym.data.output import atomic_file, write_text
 from parsegym.scoring import HEADLINES
 from parsegym.scoring.evaluation import Evaluation
 from parsegym.scoring.order_plots import plot_order
@@ -106,6 +107,9 @@ class Logs:
             for file_name in [f"{name}_{number:06}.png", *([f"{name}.png"] if is_best else [])]:
                 with atomic_file(self._folder / PLOTS / file_name) as file:
                     file.write(png)
+        if is_best and (counts := played.order.counts()):
+            by_step = {name: own.tolist() for name, own in counts.items()}
+            write_text(self._folder / PLOTS / "counts_by_step.json", [json.dumps(by_step), "\n"])
         self._writer.flush()
         names = _HEADLINES | ({} if "las" in parsed.scores else {"uas": "UAS"})
         shown = (f"{names[k]} {v:.2f}" for k, v in parsed.scores.items() if k in names)

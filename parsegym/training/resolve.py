@@ -196,7 +196,7 @@ def _default_algorithm(choices: Choices, run: RunOptions, stored: Stored | None)
         return "dagger" if "several" in network_class(network).action_modes else "cloning"
     if choices.over(CorpusOptions()).adapt:
         return "rloo"
-    return "sampled" if model.preset == "paper" else "reinforce"
+    return "sampled" if model.preset.startswith("paper") else "reinforce"
 
 
 def _read(choices: Choices, config: Config, stored: Stored | None, conversion: int) -> Corpora:

@@ -35,7 +35,7 @@ def toy_folder(tmp_path_factory):
     ]
     for split in SPLITS:
         parsegym.write_corpus(trees, folder / f"ewt/en_ewt-ud-{split}.conllu.gz")
-        for name in ("gum", "sinica"):
+        for name in ("ewt-brackets", "sinica"):
             parsegym.write_corpus(trees, folder / name / f"{split}.conllu.gz")
             parsegym.write_corpus(SENTENCES, folder / name / f"{split}.ptb.gz")
     for name in ("trial", "en.id"):

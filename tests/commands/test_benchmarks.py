@@ -32,6 +32,7 @@ TOY_ARGUMENTS = {
 }
 """A script that is listed nowhere runs with no arguments."""
 ARGUMENTS_ONLY = {
+    "discriminators.py": "runs/joint dev.conllu",  # it needs a parser that has begun to learn
     "redwoods_agreement.py": "erg gold.sdp",  # it converts the real treebank
     "spacy_peer.py": "en_core_web_sm",  # these two need another project's package
     "supar_peer.py": "--test",

@@ -131,7 +131,7 @@ def test_each_command_of_the_page_works(page, toy_folder):
     for line in [*lines, *filter(is_script, spans)]:
         for words in commands_in(line):
             print(*words)  # shown if it fails
-            check(words, plans, toy_folder / "gum/dev.conllu.gz")
+            check(words, plans, toy_folder / "sinica/dev.conllu.gz")
     others = [span for span in spans if not is_script(span)]
     assert {span: flags for span in others if (flags := unknown_flags(span, page))} == {}
 
@@ -152,7 +152,7 @@ def test_each_command_of_the_page_works(page, toy_folder):
 def test_a_wrong_command_is_noticed(line, error, toy_folder):
     with pytest.raises(error):
         for words in commands_in(line):
-            check(words, Plans(), toy_folder / "gum/dev.conllu.gz")
+            check(words, Plans(), toy_folder / "sinica/dev.conllu.gz")
 
 
 def test_the_commands_are_found_and_a_flag_that_is_gone_is_noticed():

@@ -93,6 +93,9 @@ def test_rl_raises_the_return_and_logs_everything(trained, small_files, tmp_path
     assert set(tags["images"]) == {"order/dependencies_by_step", "order/layers_by_step"}
     for name in ("dependencies_by_step", "layers_by_step"):
         assert imread(tmp_path / f"rl/plots/{name}.png").std() > 0.05  # it is not blank
+    counts = json.loads((tmp_path / "rl/plots/counts_by_step.json").read_text())
+    steps = [step for step, count in enumerate(counts["syn_1"]) for _ in range(count)]
+    assert sum(steps) / len(steps) == pytest.approx(metrics["mean_step"]["syn_1"])
 
 
 def test_rl_keeps_the_starting_model_if_it_only_gets_worse(trained, tmp_path):
@@ -221,7 +224,8 @@ def test_a_blank_is_not_learned_as_a_tag(tmp_path):
 def test_training_leaves_the_callers_torch_settings_alone(small_files, tmp_path):
     def settings():
         exact = torch.are_deterministic_algorithms_enabled()
-        return torch.get_num_threads(), exact, torch.get_rng_state().tolist()
+        fills = torch.utils.deterministic.fill_uninitialized_memory
+        return torch.get_num_threads(), exact, fills, torch.get_rng_state().tolist()
 
     before = settings()
     parsegym.train(train=small_files["dev"], out=tmp_path, threads=before[0] + 1, **QUICK)
