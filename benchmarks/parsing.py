@@ -26,7 +26,9 @@ ARMS = {
 @dataclass(frozen=True)
 class Options:
     model: tyro.conf.Positional[str]
-    """One of Redwoods."""
+    """One of Redwoods, unless --ewt is given."""
+    ewt: tuple[str, ...] = ()
+    """Only parse EWT dev, once in each of these precisions. That suits a model with an encoder."""
     spacy: Path | None = None
     """The folder of en_core_web_sm, which runs without NER."""
     rounds: int = 21
@@ -70,8 +72,26 @@ def share_of_products(parse: Parse, words: list[list[str]]) -> float:
     return sum(event.self_cpu_time_total for event in products) / 1e6 / seconds
 
 
+def once_over_ewt(model: str, precisions: tuple[str, ...]) -> str:
+    """A table of words a second of processor time, and of the scores."""
+    dev, rows = parsegym.read_corpus(data_folder() / "ewt/en_ewt-ud-dev.conllu.gz"), []
+    words = [[*sentence.words] for sentence in dev]
+    for precision in precisions:
+        parser = parsegym.load(model, "cpu", precision=precision)
+        parser(words[:1])
+        started = time.process_time()
+        parsed = parser(words)
+        speed = sum(map(len, words)) / (time.process_time() - started)
+        scores = parsegym.score(dev, parsed)
+        rows.append([precision, f"{speed:,.0f}", *(f"{scores[x]:.2f}" for x in ("uas", "las"))])
+    return table(["precision", "words a second", "UAS", "LAS"], rows)
+
+
 def main(options: Options) -> None:
     torch.set_num_threads(1)
+    if options.ewt:
+        print(once_over_ewt(options.model, options.ewt))
+        return
     dev = load_corpus("redwoods", ["dev"], data_folder() / "erg")["dev"]
     words = [[*sentence.words] for sentence in dev]
     parsers = {name: parsegym.load(options.model, "cpu", **own) for name, own in ARMS.items()}

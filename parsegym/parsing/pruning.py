@@ -10,6 +10,7 @@ from torch import Tensor
 
 from parsegym.agents.model import Model
 from parsegym.agents.modules.bfloat16 import cpu_has, to_bfloat16
+from parsegym.agents.modules.quantised_encoder import Int8Encoder
 from parsegym.agents.networks.fast import FastNetwork
 from parsegym.data.columns import column_names
 from parsegym.data.parse import LAYERS, MODEL_LAYERS, SYN, Parse, check_layers
@@ -20,7 +21,7 @@ from parsegym.errors import InputError
 
 Precision = Literal["auto", "float32", "bfloat16", "int8"]
 # A narrower network gains too little from int8.
-_LEAST_HIDDEN = 64
+_LEAST_HIDDEN, _LEAST_ENCODER = 64, 256
 
 
 class _StopsWhenHeadsStay(SeveralActions):
@@ -37,25 +38,31 @@ def pruned(model: Model, layers: Collection[str] | None, precision: Precision) -
     """
     if precision not in get_args(Precision):
         raise InputError(f"precision must be one of {get_args(Precision)}, not {precision!r}")
+    encoder = model.network.base.pretrained
+    # On a GPU, an encoder reads in bfloat16 unless float32 is asked for by name.
+    holds_encoder_back = encoder and precision == "float32" and model.device.type != "cpu"
     precision = fastest(model) if precision == "auto" else precision
     if precision == "int8" and not _takes_int8(model):
-        raise InputError("int8 needs a CPU, and a policy of the preset fast with no --encoder")
-    if layers is None and precision == "float32":
+        raise InputError("int8 needs a CPU, and a policy of the preset fast or an --encoder")
+    if layers is None and precision == "float32" and not holds_encoder_back:
         return model
-    shared = {id(x): x for x in chain(model.network.parameters(), model.network.buffers())}
+    kept = chain(model.network.parameters(), model.network.buffers(), [model.blueprint.encoder])
+    shared = {id(x): x for x in kept}
     network, schema, spaces = copy.deepcopy(model.network, shared), model.schema, {**ACTION_SPACES}
     if layers is not None:
         schema = _schema_for(model, layers)
         network.keep_only(schema)
-    if precision == "bfloat16":
-        to_bfloat16(network)
+    if precision == "int8" and network.base.pretrained:
+        # The rest takes little of the time, and the encoder's output has no known range.
+        network.base.pretrained = Int8Encoder(network.base.pretrained)
     elif precision == "int8":
         cast(FastNetwork, network).quantise()
-        if cpu_has("avx512_bf16"):
-            # For the layers whose inputs have no known range.
-            to_bfloat16(network)
         if schema.layers[SYN] and not model.game.sequential:
             spaces["several"] = _StopsWhenHeadsStay
+    elif holds_encoder_back and network.base.pretrained:
+        network.base.pretrained.allows_bfloat16 = False
+    if precision == "bfloat16" or (precision == "int8" and cpu_has("avx512_bf16")):
+        to_bfloat16(network)  # the layers that are not in int8
     return model.with_network(network, schema, spaces)
 
 
@@ -76,15 +83,16 @@ def fastest(model: Model) -> Precision:
     """The precision that ``auto`` means when this model parses on its device."""
     if not model.allows_low_precision or model.device.type != "cpu":
         return "float32"
+    if encoder := model.network.base.pretrained:
+        return "int8" if encoder.size >= _LEAST_ENCODER else "float32"
     if _takes_int8(model):
         return "int8" if model.blueprint.sizes.hidden >= _LEAST_HIDDEN else "float32"
     return "bfloat16" if cpu_has("avx512_bf16") else "float32"
 
 
 def _takes_int8(model: Model) -> bool:
-    # A pretrained encoder's features have outliers, which leave too few bits for the rest.
-    is_fast = isinstance(model.network, FastNetwork)
-    return is_fast and model.device.type == "cpu" and not model.blueprint.encoder
+    suits = model.blueprint.encoder is not None or isinstance(model.network, FastNetwork)
+    return suits and model.device.type == "cpu"
 
 
 def _schema_for(model: Model, layers: Collection[str]) -> Schema:

@@ -1,10 +1,10 @@
 """A Hugging Face encoder as a source of word vectors in context."""
 
-from bisect import bisect_left
+from bisect import bisect_right
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from operator import neg
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -14,10 +14,18 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from parsegym.agents.modules.encoder_spec import NO_PIECE, EncoderSpec
 from parsegym.data.parse import token_mask
 
-# The fewest pieces that keep a device busy, and the most that it reads at once.
-_GROUP_PIECES = {"cpu": (256, 2048), "other": (8192, 32_768)}
-# A window joins a group that is busy enough only if it is this long, as a share of the longest.
-_SIMILAR_LENGTH = 0.9
+
+class Grouping(NamedTuple):
+    """Which windows are read together, padded to the longest of them."""
+
+    fewest: int
+    """So many pieces keep the device busy, and a group is filled up to them with any windows."""
+    most: int
+    similar: float
+    """Any further window must be this long, as a share of the longest."""
+
+
+_ON_A_CPU, _ON_A_GPU = Grouping(256, 2048, 0.9), Grouping(8192, 32_768, 0.9)
 # cuDNN's attention is left out: it is compiled anew for each shape, and ours all differ.
 _ATTENTION = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
@@ -27,6 +35,9 @@ class PretrainedEncoder(nn.Module):
 
     While ``spec.hub`` says where the transformer's weights are, the state dict leaves them out.
     """
+
+    allows_bfloat16 = True
+    """Whether a GPU reads in bfloat16, whenever the transformer is not learning."""
 
     def __init__(self, spec: EncoderSpec) -> None:
         super().__init__()
@@ -43,30 +54,40 @@ class PretrainedEncoder(nn.Module):
 
     def forward(self, pieces: Tensor, dropout: bool) -> Tensor:
         """From each word's pieces [B, N, P], [B, N, size]."""
-        is_trained = next(self.transformer.parameters()).requires_grad
-        self.transformer.train(dropout and is_trained)
+        self.transformer.train(dropout and self._is_trained)
         present = pieces != NO_PIECE
         ids, lengths, (windows, columns) = self._windows(pieces[present], present.sum((1, 2)))
         lengths, order = lengths.sort(descending=True, stable=True)
-        ids, starts, parts, done = ids[order], torch.empty_like(order), [], 0
-        for rows, width in _groups(lengths.tolist(), pieces.device):
-            with _fast_kernels(pieces.device, is_trained and torch.is_grad_enabled()):
-                layers = self._layers(ids[rows, :width], lengths[rows])
-            mixed = (self.mix.softmax(0)[:, None, None, None] * torch.stack(layers)).sum(0)
-            parts.append(mixed.flatten(0, 1))
-            starts[order[rows]] = done + width * torch.arange(len(mixed), device=ids.device)
-            done += len(parts[-1])
-        mixed = functional.layer_norm(torch.cat(parts)[starts[windows] + columns], (self.size,))
-        counts = present.sum(2).flatten()
+        ids, groups = ids[order], _groups(lengths.tolist(), self._grouping(ids.device))
+        parts = self._read_groups([(ids[rows, :width], lengths[rows]) for rows, width in groups])
+        widths = torch.cat([lengths.new_full([len(part)], part.shape[1]) for part in parts])
+        starts = (widths.cumsum(0) - widths)[order.argsort()]
+        mixed = torch.cat([part.flatten(0, 1) for part in parts])[starts[windows] + columns]
+        mixed, counts = functional.layer_norm(mixed, (self.size,)), present.sum(2).flatten()
         owners = torch.repeat_interleave(counts, output_size=len(mixed))
         sums = mixed.new_zeros(len(counts), self.size).index_add(0, owners, mixed)
         return (sums / counts.clamp(min=1)[:, None]).unflatten(0, pieces.shape[:2])
 
-    def _layers(self, ids: Tensor, lengths: Tensor) -> list[Tensor]:
-        """The embeddings and each layer's output, all [W, L, size], for windows [W, L]."""
+    @property
+    def _is_trained(self) -> bool:
+        return next(self.transformer.parameters()).requires_grad
+
+    def _grouping(self, device: torch.device) -> Grouping:
+        return _ON_A_CPU if device.type == "cpu" else _ON_A_GPU
+
+    def _read_groups(self, groups: list[tuple[Tensor, Tensor]]) -> list[Tensor]:
+        is_learning = self._is_trained and torch.is_grad_enabled()
+        with _fast_kernels(self.mix.device, self.allows_bfloat16 and not is_learning):
+            return [self._read(*group) for group in groups]
+
+    def _read(self, ids: Tensor, lengths: Tensor) -> Tensor:
+        """The mix of the layers [W, L, size], for windows [W, L] of ``lengths`` [W]."""
         attended = token_mask(lengths, ids.shape[1]).long()
         output = self.transformer(input_ids=ids, attention_mask=attended, output_hidden_states=True)
-        return [layer.float() for layer in output.hidden_states]
+        mixed = self.mix.new_zeros(*ids.shape, self.size)
+        for share, layer in zip(self.mix.softmax(0), output.hidden_states, strict=True):
+            mixed.addcmul_(share, layer.float())
+        return mixed
 
     def _windows(
         self, flat: Tensor, counts: Tensor
@@ -99,25 +120,24 @@ class PretrainedEncoder(nn.Module):
         return ids, sizes + len(prefix) + len(suffix), places
 
 
-def _groups(lengths: list[int], device: torch.device) -> Iterator[tuple[slice, int]]:
+def _groups(lengths: list[int], grouping: Grouping) -> Iterator[tuple[slice, int]]:
     """Runs of the falling ``lengths`` that need little padding, each with its longest length."""
-    fewest, most = _GROUP_PIECES.get(device.type, _GROUP_PIECES["other"])
     start = 0
     while start < len(lengths):
         width = max(lengths[start], 1)
-        similar = bisect_left(lengths, -_SIMILAR_LENGTH * width, start, key=neg) - start
-        count = max(min(similar, most // width), fewest // width, 1)
+        similar = bisect_right(lengths, -grouping.similar * width, start, key=neg) - start
+        count = max(min(similar, grouping.most // width), grouping.fewest // width, 1)
         yield slice(start, start + count), width
         start += count
 
 
 @contextmanager
-def _fast_kernels(device: torch.device, is_learning: bool) -> Iterator[None]:
-    """On a GPU, fused attention, and bfloat16 for an encoder that is only read."""
+def _fast_kernels(device: torch.device, allows_bfloat16: bool) -> Iterator[None]:
+    """On a GPU: fused attention, and bfloat16 if that is allowed and the GPU has it."""
     if device.type != "cuda":
         yield
         return
-    is_halved = not is_learning and torch.cuda.is_bf16_supported(including_emulation=False)
+    is_halved = allows_bfloat16 and torch.cuda.is_bf16_supported(including_emulation=False)
     precision = torch.autocast("cuda", torch.bfloat16) if is_halved else nullcontext()
     with sdpa_kernel(_ATTENTION), precision:
         yield
