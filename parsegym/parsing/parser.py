@@ -26,7 +26,7 @@ from parsegym.errors import InputError, enough_memory
 from parsegym.parsing.batches import encode_batches, parse_batch
 from parsegym.parsing.confidence import confidences
 from parsegym.parsing.moves import list_moves
-from parsegym.parsing.passing import notices, pass_on
+from parsegym.parsing.passing import keepable, notices, pass_on
 from parsegym.parsing.probing import with_probed_markers
 from parsegym.parsing.pruning import Precision, pruned, unasked_fields
 from parsegym.parsing.windows import windows
@@ -165,6 +165,9 @@ class Parser:
         model, done = self._model, {}
         if options.keep:
             sentences = [kept.checked(without_old_confidence(sentence)) for sentence in sentences]
+            sentences, messages = keepable(sentences, model.schema, self._unasked)
+            for message in messages:
+                self._notice(message)
         inputs = dict(enumerate(map(spelt_out if model.characters else spelt, sentences)))
         for place in [place for place, sentence in inputs.items() if len(sentence) > MAX_WORDS]:
             unit = "characters" if model.characters else "words"

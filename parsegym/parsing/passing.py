@@ -8,6 +8,7 @@ from parsegym.data.copied import FIELDS, annotated_in, marked, with_copies
 from parsegym.data.formats.confidence import without_old_confidence
 from parsegym.data.formats.extra_rows import EMPTY_NODE
 from parsegym.data.schema import Schema
+from parsegym.data.schemes import schemes_of_model, with_graph_marks, without_other_schemes
 from parsegym.data.sentence import BLANK, Sentence
 
 _DEPS = 8
@@ -31,8 +32,29 @@ def pass_on(
     predicted = predicted_names(schema, unasked)
     parses = [*map(without_old_confidence, parses)]
     if "graph" in predicted:
-        parses = [*map(without_old_graph, parses, repeat(schema))]
+        parses = with_graph_marks(map(without_old_graph, parses, repeat(schema)), schema)
     return [*map(with_copies, given, parses, repeat(predicted))]
+
+
+def keepable(
+    given: Sequence[Sentence], schema: Schema, unasked: Collection[str] = ()
+) -> tuple[list[Sentence], list[str]]:
+    """What ``--keep`` keeps of ``given``, and messages on the rest.
+
+    A graph of another scheme than the model's is replaced whole, so that the two never mix.
+    """
+    if "graph" not in predicted_names(schema, unasked):
+        return [*given], []
+    kept, mismatches = without_other_schemes(given, {"graph": schemes_of_model(schema)["graph"]})
+    for place, (before, after) in enumerate(zip(given, kept, strict=True)):
+        if after is not before:
+            kept[place] = without_old_graph(after, schema)
+    messages = [
+        f"The input's graphs are {x.found}, so the model's {x.wanted} graphs replace them. "
+        "To keep them instead, leave sem out of the layers."
+        for x in mismatches
+    ]
+    return with_graph_marks(kept, schema), messages
 
 
 def without_old_graph(parse: Sentence, schema: Schema) -> Sentence:

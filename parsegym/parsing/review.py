@@ -10,6 +10,7 @@ from typing import Any
 
 from parsegym.data.copied import FIELDS, without, without_marks
 from parsegym.data.formats.extra_rows import EMPTY_NODE
+from parsegym.data.schemes import DM_MARK
 from parsegym.data.sentence import BLANK, NO_HEAD, Sentence, TagColumn
 
 _log = logging.getLogger(__name__)
@@ -64,7 +65,7 @@ def with_only(sentence: Sentence, words: Collection[int], column: TagColumn) -> 
     return replace(
         without(sentence, FIELDS),
         **cells,
-        comments=without_marks(sentence.comments),
+        comments=tuple(line for line in without_marks(sentence.comments) if line != DM_MARK),
         extra_rows=tuple(row for row in sentence.extra_rows if not EMPTY_NODE.match(row[1])),
         confidence=None,
     )

@@ -9,6 +9,7 @@ from parsegym.data.characters import is_by_character, marks_words, to_words
 from parsegym.data.copied import marked, without
 from parsegym.data.files import PathLike
 from parsegym.data.given import as_sentences
+from parsegym.data.schemes import Schemes, schemes_of_corpus, without_other_schemes
 from parsegym.data.sentence import Sentence, TagColumn, default_tag_column
 from parsegym.errors import InputError
 from parsegym.scoring.alignment import Pair, align
@@ -18,7 +19,7 @@ from parsegym.scoring.counts import Counts, Score
 from parsegym.scoring.semantic import edges_of, predicate_scores, semantic_scores, without_gaps
 from parsegym.scoring.words import word_score
 
-__all__ = ["HEADLINES", "Scoring", "edge_counts", "score"]
+__all__ = ["HEADLINES", "Scoring", "comparable", "edge_counts", "score"]
 
 _log = logging.getLogger(__name__)
 
@@ -35,21 +36,33 @@ def score(gold: Scored, system: Scored, tags: TagColumn | None = None) -> dict[s
     ``tags`` is the column to score: by default UPOS where both sides have it, and else XPOS.
     Gold by character adds ``segmented`` and, on the sentences that it counts, ``word_`` scores.
     What the system took from its input (``Sentence.copied``) gets no score, and a warning says so.
+    Nor does a layer that follows another scheme than gold's, such as DM against enhanced UD.
     """
-    return {key: found.value for key, found in Scoring(gold, system, tags).scores().items()}
+    return Scoring(gold, system, tags).percentages()
 
 
 class Scoring:
-    """The two sides of ``score``, read and aligned."""
+    """The two sides of ``score``, read and aligned.
 
-    def __init__(self, gold: Scored, system: Scored, tags: TagColumn | None = None) -> None:
+    With ``any_scheme``, trees and graphs are scored whatever their labels. Training needs that,
+    since a model that is learning a new scheme still gives the labels of its old one at first.
+    """
+
+    def __init__(
+        self, gold: Scored, system: Scored, tags: TagColumn | None = None, any_scheme: bool = False
+    ) -> None:
         if tags not in (None, *get_args(TagColumn)):
             raise InputError(f"tags must be 'upos' or 'xpos', not {tags!r}")
         self.gold = as_sentences(gold, "gold")
         self.system = _only_predicted(as_sentences(system, "system"))
+        if not any_scheme:
+            self.gold = comparable(self.gold, schemes_of_corpus(self.system))
         self.pairs, self.splitting = align(self.gold, self.system)
         both_upos = default_tag_column(self.gold) == default_tag_column(self.system) == "upos"
         self.tags: TagColumn = tags or ("upos" if both_upos else "xpos")
+
+    def percentages(self) -> dict[str, float]:
+        return {key: found.value for key, found in self.scores().items()}
 
     def scores(self) -> dict[str, Score]:
         scores = _layer_scores(self.pairs, self.splitting, self.tags)
@@ -59,6 +72,18 @@ class Scoring:
             by_word = {f"word_{key}": by_word.get(key, Score(Counts())) for key in scores}
             scores |= {"segmented": segmented} | by_word
         return scores
+
+
+def comparable(gold: Sequence[Sentence], system: Schemes) -> list[Sentence]:
+    """``gold`` without the layers that follow other schemes than the system's, with a warning."""
+    kept, mismatches = without_other_schemes(gold, system)
+    for layer, found, wanted, count, path in mismatches:
+        left_out = "trees or brackets" if layer == "tree" else "graphs"
+        _log.warning(
+            f"{path or 'gold'}: the {layer}s are of different kinds, {found} in gold and {wanted} "
+            f"from the system. No score for the {left_out} of {count:,} of {len(gold):,} sentences."
+        )
+    return kept
 
 
 def _only_predicted(system: list[Sentence]) -> list[Sentence]:

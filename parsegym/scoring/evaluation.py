@@ -19,7 +19,7 @@ from parsegym.parsing.confidence import Evidence, calibrate
 from parsegym.parsing.probing import with_probed_markers
 from parsegym.rewards import balance
 from parsegym.rewards.rules import Subject
-from parsegym.scoring import score
+from parsegym.scoring import Scoring
 from parsegym.scoring.counts import percent
 from parsegym.scoring.order import BuildOrder
 
@@ -55,11 +55,12 @@ def scores_by_domain(found: Evaluation, gold: Corpus) -> dict[str, dict[str, flo
     """The scorer's percentages for each domain, if there are several."""
     domains = by_domain(gold.sentences)
     return {
-        name: score(
+        name: Scoring(
             [gold.sentences[p] for p in places],
             [found.sentences[p] for p in places],
             gold.schema.tag_column,
-        )
+            any_scheme=True,
+        ).percentages()
         for name, places in (domains.items() if len(domains) > 1 else ())
     }
 
@@ -103,7 +104,8 @@ class _Tally:
     def result(self) -> Evaluation:
         gold, rules, holds = self.task.corpus, self.task.rules, torch.cat(self.verdicts)
         sentences = [*map(self.parsed.__getitem__, range(len(gold)))]
-        scores = score(gold.sentences, sentences, self.schema.tag_column)
+        scoring = Scoring(gold.sentences, sentences, self.schema.tag_column, any_scheme=True)
+        scores = scoring.percentages()
         if rules:
             scores["consistent"] = percent(int(holds.all(1).sum()), len(gold))
         for name, count in zip(rules.names, holds.sum(0).tolist(), strict=True):

@@ -22,6 +22,7 @@ from parsegym.data.sentence import Sentence, layers_in, spelt
 from parsegym.errors import InputError
 from parsegym.storage.stored_config import is_withheld
 from parsegym.text import TextFormat, Tokeniser
+from parsegym.training.graph_schemes import without_other_graphs
 from parsegym.training.hardware import Hardware
 from parsegym.training.mixing import repeats, taught
 from parsegym.training.options import absolute, absolute_if_local, between, flag, option
@@ -186,18 +187,27 @@ class Encoded(NamedTuple):
 
 @without_collection()
 def read_corpora(
-    options: CorpusOptions, conversion: int, characters: bool, hardware: Hardware
+    options: CorpusOptions,
+    conversion: int,
+    characters: bool,
+    hardware: Hardware,
+    start: Schema | None = None,
 ) -> Corpora:
-    """For a run that learns from gold. ``conversion`` is the version of Redwoods' converter."""
+    """For a run that learns from gold. ``conversion`` is the version of Redwoods' converter.
+
+    ``start`` is the schema of the model that the run starts from.
+    """
     teacher = Teacher(options.teacher, hardware) if options.teacher else None
     gold, dev = list[Sentence](), read_corpus(*options.files("dev"))
     # The sample is a toy, and must not pass for the gold of a user's text.
     if options.train or options.data != "sample" or not options.text:
         gold, dev = _splits(options, dev, conversion)
+    gold, dev = without_other_graphs(gold, start), without_other_graphs(dev, start)
     once = gold
     if teacher:
         paths, encoding = options.files("text")
         once, dev = taught(teacher, gold, dev, Text(paths, options.input_format, encoding))
+        once, dev = without_other_graphs(once, start), without_other_graphs(dev, start)
     share = options.gold_share
     if share is None:
         share = _GOLD_SHARE_BESIDE_TEXT if options.text else 0.0
@@ -215,6 +225,7 @@ def read_for_adapting(
     characters: bool,
     rehearses: bool,
     named: set[str],
+    start: Schema,
 ) -> Corpora:
     """The starting model's own files may be gone, which is no error unless they were ``named``."""
     read_text, input_format = tokeniser.reader(options.input_format, characters)
@@ -234,6 +245,9 @@ def read_for_adapting(
         if named & {"train", "data", "data_dir"}:
             raise
         _log.warning("No gold is rehearsed: the model's corpus is not at hand (%s).", error)
+    parts = corpora.train, corpora.dev, corpora.adapt
+    train, dev, adapt = (without_other_graphs(part, start) for part in parts)
+    corpora = Corpora(train, dev, adapt)
     corpora = corpora._replace(dev=corpora.dev or corpora.played()[:_WATCHED])
     return corpora.by_character() if characters else corpora
 

@@ -200,13 +200,18 @@ def _default_algorithm(choices: Choices, run: RunOptions, stored: Stored | None)
 
 
 def _read(choices: Choices, config: Config, stored: Stored | None, conversion: int) -> Corpora:
-    if not (stored and config.corpus.adapt):
-        return read_corpora(config.corpus, conversion, config.model.characters, config.hardware)
+    start = read_blueprint(stored.description, stored.path).schema if stored else None
+    if not (stored and start and config.corpus.adapt):
+        return read_corpora(
+            config.corpus, conversion, config.model.characters, config.hardware, start
+        )
     assert isinstance(config.learning, RLOptions)
     tokeniser = read_tokeniser(stored.description, stored.path)
     characters, rehearses = config.model.characters, config.learning.rehearsal > 0
     named = set(choices.values)
-    return read_for_adapting(config.corpus, conversion, tokeniser, characters, rehearses, named)
+    return read_for_adapting(
+        config.corpus, conversion, tokeniser, characters, rehearses, named, start
+    )
 
 
 def _schema(config: Config, stored: Stored | None, corpora: Corpora) -> Schema:

@@ -51,7 +51,7 @@ def test_an_untrained_model_keeps_all_that_is_given_and_leaves_no_gap(name, mode
         assert all(
             p == 1 for p, tag in zip(parse.confidence.tags, given.upos, strict=True) if tag != "_"
         )
-    assert [replace(s, comments=s.comments[:-1]) for s in parser(GOLD, keep=True)] == GOLD
+    assert [replace(s, comments=s.comments[:-2]) for s in parser(GOLD, keep=True)] == GOLD
     words = [sentence.words for sentence in GOLD]
     assert parser(words, keep=True) == parser(words)
 

@@ -8,6 +8,7 @@ import pytest
 import parsegym
 from parsegym import Sentence
 from parsegym.data.corpora.sample import sample_corpus
+from parsegym.data.schemes import DM_MARK
 from parsegym.drawing import draw_svg, format_page
 from parsegym.drawing.history import trace
 from tests.cli.test_models import run
@@ -125,14 +126,16 @@ def test_sdp_has_a_mark_only_where_it_cannot_do_without(trained, tmp_path, caplo
 def test_one_given_cell_marks_its_layer_and_a_column_of_gaps_does_not(trained):
     given = Sentence(("Dogs", "bark"), upos=("_", "_"), heads=(2, -1), deprels=("_", "_"))
     [parse] = parsegym.load(trained / "pretrain")([given], keep=True)
-    assert parse.comments == ("# kept = tree",)
+    assert parse.comments == (DM_MARK, "# kept = tree")
 
 
 def test_parsing_again_renews_the_marks_and_spares_the_users_comments(trained, tmp_path, capfd):
     own = "# copied = from the 1998 edition"
     parser = parsegym.load(trained / "pretrain")
     kept = parser([replace(s, comments=(own,)) for s in GOLD], keep=True)
-    assert {s.comments for s in parser(parser(kept))} == {(own, "# copied = features frames")}
+    assert {s.comments for s in parser(parser(kept))} == {
+        (own, DM_MARK, "# copied = features frames")
+    }
     # A file that was completed with --keep is as good a gold file as any.
     parsegym.write_corpus(kept, path := tmp_path / "kept.json")
     assert "las" in json.loads(run(capfd, "evaluate", trained / "pretrain", path, "--json"))

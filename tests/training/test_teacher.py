@@ -58,6 +58,7 @@ def written(sentences, path):
 def test_an_epoch_has_the_teachers_parses_once_and_its_gold_twice(flags, lines, tmp_path):
     corpora = corpora_of(flags, tmp_path)
     expected = parsegym.load(flags["teacher"])([line.split() for line in lines])
+    expected = [replace(parse, comments=()) for parse in expected]
     assert len(corpora.train) == 240
     assert corpora.played() == [*corpora.train, *expected, *corpora.train]
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from parsegym.data.copied import without_marks
 from parsegym.data.formats.conllu import find_id, find_text
 from parsegym.data.formats.extra_rows import row_ids
+from parsegym.data.schemes import DM_MARK
 from parsegym.data.sentence import BLANK, NO_HEAD, TOP_LABEL, Confidence, Sentence, filled_cells
 
 logger = logging.getLogger(__name__)
@@ -25,7 +26,7 @@ def _edges_of_empty_nodes(sentence: Sentence) -> int:
 def _comments(sentence: Sentence) -> int:
     """All but those of the id and the text, which are counted as such, and a parser's marks."""
     lines = without_marks(sentence.comments)
-    return sum(not (find_id([line]) or find_text([line])) for line in lines)
+    return sum(not (line == DM_MARK or find_id([line]) or find_text([line])) for line in lines)
 
 
 def _was_read(sentence: Sentence) -> bool:
