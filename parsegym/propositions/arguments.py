@@ -39,7 +39,8 @@ def fill_arguments(
     else:
         modifiers += _misplaced(tree, clause, links, taken)
         understood = _understood_object(tree, clause, links)
-        if understood and understood.head not in taken:
+        # DM links a verb to "apples" in "some of the apples fell", where that is its subject.
+        if understood and taken.isdisjoint((understood.head, tree.heads[understood.head])):
             objects.insert(0, understood)
     assign_roles(tree, clause, subject, objects, modifiers, links)
     if any(_is_negative(tree, slot.head) for slot in (subject, *objects) if slot):
@@ -99,6 +100,7 @@ def _usual_subject(tree: Tree, clause: Clause, clauses: Mapping[int, Clause]) ->
         return None
     objects = outer.dependents.get("obj") or outer.dependents.get("iobj")
     is_complement = tree.relations[predicate] == "xcomp"
+    is_complement |= tree.key(tree.child(predicate, "mark")) in english.OBJECT_CONTROL
     if objects and is_complement and outer.lemma not in english.SUBJECT_CONTROL:
         return resolved(tree, objects[0])
     return outer.subject

@@ -33,6 +33,8 @@ CONTRASTS = _lemmas("but")
 
 SUBJECT_CONTROL = _lemmas("promise vow threaten offer")
 """In "Ann promised Bob to leave", it is the subject that leaves."""
+OBJECT_CONTROL = _lemmas("from of into")
+"""In "Ann kept Bob from leaving", it is the object that would leave."""
 
 MODALS = _lemmas("will would shall should can could may might must ought 'll 'd wo ca")
 CONDITIONS = _lemmas("if unless provided providing assuming suppose")

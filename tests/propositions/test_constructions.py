@@ -106,6 +106,10 @@ ROWS = {
         "Ann/2/nsubj asked/0/root Bob/2/obj to/5/mark/PART go/2/xcomp",
         ["Ann | asked | Bob | to go", "Bob | go"],
     ),
+    "object control through a preposition": (
+        "Ann/2/nsubj accused/0/root Bob/2/obj of/5/mark lying/2/advcl",
+        ["Ann | accused | Bob | of lying", "Bob | lying"],
+    ),
     "subject control past an object": (
         "Ann/2/nsubj promised/0/root Bob/2/iobj to/5/mark/PART go/2/xcomp",
         ["Ann | promised | Bob | to go", "Ann | go"],
@@ -292,6 +296,11 @@ def test_only_facts_are_asserted(tree, facts):
 def test_the_graph_gives_arguments_that_the_tree_does_not(tree, graph, without, expected):
     assert rows(gold(tree, graph))[-1] == expected
     assert rows(gold(tree))[-1:] == [without] * bool(without)
+
+
+def test_a_part_of_the_subject_is_no_object():
+    sentence = gold("Some/4/nsubj of/3/case it/1/nmod burned/0/root", "4/ARG2/3")
+    assert rows(sentence) == ["Some of it | burned"]
 
 
 def test_confidence_is_the_product_of_the_arcs_and_edges_that_a_proposition_rests_on():
