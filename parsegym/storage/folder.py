@@ -26,7 +26,14 @@ from parsegym.data.schema import Schema
 from parsegym.errors import InputError, enough_memory
 from parsegym.storage.migration import migrate_description, migrate_tensors, network_class
 from parsegym.storage.stored_config import check_config, without_paths
-from parsegym.storage.tensor_files import CHECKSUM, checksum, read_note, read_tensors, write_tensors
+from parsegym.storage.tensor_files import (
+    CHECKSUM,
+    checksum,
+    expanded,
+    read_note,
+    read_tensors,
+    write_tensors,
+)
 from parsegym.text import Tokeniser
 
 FORMAT = 4
@@ -241,7 +248,7 @@ def reading_weights(folder: Path, description: Description) -> Iterator[dict[str
     path = folder / WEIGHTS
     try:
         with enough_memory(SMALLER_MODEL):
-            yield migrate_tensors(read_tensors(path), description)
+            yield migrate_tensors(expanded(read_tensors(path)), description)
     except (OSError, LookupError, RuntimeError, safetensors.SafetensorError) as error:
         reason = str(error).splitlines()[0]
         raise InputError(f"is damaged, or not this model's weights ({reason})", path) from error

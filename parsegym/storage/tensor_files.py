@@ -13,6 +13,9 @@ from parsegym.data.files import plain_name
 from parsegym.data.output import atomic_path
 
 CHECKSUM = "crc32"
+_SCALES = ":scales"
+# A smaller matrix saves too little to be worth rounding.
+_LEAST_ROUNDED = 20_000
 
 
 def checksum(tensors: Mapping[str, Tensor]) -> str:
@@ -20,6 +23,28 @@ def checksum(tensors: Mapping[str, Tensor]) -> str:
     for name in sorted(tensors):
         value = zlib.crc32(tensors[name].cpu().flatten().view(torch.uint8).numpy().data, value)
     return f"{value:08x}"
+
+
+def compacted(weights: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    """A quarter of the size: large matrices in int8 with a scale for each row, the rest in half."""
+    found = {}
+    for name, weight in weights.items():
+        if weight.is_floating_point() and weight.dim() == 2 and weight.numel() >= _LEAST_ROUNDED:
+            scales = (weight.abs().amax(1, keepdim=True) / 127).clamp(min=1e-4).half()
+            found[name] = (weight / scales.float()).round().clamp(-127, 127).to(torch.int8)
+            found[name + _SCALES] = scales
+        else:
+            found[name] = weight.half() if weight.is_floating_point() else weight
+    return found
+
+
+def expanded(stored: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    """The weights again, whether or not they were stored ``compacted``."""
+    return {
+        name: x * stored[name + _SCALES].float() if name + _SCALES in stored else x
+        for name, x in stored.items()
+        if not name.endswith(_SCALES)
+    }
 
 
 def write_tensors(

@@ -1,7 +1,7 @@
 import safetensors.torch
 import torch
 
-from parsegym.storage.tensor_files import write_tensors
+from parsegym.storage.tensor_files import compacted, expanded, write_tensors
 
 
 def test_the_library_reads_what_was_written(tmp_path):
@@ -20,3 +20,15 @@ def test_the_library_reads_what_was_written(tmp_path):
     )
     with safetensors.safe_open(tmp_path / "file", "pt") as file:
         assert file.metadata()["note"] == "é"
+
+
+def test_compacted_weights_come_back_within_half_a_step_of_each_row():
+    matrix = torch.randn(200, 100) * torch.logspace(-1, 1, 200)[:, None]
+    weights = {"matrix": matrix, "zeros": 0 * matrix, "bias": matrix[0], "count": torch.tensor(7)}
+    stored = compacted(weights)
+    assert (stored["matrix"].dtype, stored["bias"].dtype) == (torch.int8, torch.half)
+    found = expanded(stored)
+    assert found.keys() == weights.keys()
+    assert ((found["matrix"] - matrix).abs() <= matrix.abs().amax(1, keepdim=True) / 250).all()
+    assert not found["zeros"].any()
+    assert found["count"] == 7
