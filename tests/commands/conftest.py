@@ -45,6 +45,7 @@ def toy_folder(tmp_path_factory):
         ("erg/tsdb/gold/wsj00/item.gz", "".join(items)),
         ("glove/glove.6B.100d.subset.txt.gz", "the 0.1 0.2\ndoctor 0.3 -0.1\n"),
         ("carb/dev.tsv.gz", "Dogs bark .\tbark\tDogs\nCats eat fish .\teat\tCats\tfish\n"),
+        ("text/news.txt.gz", "The vet saw a goat .\nA goat saw the vet .\n"),
         ("wordnet-lemmas.tsv.gz", "doctors\tNOUN\tdoctor\n"),
     ):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -56,6 +57,7 @@ def toy_folder(tmp_path_factory):
 def toy_data(toy_folder, tmp_path, monkeypatch):
     """Every named corpus is a toy, and the current folder is an empty one."""
     monkeypatch.setenv("PARSEGYM_TEST_DATA", str(toy_folder))
+    monkeypatch.setenv("PARSEGYM_CACHE", str(tmp_path / "cache"))
     monkeypatch.setattr(redwoods, "load_sections", toy_sections)
     load_ewt = ewt.load
     for corpus in (dm, ewt):

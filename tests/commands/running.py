@@ -56,8 +56,9 @@ class Plans:
         choices = Choices(flags)
         run = choices.over(RunOptions())
         start = run.init_from or (run.phase == "rl" and run.folder.with_name("pretrain"))
-        if start and (earlier := self._unsaved.pop(Path(start).absolute(), None)):
-            self._save_untrained(earlier, Path(start))
+        for model in filter(None, [start, flags.get("teacher")]):
+            if earlier := self._unsaved.pop(Path(model).absolute(), None):
+                self._save_untrained(earlier, Path(model))
         self._unsaved[run.folder.absolute()] = resolved = resolve(choices, run.folder)
         return resolved.config
 
@@ -68,6 +69,6 @@ class Plans:
     def _save_untrained(resolved, folder):
         vectors = SimpleNamespace(stoi={"the": 0}, vectors=torch.ones(1, 2))
         model = starting_model(resolved, vectors, torch.device("cpu"))
-        folder.mkdir(parents=True)
+        folder.mkdir(parents=True, exist_ok=True)
         save_model(model, folder, describe(model, resolved.config.flat()))
         write_config(folder, resolved.config.flat())

@@ -99,6 +99,9 @@ def check_training(flags, plans, corpus):
     flags |= {name: corpus for name in FILES if name in flags}
     flags |= {"data_dir": corpus.parent} if "data_dir" in flags else {}
     flags |= {"resume": False}
+    if "teacher" in flags:
+        flags["teacher"] = plans.add({"train": corpus, "out": "teacher"}).run.folder
+        flags["text"] = corpus.parents[1] / "text/news.txt.gz"
     start = flags.get("init_from")
     if start and start not in SHIPPED and start not in plans:
         flags["init_from"] = plans.add({"train": corpus, "out": start}).run.folder
