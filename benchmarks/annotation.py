@@ -17,6 +17,7 @@ from typing import Literal
 import numpy as np
 import torch
 import tyro
+from cards import calibration_errors, raw_text
 from harness import data_folder, in_turns, table
 from udtools.validator import Validator
 
@@ -31,7 +32,7 @@ from parsegym.storage.finding import find_model
 from parsegym.storage.folder import load_model
 
 KEYS = ("tag_acc", "xpos_acc", "feats_acc", "lemma_acc", "las", "sem_lf")
-_BINS, _PAIRS, _ROUNDS, _TREES = 15, 1000, 7, 600
+_PAIRS, _ROUNDS, _TREES = 1000, 7, 600
 # The parts of EWT's labels that name no word.
 _SUBTYPES = {"agent", "desc", "outer", "pass", "poss", "preconj", "predet", "prt", "relcl"}
 _SUBTYPES |= {"unmarked", "xsubj"}
@@ -39,12 +40,6 @@ _SUBTYPES |= {"unmarked", "xsubj"}
 
 def ewt(split: str) -> list[Sentence]:
     return parsegym.read_corpus(data_folder() / f"ewt/en_ewt-ud-{split}.conllu.gz")
-
-
-def raw_text(sentences: list[Sentence]) -> str:
-    starts = (any(c.startswith(("# newpar", "# newdoc")) for c in s.comments) for s in sentences)
-    parts = zip(starts, sentences, strict=True)
-    return "".join(("\n\n" if new else " ") + s.text for new, s in parts)
 
 
 def print_scores(folder: Path) -> None:
@@ -105,33 +100,15 @@ def print_costs(folder: Path) -> None:
     print(table(["", "words a second"], rows))
 
 
-def verdicts(gold: list[Sentence], parses: list[Sentence]) -> dict[str, np.ndarray]:
-    """For each layer, [annotations, 2]: the probability, and 1 if it is right."""
-    found: dict[str, list[tuple[float, bool]]] = {"tags": [], "arcs": [], "edges": []}
-    lemmas: list[tuple[float, bool]] = []
-    for wanted, parse in zip(gold, parses, strict=True):
-        rights = (
-            map(str.__eq__, wanted.upos, parse.upos),
-            map(tuple.__eq__, wanted.arcs(), parse.arcs()),
-            map(wanted.edges.__contains__, parse.edges),
-        )
-        for layer, own, right in zip(found, parse.confidence, rights, strict=True):
-            found[layer] += zip(own, right, strict=True)
-        cells = zip(parse.confidence.lemmas, parse.lemmas, wanted.lemmas or (), strict=False)
-        lemmas += [(p, lemma == right) for p, lemma, right in cells if right != "_"]
-    return {layer: np.array(rows) for layer, rows in (found | {"lemmas": lemmas}).items()}
-
-
 def print_calibration(folder: Path) -> None:
-    """The expected calibration error on the test set, in bins of equal mass."""
+    """The expected calibration error on the test set, with and without the model's calibration."""
     model, test, rows = load_model(folder, torch.device("cpu")), ewt("test"), []
     for name, calibration in (("calibrated", model.calibration), ("the network's own", {})):
-        model.calibration, errors = calibration, []
-        for own in verdicts(test, Parser(model)((s.words for s in test), confidence=True)).values():
-            bins = np.array_split(own[own[:, 0].argsort(stable=True)], _BINS)
-            errors.append(sum(abs(np.subtract(*each.sum(0))) for each in bins) / len(own))
-        rows.append([name, *(f"{error:.4f}" for error in errors)])
-    print(table(["calibration error on test", "tags", "arcs", "edges", "lemmas"], rows))
+        model.calibration = calibration
+        parses = Parser(model)((s.words for s in test), confidence=True)
+        errors = calibration_errors(test, parses, model.schema.tag_column)
+        rows.append([name, *(f"{error:.4f}" for error in errors.values())])
+    print(table(["calibration error on test", *errors], rows))
 
 
 def print_keep(folder: Path) -> None:

@@ -186,14 +186,19 @@ def joint() -> Table:
     return Table(arms, {"LAS": "dev.las", "bracket F1": "dev.bracket_f"} | COST)
 
 
-def stages(model: str, *each: str) -> Table:
-    """Pretraining in stages. Each goes on from the best model of the one before."""
-    arms: list[Arm] = []
-    for number, flags in enumerate(each, 1):
-        flags += " --select best --evaluations 4 --patience 6"
-        start = arms[-1] if arms else None
-        arms.append(Arm(f"{model}-stage-{number}", "pretrain", flags, start, once=True))
-    return Table(tuple(arms), {"epoch": "epoch"} | SCORES | COST)
+def distillation() -> Table:
+    """Three ways to spend the same minutes. The teacher's parsing does not count towards them."""
+    start = Arm(
+        "ewt-alone", "pretrain", f"{EWT} --layers tag syn --no-columns --epochs 12", once=True
+    )
+    text = "{data}/text/news.txt.gz {data}/text/voice.txt.gz --input-format lines"
+    budget = "--minutes 5"
+    arms = (
+        ("more-pretraining", "pretrain", f"--learning-rate 2e-3 --dropout 0.3 {budget}"),
+        ("self-training-on-text", "rl", f"--algorithm self-training --adapt {text} {budget}"),
+        ("student", "pretrain", f"--teacher en-large --text {text} --learning-rate 5e-3 {budget}"),
+    )
+    return Table((start, *(Arm(*arm, start, once=True) for arm in arms)), {"LAS": "dev.las"} | COST)
 
 
 OVER_MINILM = (
@@ -221,17 +226,7 @@ TABLES = {
     "consistency-chinese": consistency_learning("sinica", OVER_BERT, 0.5),
     "consistency-characters": consistency_learning("characters", f"{OVER_BERT} --characters", 0.1),
     "joint": joint(),
-    "en-dm": stages(
-        "en-dm",
-        "--data redwoods-all --data-dir {data}/erg --epochs 15 --dropout 0.15",
-        "--epochs 3 --dropout 0.25 --learning-rate 3e-3",
-        "--epochs 10.4 --dropout 0.22 --learning-rate 5e-3 --batch-tokens 1500",
-    ),
-    "en-ud": stages(
-        "en-ud",
-        f"{EWT} --epochs 35 --dropout 0.3 --hidden-size 192",
-        "--epochs 27.5 --dropout 0.35 --learning-rate 5e-3 --batch-tokens 1500",
-    ),
+    "distillation": distillation(),
 }
 
 

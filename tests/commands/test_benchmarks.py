@@ -2,6 +2,7 @@
 
 import json
 import re
+import tomllib
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
@@ -15,12 +16,14 @@ from parsegym.cli.train import parse_flags
 from parsegym.storage.finding import PACKAGED
 from parsegym.storage.folder import DESCRIPTION, FORMAT, WEIGHTS
 from parsegym.storage.tensor_files import read_tensors
+from parsegym.training.choices import RECIPES
 from tests.commands.running import BENCHMARKS, Plans, as_far_as_its_arguments, run_script
 
 SCRIPTS = sorted(path.name for path in BENCHMARKS.glob("*.py") if "__main__" in path.read_text())
 TOY_ARGUMENTS = {
     "annotation.py": "{shipped}/en-ud",
     "baselines.py": "--tasks EWTShort --minutes 1e-4 --seeds 1",
+    "cards.py": "{shipped}/en-ud --test",
     "environment.py": "--envs 2 --rounds 1 --turn-seconds 0.01",
     "everyday.py": "{shipped}/en-ud --misses",
     "experiments.py": "default --seeds 1",
@@ -28,7 +31,7 @@ TOY_ARGUMENTS = {
     "parsing.py": "{model} --rounds 1 --sentences 5",
     "propositions.py": "{shipped}/en-ud --rounds 1",
     "scaling.py": "{model}",
-    "shipped.py": "en-dm --test",
+    "shipped.py": "en-dm --models models",
 }
 """A script that is listed nowhere runs with no arguments."""
 ARGUMENTS_ONLY = {
@@ -40,19 +43,19 @@ ARGUMENTS_ONLY = {
 
 
 @pytest.fixture(autouse=True)
-def calls(toy_data, tmp_path, monkeypatch):
+def calls(toy_data, monkeypatch):
     """The commands that a script starts. They run in this process, and train a tiny model."""
     found, threads = [], torch.get_num_threads()
 
     def measure(_, command, *arguments):
         found.append([command, *map(str, arguments)])
         toy = "--hidden-size 8 --epochs 1 --evaluations 1" if command == "train" else "--jobs 1"
+        if "--config" in arguments:  # its starting model has a size, and tags, of its own
+            toy = "--epochs 0.5 --lemmas"
         assert main([*found[-1], *toy.split()]) == 0
         return 1.0, 1.0
 
     monkeypatch.setattr("harness.measure", measure)
-    # A rebuilt model must not replace the one that we ship.
-    monkeypatch.setattr("parsegym.storage.finding.PACKAGED", tmp_path / "models")
     yield found
     torch.set_num_threads(threads)
 
@@ -70,7 +73,7 @@ def test_the_other_scripts_take_their_arguments(name):
     as_far_as_its_arguments(run_script, BENCHMARKS / name, ARGUMENTS_ONLY[name].split())
 
 
-def test_each_arm_of_each_table_resolves_to_a_config():
+def test_each_arm_of_each_table_resolves_to_a_config(trained):
     runner, plans, arms = import_module("runner").Runner(), Plans(), {}
 
     def add(arm):
@@ -78,14 +81,16 @@ def test_each_arm_of_each_table_resolves_to_a_config():
             add(arm.start)
         if arm.name not in arms:
             runner.write_files(arm)
-            config = plans.add(parse_flags(runner.flags(arm, seed=2)))
+            flags = parse_flags(runner.flags(arm, seed=2))
+            toy_teacher = {"teacher": trained / "pretrain"} if "teacher" in flags else {}
+            config = plans.add(flags | toy_teacher)
             assert config.run.folder == runner.model(arm, seed=2)
         assert arms.setdefault(arm.name, arm) == arm, "two arms would share a folder"
 
     for table in import_module("experiments").TABLES.values():
         for arm in table.arms:
             add(arm)
-    assert {"redwoods-rl", "en-dm-stage-3", "en-ud-stage-2"} < arms.keys()
+    assert {"redwoods-rl", "ewt-rl"} < arms.keys()
 
 
 def toy_arms():
@@ -153,7 +158,7 @@ def test_carb_pairs_tuples_off_for_precision_but_not_for_recall():
     assert scores([gold], [[["bought", "Ann"]]]) == scores([gold], [[]]) == (0, 0, 0)
 
 
-def test_a_packed_model_is_of_todays_format_in_half_precision_with_no_path(trained, tmp_path):
+def test_a_packed_model_is_of_todays_format_in_low_precision_with_no_path(trained, tmp_path):
     import_module("shipped").pack(trained / "pretrain", folder := tmp_path / "packed")
     assert {path.name for path in folder.iterdir()} == {DESCRIPTION, WEIGHTS}
     description = json.loads((folder / DESCRIPTION).read_bytes())
@@ -162,6 +167,27 @@ def test_a_packed_model_is_of_todays_format_in_half_precision_with_no_path(train
     assert torch.float32 not in {weight.dtype for weight in read_tensors(folder / WEIGHTS).values()}
     text = "The farmer helped the doctor."
     assert parsegym.load(folder)(text) == parsegym.load(trained / "pretrain")(text)
+
+
+@pytest.mark.parametrize("name", ["en", "en-large", "en-ud", "en-dm"])
+def test_each_shipped_models_recipe_resolves(name, toy_folder, trained):
+    recipe = tomllib.loads((RECIPES / f"{name}.toml").read_text())["pretrain"]
+    flags = parse_flags([*map(str, import_module("shipped").files(recipe))])
+    corpus = {"train": toy_folder / "sinica/dev.conllu.gz", "data_dir": None, "lemmas": ()}
+    teacher = {"teacher": trained / "pretrain"} if "teacher" in recipe else {}
+    config = Plans().add(flags | corpus | teacher | {"config": name})
+    assert config.corpus.restyled_share == recipe["restyled-share"] > 0
+    assert bool(config.corpus.text) == ("teacher" in recipe)
+
+
+def test_the_calibration_error_is_the_mean_gap_between_confidence_and_accuracy():
+    gold = [parsegym.Sentence(("a",), ("X",), heads=(0,), deprels=("root",))] * 30
+    sure = parsegym.data.sentence.Confidence((0.8,), (1.0,), (), (1.0,))
+    parses = [
+        replace(s, upos=("XY"[n % 2],), lemmas=("a",), confidence=sure) for n, s in enumerate(gold)
+    ]
+    errors = import_module("cards").calibration_errors(gold, parses, "upos")
+    assert (errors["tags"], errors["arcs"]) == pytest.approx((0.3, 0))
 
 
 def test_each_everyday_sentence_has_its_main_verb_once():

@@ -24,7 +24,11 @@ _FEATURES = {
 
 
 def read_open_genres(path: Path) -> list[Sentence]:
-    return [_as_in_ewt(s) for s in read_corpus(path) if _IS_OPEN(s.id or "")]
+    return [*map(_as_in_ewt, filter(is_open, read_corpus(path)))]
+
+
+def is_open(sentence: Sentence) -> bool:
+    return bool(_IS_OPEN(sentence.id or ""))
 
 
 def _as_in_ewt(sentence: Sentence) -> Sentence:
