@@ -1,6 +1,7 @@
 """Pictures of the order in which a policy builds a parse."""
 
 import io
+from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
@@ -12,6 +13,8 @@ from parsegym.scoring.order import LENGTHS, BuildOrder
 
 _LAYER_NAMES = ("tags", "syntax", "semantics")
 _DEPENDENCIES = {SYN: "Syntactic dependencies", SEM: "Semantic dependencies"}
+_CREATED = "created on the dev set"
+_BESIDE: dict[str, Any] = {"frameon": False, "loc": "upper left", "bbox_to_anchor": (1, 1)}
 
 
 def plot_order(order: BuildOrder) -> dict[str, bytes]:
@@ -27,15 +30,22 @@ def plot_order(order: BuildOrder) -> dict[str, bytes]:
 
 
 def _plot_lengths(order: BuildOrder, steps: np.ndarray) -> Figure:
+    """The paper's counts, and beside them shares, in which rare lengths can be compared too."""
     layers = [layer for layer in _DEPENDENCIES if order.layers[layer]]
-    figure = Figure(figsize=(5.5, 2.6 * len(layers)), layout="constrained")
+    figure = Figure(figsize=(9, 2.8 * len(layers)), layout="constrained")
     colours = colormaps["viridis"](np.linspace(0, 0.9, len(LENGTHS)))
-    for axes, layer in zip(figure.subplots(len(layers), squeeze=False).flat, layers, strict=True):
-        for length, counts, colour in zip(LENGTHS, order.by_length[layer].T, colours, strict=True):
-            mean = np.average(range(len(counts)), weights=counts) if counts.any() else None
-            label = length if mean is None else f"{length} ({mean:.2f})"
-            axes.plot(steps, counts[steps], "o-", color=colour, markersize=4, label=label)
-        _finish(axes, steps, _DEPENDENCIES[layer], "length\n(mean step)")
+    rows = figure.subplots(len(layers), 2, squeeze=False)
+    for (left, right), layer in zip(rows, layers, strict=True):
+        by_length = order.by_length[layer].T.numpy()
+        for length, counts, colour in zip(LENGTHS, by_length, colours, strict=True):
+            if counts.any():
+                label = f"{length} ({np.average(range(len(counts)), weights=counts):.2f})"
+                for axes, values in ((left, counts), (right, 100 * counts / counts.sum())):
+                    axes.plot(steps, values[steps], "o-", color=colour, markersize=4, label=label)
+        _finish(left, steps, _DEPENDENCIES[layer], _CREATED)
+        _finish(right, steps, "As a share of each length", "%")
+        if by_length.any():
+            right.legend(title="length\n(mean step)", **_BESIDE)
     return figure
 
 
@@ -48,15 +58,15 @@ def _plot_layers(order: BuildOrder, steps: np.ndarray) -> Figure:
             axes.bar(steps, counts, bottom=below, label=name, color=f"C{layer}")
             below = below + counts
     axes.use_sticky_edges = False
-    _finish(axes, steps, "Annotations by layer", None)
+    _finish(axes, steps, "Annotations by layer", _CREATED)
+    axes.legend(**_BESIDE)
     return figure
 
 
-def _finish(axes: Axes, steps: np.ndarray, title: str, legend: str | None) -> None:
-    axes.set(title=title, xlabel="step", ylabel="created on the dev set", xticks=steps)
+def _finish(axes: Axes, steps: np.ndarray, title: str, unit: str) -> None:
+    axes.set(title=title, xlabel="step", ylabel=unit, xticks=steps)
     axes.set_ylim(bottom=0)
     axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(title=legend, frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
 
 
 def _to_png(figure: Figure) -> bytes:

@@ -28,6 +28,9 @@ from parsegym.storage.folder import PLOTS
 
 _UPDATES_A_POINT = 10
 _HEADLINES = HEADLINES | {name: name for name in ("consistent", "return", "steps")}
+# TensorBoard sorts its groups by name, and opens the first two. The digits put these first.
+_MAIN_GROUP, _ORDER_GROUP = "1_main", "2_order"
+_MAIN_SCORES = {"las", "sem_lf", "bracket_f", "consistent"}
 
 
 class Logs:
@@ -99,11 +102,16 @@ class Logs:
             played.scores.keys() & {*_HEADLINES, "terminated"} if played is not parsed else ()
         ):
             self._writer.add_scalar(f"played/{name}", played.scores[name], number)
+        # The return is that of the run's own episodes, since it is what RL selects by.
+        main = {name: parsed.scores[name] for name in parsed.scores.keys() & _MAIN_SCORES}
+        main |= {"return": played.scores["return"]} if "return" in played.scores else {}
+        for name, value in main.items():
+            self._writer.add_scalar(f"{_MAIN_GROUP}/{name}", value, number)
         for name, value in played.order.mean_steps().items():
             self._writer.add_scalar(f"mean_step/{name}", value, number)
         for name, png in plot_order(played.order).items() if played.order.by_layer.any() else ():
             pixels = imread(io.BytesIO(png))[..., :3]
-            self._writer.add_image(f"order/{name}", pixels, number, dataformats="HWC")
+            self._writer.add_image(f"{_ORDER_GROUP}/{name}", pixels, number, dataformats="HWC")
             for file_name in [f"{name}_{number:06}.png", *([f"{name}.png"] if is_best else [])]:
                 with atomic_file(self._folder / PLOTS / file_name) as file:
                     file.write(png)

@@ -90,7 +90,11 @@ def test_rl_raises_the_return_and_logs_everything(trained, small_files, tmp_path
         *("speed/tokens_per_second", "dev/tag_acc", "dev/las", "dev/sem_lf", "dev/return"),
         *("played/return", "played/terminated", "mean_step/syn_1"),
     }
-    assert set(tags["images"]) == {"order/dependencies_by_step", "order/layers_by_step"}
+    assert set(tags["images"]) == {"2_order/dependencies_by_step", "2_order/layers_by_step"}
+    first, second, *_ = sorted({tag.split("/")[0] for tag in tags["scalars"] + tags["images"]})
+    opened = {tag.split("/")[1] for tag in tags["scalars"] if tag.startswith((first, second))}
+    assert {"las", "sem_lf", "consistent", "return"} <= opened
+    assert len(opened) <= 5
     for name in ("dependencies_by_step", "layers_by_step"):
         assert imread(tmp_path / f"rl/plots/{name}.png").std() > 0.05  # it is not blank
     counts = json.loads((tmp_path / "rl/plots/counts_by_step.json").read_text())
