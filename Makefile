@@ -7,7 +7,7 @@ unexport PYTHONDONTWRITEBYTECODE
 .PHONY: demo test lint
 
 demo: .venv/installed
-	$(BIN)/python train.py --phase pretrain --out runs/demo --overwrite --epochs 6 --evaluations 6
+	$(BIN)/python train.py --phase pretrain --out runs/demo --overwrite --evaluations 4
 	$(BIN)/python train.py --phase rl --out runs/demo --overwrite --epochs 1 --evaluations 2
 	$(BIN)/python examples/parse.py runs/demo/rl
 

@@ -11,6 +11,7 @@ from hypothesis.internal.conjecture import providers
 from PIL import Image
 
 import parsegym
+from parsegym.data.corpora import sample
 from parsegym.data.corpora.sample import sample_corpus
 
 # The models are tiny and tests run side by side, so more threads would only get in the way.
@@ -19,6 +20,9 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 # It would also draw the literals of whichever modules earlier tests happen to have imported.
 providers._get_local_constants = lambda: providers._local_constants
+# The first sample corpus is half the size, and a tiny model can learn it. `--data sample` gives
+# that one here, except under the fixture `todays_sample`.
+TODAYS_SAMPLE, sample.VERSION = sample.VERSION, 1
 
 
 def pytest_collection_modifyitems(items):
@@ -52,6 +56,11 @@ def unrendered_plots():
 @pytest.fixture
 def rendered_plots(unrendered_plots, monkeypatch):
     monkeypatch.setattr("parsegym.scoring.order_plots._to_png", unrendered_plots)
+
+
+@pytest.fixture
+def todays_sample(monkeypatch):
+    monkeypatch.setattr(sample, "VERSION", TODAYS_SAMPLE)
 
 
 @pytest.fixture(scope="session")

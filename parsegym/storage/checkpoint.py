@@ -26,7 +26,7 @@ class Progress:
     corpus: str
     """The fingerprints of the training and the dev corpus."""
     conversion: int
-    """The version of Redwoods' converter that the run began on."""
+    """The version of the sample corpus, or of Redwoods' converter, that the run began on."""
     passes: int = 0
     batches: int = 0
     """Of the pass that is under way."""

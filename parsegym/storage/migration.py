@@ -116,7 +116,9 @@ def _to_format_4(old: dict[str, Any]) -> dict[str, Any]:
         notices.append("The policy loses the one weight with which it put off tags to save steps.")
     if "progress" in old:
         new["progress"] = {k: x for k, x in dict(old["progress"]).items() if k != "old_logs"}
-        new["progress"]["conversion"] = old["recipe"].get("conversion") or 3
+        conversion = old["recipe"].get("conversion") or 3
+        is_sample = config.get("data", "sample") == "sample"
+        new["progress"]["conversion"] = 1 if is_sample else conversion
         if rewards.get("version") == 0 and rewards["consistency"]:
             new["progress"]["best"] = None
             notices.append(

@@ -19,7 +19,8 @@ class Budget:
     epochs: float | None = option(
         None,
         "Stop after this many passes over the training set, or over the --adapt files. Fractions "
-        "work. With --minutes or --judgements, there is no limit on epochs unless you give one.",
+        "work. With --minutes or --judgements, there is no limit on epochs unless you give one. "
+        "A new model on the sample corpus gets 4.",
         POSITIVE,
     )
     minutes: float | None = option(

@@ -12,7 +12,7 @@ import torch
 from parsegym.data import redwoods as converter
 from parsegym.data.characters import spelt_out, to_characters
 from parsegym.data.collector import without_collection
-from parsegym.data.corpora import CorpusName, Split, load_corpus, redwoods
+from parsegym.data.corpora import CorpusName, Split, load_corpus, redwoods, sample
 from parsegym.data.corpus import Corpus
 from parsegym.data.formats import read_corpus
 from parsegym.data.formats.reading import read_files
@@ -193,7 +193,7 @@ def read_corpora(
     hardware: Hardware,
     start: Schema | None = None,
 ) -> Corpora:
-    """For a run that learns from gold. ``conversion`` is the version of Redwoods' converter.
+    """For a run that learns from gold. ``conversion`` is the version of the named corpus.
 
     ``start`` is the schema of the model that the run starts from.
     """
@@ -263,6 +263,8 @@ def _splits(
             _log.info("Using the built-in sample corpus, which is only for trying things out.")
         if options.data == "redwoods" and conversion != converter.VERSION:
             splits = redwoods.load(wanted, Path(copy) if copy else None, conversion)
+        elif options.data == "sample" and conversion != sample.VERSION:
+            splits = {split: sample.sample_corpus(split, version=1) for split in wanted}
         else:
             splits = load_corpus(options.data, wanted, copy)
         return splits["train"], dev or splits["dev"]

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from parsegym.agents.networks import JOINT, NETWORKS
 from parsegym.data import redwoods
+from parsegym.data.corpora import sample
 from parsegym.data.lexicon import is_too_small
 from parsegym.data.parse import TAG
 from parsegym.data.schema import Schema
@@ -74,7 +75,7 @@ class Resolved(NamedTuple):
     corpora: Corpora
     schema: Schema
     conversion: int
-    """The version of Redwoods' converter."""
+    """The version of the sample corpus, or of Redwoods' converter."""
 
 
 def resolve(choices: Choices, folder: Path) -> Resolved:
@@ -95,10 +96,11 @@ def resolve(choices: Choices, folder: Path) -> Resolved:
     lower["algorithm"] = _default_algorithm(choices, run, stored)
     # This names most mistakes before the corpus is read, which can take minutes.
     draft = _assemble(choices, lower)
-    corpora = _read(choices, draft, stored, redwoods.VERSION)
+    conversion = sample.VERSION if draft.corpus.data == "sample" else redwoods.VERSION
+    corpora = _read(choices, draft, stored, conversion)
     schema = with_column_tables(_schema(draft, stored, corpora), corpora.train, draft.corpus)
     config = _assemble(choices, lower | _fitted_defaults(choices, draft, stored, corpora, schema))
-    return Resolved(config, stored, corpora, schema, redwoods.VERSION)
+    return Resolved(config, stored, corpora, schema, conversion)
 
 
 def _resumed(choices: Choices, stored: Stored) -> Resolved:
@@ -237,6 +239,8 @@ def _fitted_defaults(
     if not stored:
         found["hidden_size"] = NETWORKS[draft.model.network(draft.run.phase)].sizes.hidden
         found["layers"] = schema.layer_names
+        if draft.corpus.data == "sample" and not (draft.corpus.train or draft.corpus.text):
+            found["epochs"] = sample.EPOCHS
         found |= {"tags": schema.tag_column} if schema.layers[TAG] else {}
     if isinstance(draft.learning, PlayOptions):
         game = stored.description["game"] if stored else None

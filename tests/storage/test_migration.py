@@ -54,6 +54,7 @@ def test_a_stored_folder_still_parses_as_it_did(name):
 
 
 @pytest.mark.parametrize("name", RUNS)
+@pytest.mark.usefixtures("todays_sample")
 def test_a_stored_interrupted_run_goes_on_as_it_began(tmp_path, monkeypatch, caplog, name):
     header = read_header(STORED / name)
     config, history = header["config"], header["progress"]["metrics"]["history"]

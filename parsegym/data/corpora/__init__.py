@@ -6,6 +6,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Literal, get_args
 
+from parsegym.data.corpora import sample
 from parsegym.data.corpora.cache import sweep_cache
 from parsegym.data.corpora.sample import Split, sample_corpus
 from parsegym.data.files import PathLike, checked_path
@@ -34,7 +35,7 @@ def load_corpus(
     if name == "sample":
         if data_dir is not None:
             raise InputError("the sample corpus is built in; say which corpus --data-dir holds")
-        return {split: sample_corpus(split) for split in splits}
+        return {split: sample_corpus(split, sample.VERSION) for split in splits}
     copy = None if data_dir is None else Path(checked_path(data_dir)).expanduser()
     if copy and not copy.exists():
         raise InputError("--data-dir names nothing that exists", copy)

@@ -8,24 +8,53 @@ from itertools import combinations, pairwise
 
 import pytest
 
+import parsegym
+from parsegym.data.corpora import load_corpus
 from parsegym.data.corpora.sample import sample_corpus
 from parsegym.data.corpora.sample.lexicon import inflect
 from parsegym.data.sentence import TOP_LABEL
+from parsegym.storage.checkpoint import read_header
 
 SPLITS = ("train", "dev", "test")
 DIGEST = "c1e22495d06c23fa"
 
 
 @pytest.fixture(scope="module")
-def corpus():
+def first():
     return [sentence for split in SPLITS for sentence in sample_corpus(split)]
 
 
-def test_splits_have_their_sizes_and_share_nothing(corpus):
+@pytest.fixture(scope="module")
+def second():
+    return [sentence for split in SPLITS for sentence in sample_corpus(split, 2)]
+
+
+@pytest.fixture(scope="module")
+def corpus(first, second):
+    return first + second[-1200:]
+
+
+def test_splits_have_their_sizes_and_share_nothing(first, second):
     assert [len(sample_corpus(split)) for split in SPLITS] == [1500, 200, 200]
-    assert len({sentence.words for sentence in corpus}) == 1900
-    assert len({sentence.id for sentence in corpus}) == 1900
-    assert all(re.fullmatch(r"2[0-9]{7}", sentence.id) for sentence in corpus)
+    assert [len(sample_corpus(split, 2)) for split in SPLITS] == [2400, 400, 400]
+    for corpus in (first, second):
+        assert len({s.words for s in corpus}) == len({s.id for s in corpus}) == len(corpus)
+        assert all(re.fullmatch(r"2[0-9]{7}", sentence.id) for sentence in corpus)
+
+
+def test_the_second_version_never_changes(second):
+    """Stored runs resume on it, so a change to its grammar needs a third version."""
+    layers = [(s.words, s.lemmas, s.xpos, s.heads, s.deprels, s.edges, s.brackets) for s in second]
+    assert hashlib.sha256(repr(layers).encode()).hexdigest()[:16] == "a5fe045c08645c0e"
+
+
+def test_a_new_run_takes_the_second_version_and_resumes_on_it(todays_sample, tmp_path):
+    assert load_corpus("sample", ["dev"])["dev"] == sample_corpus("dev", 2)
+    parsegym.write_corpus(sample_corpus("dev", 2)[:2], dev := tmp_path / "dev.jsonl")
+    small = {"layers": ["tag"], "columns": False, "hidden_size": 8, "evaluations": 1}
+    parsegym.train(dev=dev, out=tmp_path, epochs=1e-9, **small)
+    assert parsegym.train(out=tmp_path, resume=True)["finished"]
+    assert read_header(tmp_path / "pretrain")["progress"]["conversion"] == 2
 
 
 def test_an_unknown_split_is_refused():
@@ -41,7 +70,7 @@ def test_callers_get_their_own_list_of_cached_sentences():
 
 @pytest.mark.parametrize("hash_seed", ["1", "2"])
 def test_every_process_generates_the_same_corpus(hash_seed):
-    """Update DIGEST when the grammar or the lexicon changes on purpose."""
+    """Stored runs resume on it, so DIGEST must stay as it is."""
     layers = "[(s.id, s.words, s.lemmas, s.upos, s.xpos, s.heads, s.deprels, s.edges, s.brackets)"
     script = (
         "from parsegym.data.corpora.sample import sample_corpus\n"
@@ -97,7 +126,9 @@ def test_graphs_join_content_words_and_leave_function_words_out(corpus):
             reached.update(*(edge[:2] for edge in s.edges if reached & set(edge[:2])))
         assert all(edge.head in reached for edge in s.edges)
         for word, (upos, xpos) in enumerate(zip(s.upos, s.xpos, strict=True), 1):
-            if upos in ("AUX", "PUNCT", "CCONJ") or xpos in ("TO", "POS", "WP", "WDT"):
+            if xpos == "TO":  # as in DM, it is a predicate only where it means "in order to"
+                assert (word in reached) == (s.deprels[s.heads[word - 1] - 1] == "advcl")
+            if upos in ("AUX", "PUNCT", "CCONJ") or xpos in ("POS", "WP", "WDT"):
                 assert word not in reached
             if upos in ("NOUN", "PROPN", "VERB", "ADJ", "ADV", "DET", "NUM"):
                 assert word in reached
@@ -141,6 +172,26 @@ def test_dev_has_a_few_unseen_words():
     seen = {lemma for s in sample_corpus("train") for lemma in s.lemmas}
     assert len(seen) > 300
     assert 0 < sum(lemma not in seen for s in sample_corpus("dev") for lemma in s.lemmas) < 40
+
+
+def test_the_second_version_has_rare_words_in_dev():
+    seen = {lemma for s in sample_corpus("train", 2) for lemma in s.lemmas}
+    is_new = [lemma not in seen for s in sample_corpus("dev", 2) for lemma in s.lemmas]
+    assert 0.02 < sum(is_new) / len(is_new) < 0.06
+
+
+def test_in_the_second_version_the_same_tags_have_several_analyses(second):
+    """The words decide between subject control, object control and a purpose."""
+    found = defaultdict(set)
+    for s in second:
+        for i in range(len(s) - 3):
+            if s.upos[i] == "VERB" and s.xpos[i + 1 : i + 4] == ("PRP", "TO", "VB"):
+                acts = (i + 4, i + 2, "ARG1") in s.edges
+                if s.heads[i + 3] == i + 1:
+                    found[s.deprels[i + 3], "object" if acts else "subject"].add(s.lemmas[i])
+    assert found.keys() == {("xcomp", "object"), ("xcomp", "subject"), ("advcl", "subject")}
+    assert found["xcomp", "subject"] == {"promise", "threaten"}
+    assert "persuade" in found["xcomp", "object"] - found["advcl", "subject"]
 
 
 def test_training_data_has_ambiguity_and_every_construction():
@@ -194,12 +245,12 @@ def test_training_data_has_ambiguity_and_every_construction():
         ),
     ],
 )
-def test_constructions(corpus, pattern, heads, deprels, edges, brackets):
+def test_constructions(first, pattern, heads, deprels, edges, brackets):
     def shape(s):
         rows = zip(s.words, s.lemmas, s.xpos, strict=True)
         return " ".join(word if lemma == "be" else xpos for word, lemma, xpos in rows)
 
-    matches = [s for s in corpus if re.fullmatch(pattern, shape(s))]
+    matches = [s for s in first if re.fullmatch(pattern, shape(s))]
     assert matches
     for s in matches:
         assert s.heads == heads

@@ -18,7 +18,7 @@ _DO = {"VBD": "did", "VBZ": "does", "VBP": "do"}
 _HAVE = {"VBD": "had", "VBZ": "has", "VBP": "have"}
 
 
-def _verb(lemma: str, xpos: str) -> Word:
+def verb_form(lemma: str, xpos: str) -> Word:
     return Word(inflect(lemma, xpos), "VERB", xpos, lemma)
 
 
@@ -77,7 +77,7 @@ class Grammar(NounGrammar):
             predicate = self.predicate(noun, kind, depth=0)
             return phrase("SBAR", (_subject_relation(predicate), pronoun), phrase("S", predicate))
         subject = self.noun_phrase("person", depth=0, subject=True)
-        verb = _verb(self.pick(KINDS[kind].verbs), "VBD")
+        verb = verb_form(self.pick(KINDS[kind].verbs), "VBD")
         verb.takes("ARG1", subject.head).takes("ARG2", noun.head)
         body = phrase("S", ("nsubj", subject), phrase("VP", verb))
         return phrase("SBAR", ("obj", pronoun), body)
@@ -133,17 +133,17 @@ class Grammar(NounGrammar):
         """What a person does, perhaps with a second verb."""
         roll = self.random() if depth else 1.0
         if roll < 0.12:
-            verb = _verb(self.pick(lexicon.SUBJECT_CONTROL), xpos).takes("ARG1", subject)
+            verb = verb_form(self.pick(lexicon.SUBJECT_CONTROL), xpos).takes("ARG1", subject)
             goal = self.infinitive(subject, depth - 1)
             return phrase("VP", verb.takes("ARG2", goal.top), ("xcomp", goal))
         if roll < 0.22:
-            verb = _verb(self.pick(lexicon.OBJECT_CONTROL), xpos).takes("ARG1", subject)
+            verb = verb_form(self.pick(lexicon.OBJECT_CONTROL), xpos).takes("ARG1", subject)
             person = self.noun_phrase("person", depth=0)
             goal = self.infinitive(person.head, depth=0)
             verb.takes("ARG2", person.head).takes("ARG3", goal.top)
             return phrase("VP", verb, ("obj", person), ("xcomp", goal))
         if roll < 0.32 and depth > 1:
-            verb = _verb(self.pick(lexicon.SAYING), xpos).takes("ARG1", subject)
+            verb = verb_form(self.pick(lexicon.SAYING), xpos).takes("ARG1", subject)
             that = [("mark", Word("that", "SCONJ", "IN"))] if self.chance(0.7) else []
             said = phrase("SBAR", *that, phrase("S", *self.clause(depth - 1)))
             return phrase("VP", verb.takes("ARG2", said.top), ("ccomp", said))
@@ -161,7 +161,7 @@ class Grammar(NounGrammar):
         if self.chance(0.18):
             return self.intransitive(subject, "person", xpos)
         if self.chance(0.1):
-            verb = _verb(self.pick(lexicon.GIVING), xpos).takes("ARG1", subject)
+            verb = verb_form(self.pick(lexicon.GIVING), xpos).takes("ARG1", subject)
             person = self.pronoun(subject=False) if self.chance(0.4) else self.simple("person")
             gift = self.noun_phrase(self.pick(lexicon.GIFT_KINDS), depth)
             verb.takes("ARG2", gift.head).takes("ARG3", person.head)
@@ -174,13 +174,13 @@ class Grammar(NounGrammar):
         return phrase("VP", verb, ("obj", thing), *([] if relative else self.adjuncts(verb, kind)))
 
     def intransitive(self, subject: Word, kind: str, xpos: str) -> Phrase:
-        verb = _verb(self.pick(KINDS[kind].intransitives), xpos).takes("ARG1", subject)
+        verb = verb_form(self.pick(KINDS[kind].intransitives), xpos).takes("ARG1", subject)
         return phrase("VP", verb, *self.adjuncts(verb, None))
 
     def transitive_verb(self, kind: str, xpos: str) -> Word:
         entry = KINDS[kind]
         lemmas = entry.tool_verbs if entry.tool and self.chance(0.4) else entry.verbs
-        return _verb(self.pick(lemmas), xpos)
+        return verb_form(self.pick(lemmas), xpos)
 
     def adjuncts(self, verb: Word, object_kind: str | None) -> list[tuple[str, Phrase]]:
         if object_kind and verb.lemma in KINDS[object_kind].tool_verbs and self.chance(0.5):
