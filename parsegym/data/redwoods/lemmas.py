@@ -14,6 +14,8 @@ _AUXILIARY = re.compile(r"(be|have|do)(?:\d*_|$)")
 _INFLECTED = {"NNS", "VBD", "VBG", "VBN", "VBP", "VBZ", "JJR", "JJS", "RBR", "RBS"}
 _IRREGULAR = {"has": "have", "had": "have", "does": "do", "did": "do", "wo": "will", "n’t": "not"}
 _IRREGULAR |= {word.lower(): word for word in ("I", "more", "most", "less", "least")}
+# Some of these have no predicate, and "ca" may have that of "circa".
+_CONTRACTED_MODALS = {"’ll": "will", "’d": "would", "ca": "can", "sha": "shall"}
 
 
 def derive_lemmas(graph: Graph, derivation: Node, words: Sequence[Token]) -> tuple[str, ...]:
@@ -33,6 +35,8 @@ def _lemma(word: Token, stems: Sequence[str], entries: Sequence[Node]) -> str:
     lower = word.form.lower()
     if word.tag.startswith("NNP"):
         return word.form
+    if word.tag == "MD" and lower in _CONTRACTED_MODALS:
+        return _CONTRACTED_MODALS[lower]
     if lower in _IRREGULAR:
         return _IRREGULAR[lower]
     # Other predicates name a meaning, as _quick_a does for "quickly" and _percent_n for "%".

@@ -11,10 +11,11 @@ from parsegym.data.redwoods.grammar import Grammar, Roles
 from parsegym.data.redwoods.tokens import Token, content_words_at, words_at
 from parsegym.data.sentence import TOP_LABEL, Edge
 
-VERSION = 3
+VERSION = 4
 """Of the whole conversion. Raise it whenever the output changes, and keep the older output for
 the runs that began on it. Version 1 has negation as the trial set of 2014 had it, and
-version 2 has no lemmas."""
+version 2 has no lemmas. Version 4 mends the lemmas of contracted modal verbs. Version 3 now gets
+those too, since a resumed run does not compare lemmas."""
 
 # dm.cfg predates both SDP's files and this grammar. These tables hold what it lacks.
 _TRANSPARENT = {"unknown", "eventuality"}

@@ -76,3 +76,10 @@ def test_every_layer_comes_back_from_conllu(conversion, tmp_path):
 def test_source_files_are_in_the_release(data_dir):
     released = (data_dir / "erg/BLOBS.txt").read_text().split()
     assert {*source_files(s for split in SPLITS.values() for s in split)} <= {*released}
+
+
+def test_contracted_modal_verbs_have_their_full_lemmas(conversion):
+    words = (zip(s.words, s.xpos, s.lemmas, strict=True) for s in conversion.sentences)
+    modals = {(form, lemma) for own in words for form, tag, lemma in own if tag == "MD"}
+    assert {("’ll", "will"), ("’d", "would"), ("wo", "will"), ("ca", "can")} <= modals
+    assert not any(lemma.startswith("’") for _, lemma in modals)
