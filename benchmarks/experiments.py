@@ -81,16 +81,14 @@ def speed() -> Table:
 
 def feedback_alone() -> Table:
     def arm(name: str, text: str, flags: str) -> Arm:
-        flags += f" --adapt {{files}}/{text}.jsonl --dev {{files}}/dev.jsonl"
+        flags += f" --adapt {{files}}/{text}.jsonl --dev {{files}}/dev.jsonl --rehearsal 0"
         return Arm(name, "rl", flags, PRETRAINED, feedback.dialogue_and_mail)
 
     judged = "--reward feedback:right_less_wrong --judgements"
     arms = (
         arm("self-training", "bare", "--algorithm self-training --epochs 2"),
-        # A small budget goes further in small batches, with few parses of each sentence.
-        arm("judged-1000", "annotated", f"{judged} 1000 --samples 4 --batch-tokens 200"),
-        arm("judged-10000", "annotated", f"{judged} 10000 --samples 4 --batch-tokens 500"),
-        arm("judged-100000", "annotated", f"{judged} 100000"),
+        *(arm(f"judged-{n}", "annotated", f"{judged} {n}") for n in (1000, 3000, 10000, 100000)),
+        arm("unreliable-10000", "annotated", "--reward feedback:unreliable --judgements 10000"),
         arm("f1", "annotated", "--reward f1 --judgements 100000"),
         arm("flawless-words", "bare", "--reward feedback:flawless_words --judgements 100000"),
     )

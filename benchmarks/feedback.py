@@ -3,6 +3,7 @@
 A judge stands in for a user who can tell a better parse from a worse one, and gives one number.
 """
 
+import zlib
 from functools import cache
 from pathlib import Path
 from statistics import mean
@@ -37,6 +38,13 @@ def _domains(split: Split, *names: str) -> list[Sentence]:
 def right_less_wrong(parse: Sentence, source: Sentence) -> int:
     made = _annotations(parse)
     return 2 * len(made & _annotations(source)) - len(made)
+
+
+def unreliable(parse: Sentence, source: Sentence) -> int:
+    """``right_less_wrong``, but mistaken about one annotation in five, always the same one."""
+    made, gold = _annotations(parse), _annotations(source)
+    digests = ((x, zlib.crc32(repr((source.words, x)).encode())) for x in made)
+    return sum(1 if (x in gold) != (digest % 5 == 0) else -1 for x, digest in digests)
 
 
 def flawless_words(parse: Sentence, source: Sentence) -> int:

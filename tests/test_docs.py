@@ -49,16 +49,15 @@ def test_the_reward_and_the_algorithm_of_the_guide_run(trained, tmp_path, monkey
     assert 0 > before != after
 
 
-def test_the_reward_of_the_guide_to_adapting_is_the_examples():
-    (code,), made = (
-        re.findall(r"```python\n(.*?)```", (DOCS / "adapting.md").read_text("utf-8"), re.S),
-        {},
-    )
-    exec(code, made)
-    words = ("Heat", "the", "water", "bath")
-    for heads, expected in (((0, 4, 4, 1), 2), ((4, 4, 1, 0), -1)):
-        parse = parsegym.Sentence(words, heads=heads)
+def test_the_rewards_of_the_guide_to_adapting_are_the_examples():
+    made = {}
+    for code in re.findall(r"```python\n(.*?)```", (DOCS / "adapting.md").read_text("utf-8"), re.S):
+        exec(code, made)
+    words = ("Heat", "water", "bath")
+    for tag, heads, expected in (("VERB", (0, 3, 1), 2), ("NOUN", (3, 3, 0), -1)):
+        parse = parsegym.Sentence(words, upos=(tag, "NOUN", "NOUN"), heads=heads)
         assert made["reward"](parse, parse) == adapt.reward(parse, parse) == expected
+        assert made["judge"]([parse], [parse]) == [expected]
 
 
 @pytest.mark.parametrize(

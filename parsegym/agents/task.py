@@ -13,7 +13,7 @@ from parsegym.data.parse import LAYERS
 from parsegym.envs.environment import Environment
 from parsegym.envs.game import ActionSpace
 from parsegym.rewards import RuleSet
-from parsegym.rewards.table import REWARDS, RewardName, RewardSettings, make_rewards
+from parsegym.rewards.table import REWARDS, RewardSettings, make_rewards
 
 
 class Task:
@@ -40,10 +40,10 @@ class Task:
         free = {layer for reward in self._rewards for layer in reward.reads_without_gold}
         self._free = torch.tensor([layer in free for layer in LAYERS], device=corpus.device)
 
-    def on(self, corpus: Corpus, rewards: Sequence[RewardName]) -> "Task":
-        """The same rules and weights on another corpus, with the rewards of those names."""
-        settings = replace(self.settings, names=rewards)
-        return Task(corpus, settings, self.rules.names, "own" if self._own else "gold")
+    def on(self, corpus: Corpus, sources: Corpus | None = None, **changes: Any) -> "Task":
+        """The same rules on another corpus, with ``changes`` to the settings of the rewards."""
+        settings, constituents = replace(self.settings, **changes), "own" if self._own else "gold"
+        return Task(corpus, settings, self.rules.names, constituents, sources)
 
     def environment(self, space: ActionSpace[Any]) -> Environment:
         return Environment(space, self._rewards, self.settings.step_cost)

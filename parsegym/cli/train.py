@@ -6,6 +6,7 @@ import textwrap
 from collections.abc import Sequence
 from typing import Any, Literal, NoReturn, get_args, get_origin
 
+from parsegym.cli.comparison import print_before_and_after
 from parsegym.cli.report import print_scores
 from parsegym.errors import InputError
 from parsegym.training.algorithms import ALGORITHMS
@@ -39,8 +40,14 @@ Redwoods is open, and needs the extra "redwoods". --data dm takes SemEval 2015's
 def main(args: list[str]) -> None:
     config, metrics = run(parse_flags(args))
     if is_main_process():
-        print(f"The model that was kept is in {config.run.folder}. Its dev scores:")
-        print_scores(metrics["dev"], as_json=False, domains=metrics.get("domains"))
+        comparison = metrics.get("comparison")
+        if comparison and not comparison["held_out"]:
+            print(f"The model that was kept is in {config.run.folder}.")
+        else:
+            print(f"The model that was kept is in {config.run.folder}. Its dev scores:")
+            print_scores(metrics["dev"], as_json=False, domains=metrics.get("domains"))
+        if comparison:
+            print_before_and_after(config, metrics)
         if config.corpus.data == "sample" and not (config.corpus.train or config.corpus.adapt):
             print(_REAL_DATA)
 

@@ -12,6 +12,7 @@ from parsegym.errors import InputError
 from parsegym.rewards.base import Reward
 from parsegym.rewards.consistency import ConsistencyReward
 from parsegym.rewards.f1 import F1Reward
+from parsegym.rewards.judgements import Judgements
 from parsegym.rewards.rules import RuleSet
 from parsegym.rewards.task import TaskReward
 from parsegym.rewards.user import UserFunction, UserReward
@@ -28,6 +29,8 @@ class RewardSettings:
     """The weight of the consistency reward."""
     step_cost: float = 0.0
     """What each step costs a sentence."""
+    judgements: Judgements | None = None
+    """Where the answers of users' functions are kept."""
 
 
 REWARDS: dict[str, Callable[[RewardSettings, Corpus], Reward]] = {
@@ -53,7 +56,7 @@ def make_rewards(
     rewards = [
         REWARDS[name](settings, read)
         if isinstance(name, str) and name in REWARDS
-        else UserReward(name, read)
+        else UserReward(name, read, settings.judgements)
         for name in dict.fromkeys(settings.names)
     ]
     if sources is not None:

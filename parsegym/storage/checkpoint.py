@@ -33,6 +33,8 @@ class Progress:
     sentences: int = 0
     judged: int = 0
     """Sampled parses that the rewards were asked about."""
+    improved: int | None = None
+    """Those that earned more than the model's own parse, if the algorithm compares the two."""
     seconds: float = 0.0
     evaluation_seconds: float = 0.0
     best: float | None = None

@@ -39,6 +39,8 @@ from parsegym.text import Tokeniser
 FORMAT = 4
 DESCRIPTION, WEIGHTS, CHECKPOINT = "model.json", "model.safetensors", "checkpoint.safetensors"
 METRICS, PLOTS = "metrics.json", "plots"
+JUDGEMENTS = "judgements-{}.jsonl"
+"""Each process of a run has one, with its rank in the name."""
 Description = dict[str, Any]
 """What ``model.json`` holds, in today's format. Once read, ``game`` is a ``Game``."""
 SMALLER_MODEL = "free some, or train a model with a lower --hidden-size or --encoder-layers"

@@ -19,6 +19,7 @@ from parsegym.errors import DivergedError, InputError
 from parsegym.storage.checkpoint import read_header
 from parsegym.storage.folder import (
     CHECKPOINT,
+    JUDGEMENTS,
     METRICS,
     PLOTS,
     finish_saving,
@@ -53,6 +54,8 @@ def open_run(folder: Path, overwrite: bool, resume: bool) -> Iterator[Path]:
             remove_drafts(each / PLOTS)
         if working == folder:
             _check_free(folder, resume)
+            if not resume:
+                _forget_judgements(folder)
             yield folder
         else:
             with _replacing(folder, starts_anew=overwrite):
@@ -70,6 +73,12 @@ def _check_free(folder: Path, resume: bool) -> None:
     if _is_used(folder) and not (folder / CHECKPOINT).exists():
         message = f"has no {CHECKPOINT} to resume: --init-from starts a new run from it"
         raise InputError(message, folder)
+
+
+def _forget_judgements(folder: Path) -> None:
+    """An earlier run's reward may have had the same name as the new one's, and other code."""
+    for path in folder.glob(JUDGEMENTS.format("*")):
+        path.unlink()
 
 
 @contextmanager
@@ -109,7 +118,8 @@ def _has_trained_model(folder: Path) -> bool:
 def _settle(folder: Path) -> str:
     """Remove a failed replacement if it has learned nothing, and say where each run is."""
     new, old = folder / REPLACEMENT, f"The old run is still whole in {folder}"
-    if (new / CHECKPOINT).exists() and read_header(new)["progress"]["sentences"]:
+    has_paid = any(new.glob(JUDGEMENTS.format("*")))
+    if (new / CHECKPOINT).exists() and (has_paid or read_header(new)["progress"]["sentences"]):
         choice = "--resume continues it, and if you delete that folder, the old one"
         return f"{old}, and the new one is in {new}: {choice}"
     if _has_trained_model(new):
@@ -133,6 +143,7 @@ def _finish_replacing(folder: Path) -> None:
         logs = *folder.glob("events.out.tfevents.*"), *folder.glob(f"{PLOTS}/*_by_step*")
         for path in (folder / CHECKPOINT, folder / METRICS, *logs):
             path.unlink(missing_ok=True)
+        _forget_judgements(folder)
         ready.rename(moving)
     if moving.exists():
         move_model(moving, folder)

@@ -31,11 +31,14 @@ class Budget:
     judgements: int | None = option(
         None,
         "Stop once the rewards have scored this many sampled parses, for when each call of your "
-        "reward function is costly. Only for rloo.",
+        "reward function is costly. Only for ppo and rloo.",
         COUNT,
     )
     evaluations: int = option(
-        10, "How many times to score the dev set, evenly spread over the run.", COUNT
+        10,
+        "How many times to score the dev set, evenly spread over the run. With no --dev, it is "
+        "1 in fine-tuning on little data and with --judgements, unless you set it.",
+        COUNT,
     )
     patience: int = option(
         4,

@@ -57,7 +57,8 @@ class RunOptions:
     select: Literal["best", "last"] = option(
         "best",
         "Which model to save. best goes by the dev set: by the graph's F1, or else LAS, and in RL "
-        "by the return. With --adapt and no --dev, last is taken unless you say best.",
+        "by the return. If the run is scored on its own sentences, best is the last model that is "
+        "no worse there than the starting model.",
     )
     seed: int = option(
         1,
@@ -112,6 +113,7 @@ class Config(NamedTuple):
             (corpus.adapt, "it is not for --adapt", "teacher text gold_share restyled_share"),
             (corpus.adapt, "with --adapt, --rehearsal is the weight of gold", "gold_weight"),
             (corpus.adapt, "with --adapt, there is no gold to hold the rules to", "alpha"),
+            (not self.run.init_from, "it needs a starting model", "stay_close"),
             (is_frozen, "the encoder is not trained", "encoder_rate"),
             (not model.encoder, "it needs --encoder", "encoder_rate encoder_layers"),
             (not model.encoder, "it needs --encoder", "freeze_encoder cache_encoder"),

@@ -1,6 +1,7 @@
 """The sentences of a run: those that it learns from, adapts to, and is scored on."""
 
 import logging
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -18,7 +19,7 @@ from parsegym.data.formats import read_corpus
 from parsegym.data.formats.reading import read_files
 from parsegym.data.restyling import restyled
 from parsegym.data.schema import Schema
-from parsegym.data.sentence import Sentence, layers_in, spelt
+from parsegym.data.sentence import NO_HEAD, Sentence, filled_cells, layers_in, spelt
 from parsegym.errors import InputError
 from parsegym.storage.stored_config import is_withheld
 from parsegym.text import TextFormat, Tokeniser
@@ -31,6 +32,7 @@ from parsegym.training.teacher import Teacher, Text
 _log = logging.getLogger(__name__)
 FILES = ("train", "dev", "adapt", "lemmas", "text")
 _HELD_OUT, _WATCHED = 10, 200
+_LITTLE_DATA = 100_000
 _GOLD_SHARE_BESIDE_TEXT = 0.2
 
 
@@ -65,10 +67,16 @@ class CorpusOptions:
         metavar="FILE",
         clean=absolute,
     )
+    hold_out: bool = option(
+        True,
+        "Without --dev, score the model on sentences that it does not learn from. If this is off, "
+        f"it is scored on the --adapt files, or on --train if that has under {_LITTLE_DATA:,} "
+        "annotated words. Unless you set it, it is off if a starting model gets such files.",
+    )
     adapt: tuple[str, ...] = option(
         (),
         "In RL, adapt the model to the text in these files, which need no annotation. The model "
-        "learns from your --reward, or else from the rules, and rehearses its own training set.",
+        "learns from your --reward, or else from the rules, and stays close to its start.",
         metavar="FILE",
         clean=absolute,
     )
@@ -128,6 +136,7 @@ class Corpora(NamedTuple):
     train: list[Sentence]
     """With gold. A run that adapts rehearses these, and may have none."""
     dev: list[Sentence]
+    """Empty if the run is scored on its ``own`` sentences."""
     adapt: list[Sentence]
     by_word: list[Sentence] | None = None
     """``train`` as it was read, if that has been split into characters."""
@@ -156,6 +165,11 @@ class Corpora(NamedTuple):
         """What an epoch passes over."""
         return [*self.distinct(), *self.repeats]
 
+    def own(self) -> list[Sentence]:
+        """What shows whether the run has learned: its gold, or an even sample of ``adapt``."""
+        step = max(math.ceil(len(self.adapt) / _WATCHED), 1)
+        return [*map(spelt, self.adapt[::step])] or self.train
+
     def encoded(
         self, schema: Schema, device: torch.device, rehearses: bool, conversion: int
     ) -> "Encoded":
@@ -163,7 +177,8 @@ class Corpora(NamedTuple):
         sources = encode(self.adapt) if self.adapt else None
         rehearsed = encode(self.train) if self.adapt and self.train and rehearses else None
         train, is_taught = encode(self.played()), self.tokeniser is not None
-        return Encoded(train, encode(self.dev), sources, rehearsed, conversion, is_taught)
+        dev, own = encode(self.dev or self.own()), self.own()
+        return Encoded(train, dev, sources, rehearsed, conversion, own, bool(self.dev), is_taught)
 
 
 class Encoded(NamedTuple):
@@ -175,6 +190,9 @@ class Encoded(NamedTuple):
     """While adapting, ``train`` with the annotation that only rewards may read."""
     rehearsed: Corpus | None
     conversion: int
+    own: Sequence[Sentence] = ()
+    is_held_out: bool = True
+    """Whether ``dev`` has other sentences than ``own``."""
     is_taught: bool = False
 
     def fingerprint(self) -> str:
@@ -239,8 +257,10 @@ def read_for_adapting(
             raise
         _log.warning("The starting model's dev set is not at hand (%s).", error)
     try:
-        if rehearses or not corpora.dev:
-            corpora = Corpora(*_splits(options, corpora.dev, conversion), corpora.adapt)
+        if options.hold_out and not corpora.dev:
+            corpora = Corpora(*_splits(options, [], conversion), corpora.adapt)
+        elif rehearses:
+            corpora.train.extend(_splits(options, corpora.dev or corpora.own(), conversion)[0])
     except InputError as error:
         if named & {"train", "data", "data_dir"}:
             raise
@@ -248,8 +268,25 @@ def read_for_adapting(
     parts = corpora.train, corpora.dev, corpora.adapt
     train, dev, adapt = (without_other_graphs(part, start) for part in parts)
     corpora = Corpora(train, dev, adapt)
-    corpora = corpora._replace(dev=corpora.dev or corpora.played()[:_WATCHED])
+    if options.hold_out:
+        corpora = corpora._replace(dev=corpora.dev or corpora.played()[:_WATCHED])
     return corpora.by_character() if characters else corpora
+
+
+def annotated_words(sentences: Sequence[Sentence]) -> int:
+    """How many words are no gaps. In a sentence with neither tags nor a tree, all count."""
+
+    def count(sentence: Sentence) -> int:
+        heads = sentence.heads or ()
+        tags = max(filled_cells(sentence.upos), filled_cells(sentence.xpos))
+        return max(tags, len(heads) - heads.count(NO_HEAD)) or len(sentence)
+
+    return sum(map(count, sentences))
+
+
+def is_little(sentences: Sequence[Sentence]) -> bool:
+    """Whether a trained model that learned only from these would forget more than it gained."""
+    return annotated_words(sentences) < _LITTLE_DATA
 
 
 def _splits(
@@ -269,7 +306,7 @@ def _splits(
             splits = load_corpus(options.data, wanted, copy)
         return splits["train"], dev or splits["dev"]
     sentences = read_corpus(*options.files("train"))
-    if dev:
+    if dev or (not (options.hold_out or options.teacher) and is_little(sentences)):
         return sentences, dev
     if len(sentences) < _HELD_OUT:
         _log.warning("No --dev, and too few sentences to spare: scores are on the training set.")

@@ -5,6 +5,7 @@ import logging
 import math
 import time
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from pathlib import Path
 from statistics import mean
 from typing import Any
@@ -15,25 +16,31 @@ from parsegym.agents.model import Model
 from parsegym.data.output import write_text
 from parsegym.errors import InputError
 from parsegym.parsing.pruning import pruned
+from parsegym.rewards.judgements import Judgements
 from parsegym.rewards.table import REWARDS
 from parsegym.scoring.evaluation import evaluate, scores_by_domain
 from parsegym.storage.checkpoint import Progress, open_checkpoint, save_checkpoint
+from parsegym.storage.finding import find_model
 from parsegym.storage.folder import (
     CHECKPOINT,
+    JUDGEMENTS,
     METRICS,
     Description,
     describe,
+    load_model,
     renew_model,
     save_model,
 )
 from parsegym.storage.stored_config import write_config
-from parsegym.training.algorithms.base import JUDGED, Algorithm
+from parsegym.training.algorithms.base import IMPROVED, JUDGED
 from parsegym.training.config import Config
 from parsegym.training.corpora import Encoded
 from parsegym.training.distributed import ProcessGroup
 from parsegym.training.interrupts import Interrupts, held_interrupts
 from parsegym.training.learner import Learner
 from parsegym.training.logs import Logs
+from parsegym.training.outcome import before_and_after
+from parsegym.training.selection import selection
 
 _log = logging.getLogger(__name__)
 # Against the clock, evaluations are skipped while they have taken more of the time than this.
@@ -49,18 +56,12 @@ class Loop:
     ) -> None:
         self.config, self.model, self.folder, self.group = config, model, folder, group
         self.progress = Progress(data.fingerprint(), data.conversion)
-        self.learner = Learner(config, model, data, group)
+        judgements = None
+        if config.algorithm.counts_judgements and {*config.flat()["reward"]} - {*REWARDS}:
+            judgements = Judgements(folder / JUDGEMENTS.format(group.rank))
+        self.learner, self.data = Learner(config, model, data, group, judgements), data
         self.algorithm, self.optimiser = self.learner.algorithm, self.learner.optimiser
-        self.criteria = self.algorithm.criteria if config.run.select == "best" else ()
-        """The dev scores that select the model to keep. With none, the last is kept."""
-        rewards = self.algorithm.task.settings.names
-        built_in = [name for name in rewards if name in REWARDS]
-        if data.sources and self.criteria:
-            by_reward = self.criteria if len(built_in) < len(rewards) else ()
-            self.criteria = Algorithm.criteria if data.dev.has_gold else by_reward
-        # A user's function may be expensive, so while adapting it only judges dev to select.
-        is_spared = data.sources and self.criteria != self.algorithm.criteria
-        self.dev = self.algorithm.task.on(data.dev, built_in or ["task"] if is_spared else rewards)
+        self.criteria, self.dev = selection(self.algorithm, data, config.run.select == "best")
         self.logs: Logs | None = None
         self._saved_at = time.monotonic()
 
@@ -68,7 +69,7 @@ class Loop:
         """Take up the state of the run's checkpoint."""
         corpus = self.progress.corpus
         with open_checkpoint(self.folder, header) as (self.progress, states):
-            for name, part in (self.learner.objective.parts | self.algorithm.copies).items():
+            for name, part in (self.learner.objective.parts | self.learner.copies).items():
                 part.load_state_dict(states[name])
             self.optimiser.restore(states["optimiser"])
         if self.progress.corpus != corpus:
@@ -100,6 +101,8 @@ class Loop:
             _log.info("The run has already used up its budget. A larger one would continue it.")
         measure = "return" if ("return",) in self.criteria else "scores"
         kept = f"model with the best dev {measure}" if self.criteria else "last model"
+        if self.criteria and not self.data.is_held_out:
+            kept = "last model that is no worse on your sentences than the first"
         _log.info("The %s is kept.", kept)
         with held_interrupts() as interrupts, ExitStack() as stack:
             if self.group.is_main:
@@ -119,7 +122,18 @@ class Loop:
                 self._evaluate()
             metrics["finished"] = True
             if self.group.is_main:
+                self._compare()
                 self._write_metrics()
+        if self.progress.improved == 0:
+            _log.warning(
+                "The reward had nothing to teach: no parse that was tried beat the model's own."
+            )
+        if run.init_from and not metrics["update"]:
+            _log.warning(
+                "The starting model was kept: training did not improve on it on %s. --select last "
+                "keeps the trained model instead.",
+                "the dev set" if self.data.is_held_out else "your own sentences",
+            )
         return metrics
 
     def _train(self, interrupts: Interrupts) -> None:
@@ -133,10 +147,13 @@ class Loop:
             tokens, figures = self.learner.update(progress, self.spent)
             # All must agree on the time, and on whether to stop.
             value = [(time.monotonic() - started) * self.group.is_main, interrupts.received]
-            shared = torch.tensor([*value, float(figures.get(JUDGED, 0))], device=self.group.device)
+            value += (float(figures.get(name, 0)) for name in (JUDGED, IMPROVED))
+            shared = torch.tensor([*value, IMPROVED in figures], device=self.group.device)
             self.group.all_reduce([shared])
-            progress.seconds, must_stop, judged = shared.tolist()
+            progress.seconds, must_stop, judged, improved, is_compared = shared.tolist()
             progress.judged += int(judged)
+            if is_compared:
+                progress.improved = (progress.improved or 0) + int(improved)
             if self.logs:
                 self.logs.update(self.optimiser.steps, self.spent, tokens, figures)
             is_timed = budget.minutes and not budget.epochs
@@ -164,7 +181,8 @@ class Loop:
             # At the precision of ``parse``, so that these are the scores that users will see.
             model = pruned(self.model, None, "auto")
             modes = None, getattr(self.config.learning, "actions", None)
-            parsed, played = evaluate(model, self.dev, modes, not model.characters)
+            calibrates = self.data.is_held_out and not model.characters
+            parsed, played = evaluate(model, self.dev, modes, calibrates)
             self.model.calibration = {**self.model.calibration, **parsed.calibration}
             found = {"dev": parsed.scores, "played": played.scores}
             found["mean_step"] = played.order.mean_steps()
@@ -178,15 +196,32 @@ class Loop:
         # A policy builds no semantic edge until it is fairly sure of one: 0 is not saturation.
         progress.stale = 0 if score > best or score == 0 else progress.stale + 1
         progress.metrics["history"].append(point | found)
-        if score >= best:
-            progress.best = score
+        # If no sample ever beat the model's own parse, any change to the weights is noise.
+        is_best = score >= best and not (self.criteria and progress.improved == 0)
+        if is_best:
+            # The run's own sentences would favour overfitting, so only the start competes.
+            progress.best = score if self.data.is_held_out or progress.best is None else best
             progress.metrics.update(point | found)
         self._save()
         if self.logs:
-            is_best, is_selected = score >= best, bool(self.criteria)
+            is_selected = bool(self.criteria) and self.data.is_held_out
             self.logs.evaluation(update, self.epoch, parsed, played, is_best, is_selected)
             self.logs.domains(update, domains)
         progress.evaluation_seconds += self.group.broadcast_json(time.monotonic() - started)
+
+    def _compare(self) -> None:
+        """Put ``comparison`` in the metrics of a run that fine-tunes or adapts."""
+        config, task, device = self.config, self.algorithm.task, self.model.device
+        if not config.run.init_from or (config.corpus.hold_out and not config.learning.stay_close):
+            return
+        try:
+            start = load_model(find_model(config.run.init_from), device)
+        except InputError as error:  # a resumed run does not need it otherwise
+            _log.warning("There is no before and after without the starting model (%s).", error)
+            return
+        rewards, kept = replace(task.settings, consistency=0.0), load_model(self.folder, device)
+        found = before_and_after(start, kept, self.data.own, rewards, task.rules.names)
+        self.progress.metrics["comparison"] = found | {"held_out": self.data.is_held_out}
 
     def _score(self, scores: dict[str, float]) -> float:
         """The mean of the first group of ``criteria`` that ``scores`` has any of."""
@@ -200,7 +235,7 @@ class Loop:
             return
         self.learner.check_weights()
         description = describe(self.model, self.config.flat())
-        parts = self.learner.objective.parts | self.algorithm.copies
+        parts = self.learner.objective.parts | self.learner.copies
         states = {name: part.state_dict() for name, part in parts.items()}
         states["optimiser"] = self.optimiser.state()
         save_checkpoint(self.folder, description, self.progress, states)

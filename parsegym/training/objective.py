@@ -36,6 +36,10 @@ class Objective:
         network = self.model.network
         return {"network": network} | ({"learning": self.learning} if self.learning else {})
 
+    def encode(self, batch: Batch) -> Encoding:
+        read = self.cache(batch) if self.cache else None
+        return self.model.network.encode(self.features[batch.words], batch.lengths, read)
+
     def __call__(self, batch: Batch) -> Loss:
         network, lengths, tokens = self.model.network, batch.lengths, batch.lengths.sum()
         read = self.cache(batch) if self.cache else None

@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from parsegym.agents.model import Game
 from parsegym.agents.networks import JOINT, NETWORKS
 from parsegym.data import redwoods
 from parsegym.data.corpora import sample
@@ -41,19 +42,24 @@ from parsegym.training.budget import Budget
 from parsegym.training.choices import Choices, overlaid
 from parsegym.training.column_tables import with_column_tables
 from parsegym.training.config import PLACE, Config, RunOptions
-from parsegym.training.corpora import Corpora, CorpusOptions, read_corpora, read_for_adapting
+from parsegym.training.corpora import (
+    Corpora,
+    CorpusOptions,
+    is_little,
+    read_corpora,
+    read_for_adapting,
+)
 from parsegym.training.hardware import Hardware
 from parsegym.training.models import CHANGEABLE, ModelOptions, new_schema
 from parsegym.training.options import absolute, flag, options_of
+from parsegym.training.tuning import adapting_defaults, fine_tuning_defaults
 
 _log = logging.getLogger(__name__)
-_GOLD = {"data", "data_dir", "train", "dev", "encoding"}
+_GOLD = {"data", "data_dir", "train", "dev", "hold_out", "encoding"}
 _MIXTURE = {"teacher", "text", "input_format", "gold_share", "restyled_share"}
 # A resumed run's corpus may have moved. The loop checks that its content is the same.
 _RESUME_MAY_CHANGE = PLACE.union(*map(options_of, (Budget, Hardware, CorpusOptions))) - {"lemmas"}
 _FIXED_BY_MODEL = options_of(ModelOptions).keys() - CHANGEABLE
-# At the full rate, a short run from a trained model undoes more than it teaches.
-_FULL_RATE_WORDS, _LEAST_SHARE, _FULL_RATE_JUDGEMENTS = 100_000, 1 / 40, 40_000
 
 
 class Stored(NamedTuple):
@@ -175,7 +181,21 @@ def _handed_on(
     if not (is_lost or before.get("adapt") or choices.values.keys() & {"data", "train", "adapt"}):
         names |= _MIXTURE
     handed = {name: before[name] for name in before.keys() & names}
+    adapts = choices.values.get("adapt")
+    if adapts or (choices.values.get("train") and run.phase != "rl"):
+        handed["hold_out"] = False
+    if adapts:
+        handed.pop("dev", None)
+        is_named = choices.values.keys() & {"data", "data_dir", "train"}
+        if run.init_from and not (is_named or _is_local(before)):
+            handed["rehearsal"] = 0.0
     return handed | {"init_from": run.init_from or absolute(folder)}
+
+
+def _is_local(config: Mapping[str, Any]) -> bool:
+    """Whether a stored ``config`` says where its corpus is, and that is no download."""
+    place = config.get("train") or config.get("data_dir")
+    return not is_withheld(place) if place else config.get("data") == "sample"
 
 
 def _teachers_gold(choices: Choices) -> dict[str, Any]:
@@ -197,8 +217,16 @@ def _default_algorithm(choices: Choices, run: RunOptions, stored: Stored | None)
     if run.phase == "pretrain":
         return "dagger" if "several" in network_class(network).action_modes else "cloning"
     if choices.over(CorpusOptions()).adapt:
-        return "rloo"
+        return "ppo" if stored and _revises(choices, stored.description["game"]) else "rloo"
     return "sampled" if model.preset.startswith("paper") else "reinforce"
+
+
+def _revises(choices: Choices, game: Game) -> bool:
+    """Whether the run's episodes are a whole draft and its revision, and their steps are free."""
+    chosen = {"actions": game.actions, "step_limit": game.step_limits.get("several")}
+    chosen |= choices.values
+    is_other = game.sequential or chosen["step_limit"] == 1 or chosen.get("step_cost")
+    return chosen["actions"] == "several" and not is_other
 
 
 def _read(choices: Choices, config: Config, stored: Stored | None, conversion: int) -> Corpora:
@@ -248,19 +276,25 @@ def _fitted_defaults(
         usual = ACTION_SPACES[mode].default_step_limit(draft.model.sequential)
         found["step_limit"] = game.step_limits.get(mode, usual) if game else usual
     if corpora.adapt:
-        found |= _defaults_for_adapting(choices, draft, corpora, schema)
-    if stored and (share := _rate_share(choices, draft, stored, corpora, schema)) < 1:
-        found["learning_rate"] = share * ALGORITHMS[str(draft.run.algorithm)].defaults.learning_rate
-        if "encoder_rate" not in draft.unused():
-            found["encoder_rate"] = share * draft.learning.encoder_rate
+        found["algorithm"] = algorithm = _algorithm_for_text(choices, draft, corpora, schema)
+        found |= adapting_defaults(algorithm, corpora, draft.budget.judgements)
+    elif _is_fine_tuning(choices, draft, corpora):
+        tuned, unused = fine_tuning_defaults(str(draft.run.algorithm), corpora), draft.unused()
+        found |= {name: value for name, value in tuned.items() if name not in unused}
     return found
 
 
-def _defaults_for_adapting(
-    choices: Choices, draft: Config, corpora: Corpora, schema: Schema
-) -> dict[str, Any]:
-    # An inherited dev set only shows what is forgotten, so it would select the starting model.
-    found = {} if draft.corpus.dev and "dev" in choices else {"select": "last"}
+def _is_fine_tuning(choices: Choices, draft: Config, corpora: Corpora) -> bool:
+    """Whether a trained model learns from a little gold that is not the corpus it came from."""
+    is_named = draft.run.phase != "rl" and choices.values.keys() & {"train", "data"}
+    # With no dev set, the corpus is the corrections that the starting model has learned.
+    if not draft.run.init_from or draft.corpus.teacher:
+        return False
+    return bool(is_named or not corpora.dev) and is_little(corpora.train)
+
+
+def _algorithm_for_text(choices: Choices, draft: Config, corpora: Corpora, schema: Schema) -> str:
+    """That of a run that adapts, once it is known what annotation its files have."""
     annotated = layers_in(corpora.adapt) & {*schema.layer_names} - {"bracket"}
     rewards = draft.flat().get("reward", ())
     # A stored config names its default reward too, in a run that learned from the rules alone.
@@ -268,21 +302,5 @@ def _defaults_for_adapting(
     if "reward" in choices and not (annotated or is_default) and {*rewards} <= {*REWARDS}:
         problem = f"has no annotation for --reward {' '.join(rewards)} to read"
         raise InputError(f"{problem}: name your own module:function", draft.corpus.adapt[0])
-    if "reward" not in choices and not annotated & {"syn", "sem"}:
-        found["algorithm"] = "search"
-    return found
-
-
-def _rate_share(
-    choices: Choices, draft: Config, stored: Stored, corpora: Corpora, schema: Schema
-) -> float:
-    """How much of the default learning rate a run from a trained model gets."""
-    if "learning_rate" in choices:
-        return 1.0
-    if draft.budget.judgements:
-        return (draft.budget.judgements / _FULL_RATE_JUDGEMENTS) ** 0.5
-    has_new_corpus = draft.run.phase != "rl" and ("train" in choices or "data" in choices)
-    has_new_labels = schema.label_count > Schema(**stored.description["schema"]).label_count
-    if has_new_corpus and not has_new_labels:
-        return max(sum(map(len, corpora.train)) / _FULL_RATE_WORDS, _LEAST_SHARE)
-    return 1.0
+    has_reward = "reward" in choices or annotated & {"syn", "sem"}
+    return str(draft.run.algorithm) if has_reward or "algorithm" in choices else "search"

@@ -38,6 +38,7 @@ def toy_folder(tmp_path_factory):
         for name in ("ewt-brackets", "gum", "sinica"):
             parsegym.write_corpus(trees, folder / name / f"{split}.conllu.gz")
             parsegym.write_corpus(SENTENCES, folder / name / f"{split}.ptb.gz")
+        parsegym.write_corpus(trees, folder / f"atis/{split}.conllu.gz")
     for name in ("trial", "en.id"):
         parsegym.write_corpus(SENTENCES, folder / f"sdp/{name}.dm.sdp")
     items = [f"{s.id}@@@@@@{text}\n" for s, text in zip(SENTENCES, texts, strict=True)]

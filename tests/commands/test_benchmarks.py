@@ -24,6 +24,7 @@ TOY_ARGUMENTS = {
     "annotation.py": "{shipped}/en-ud",
     "baselines.py": "--tasks EWTShort --minutes 1e-4 --seeds 1",
     "cards.py": "{shipped}/en-ud --test",
+    "corrections.py": "{model} --words 3 --seeds 1 --epochs 1",
     "environment.py": "--envs 2 --rounds 1 --turn-seconds 0.01",
     "everyday.py": "{shipped}/en-ud --misses",
     "experiments.py": "default --seeds 1",
@@ -146,6 +147,10 @@ def test_the_judges_count_right_and_wrong_annotations():
     assert feedback.right_less_wrong(gold, gold) == everything
     assert feedback.right_less_wrong(wrong, gold) == everything - 2
     assert feedback.flawless_words(wrong, parsegym.Sentence(gold.words)) == len(gold) - 1
+    others = [replace(gold, xpos=(f"X{n}", *gold.xpos[1:])) for n in range(500)]
+    verdicts = [feedback.unreliable(parse, gold) for parse in others]
+    assert max(verdicts) - min(verdicts) == 2
+    assert verdicts.count(max(verdicts)) == pytest.approx(100, abs=30)
 
 
 def test_carb_pairs_tuples_off_for_precision_but_not_for_recall():

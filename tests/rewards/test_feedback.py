@@ -6,6 +6,7 @@ import torch
 
 from parsegym import InputError
 from parsegym.envs import ParseEnv, ParseVectorEnv
+from parsegym.rewards import batched
 from tests.envs.cases import CHASE, SMALL, play, started
 
 
@@ -72,6 +73,26 @@ def test_a_bad_function_is_named_with_the_sentence(value, problem):
 
     with pytest.raises(InputError, match=f"reward .*bad .*{problem}.*Dogs chase cats"):
         started(reward=bad)
+
+
+def test_a_batched_function_judges_all_episodes_in_one_call():
+    sizes = []
+
+    @batched
+    def heads(parses, sources):
+        sizes.append((len(parses), len(sources)))
+        return [1.0] * len(parses)
+
+    ParseVectorEnv(3, **SMALL | {"corpus": [CHASE]}, reward=heads).reset(seed=0)
+    assert {*sizes} == {(3, 3)}
+
+
+@pytest.mark.parametrize(
+    ("value", "problem"), [([1, 2], "returned 2 values"), (1, "TypeError"), ([None], "None")]
+)
+def test_a_bad_batch_is_named_with_a_sentence(value, problem):
+    with pytest.raises(InputError, match=f"{problem}.*Dogs chase cats"):
+        started(reward=batched(lambda parses, sources: value))
 
 
 def test_those_who_act_share_a_steps_cost_and_all_share_the_last():

@@ -23,10 +23,12 @@ from parsegym.training.optimiser import Optimiser
 
 STORED = Path(__file__).parent.absolute()
 FILES = {name: STORED / f"corpus/{name}.jsonl" for name in ("train", "dev")}
+ADAPTING = {"phase": "rl", "epochs": 5, "adapt": STORED / "corpus/new.jsonl", "reward": "f1"}
 RUNS = {
     "dagger": {**FILES, "learning_rate": 0.03, "epochs": 12},
     "reinforce": {"phase": "rl", "epochs": 5},
-    "rloo": {"phase": "rl", "epochs": 5, "adapt": STORED / "corpus/new.jsonl", "reward": "f1"},
+    "rloo": ADAPTING | {"algorithm": "rloo"},
+    "ppo": ADAPTING,
 }
 
 

@@ -1,6 +1,8 @@
 """Users' rewards, which a run can only find at the top of a module."""
 
-calls = []
+from parsegym.rewards import batched
+
+calls, batches = [], []
 
 
 def short_arcs(parse, source):
@@ -21,3 +23,13 @@ def right_heads(parse, source):
 def tiring(parse, source):
     calls.append(source)
     return float("nan") if len(calls) > 150 else short_arcs(parse, source)
+
+
+@batched
+def short_arcs_at_once(parses, sources):
+    batches.append(len(parses))
+    return [*map(short_arcs, parses, sources)]
+
+
+def indifferent(parse, source):
+    return 1

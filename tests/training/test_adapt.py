@@ -32,8 +32,10 @@ def adapt(trained, tmp_path):
             path = text
         else:
             parsegym.write_corpus(text, path := tmp_path / f"{name}.jsonl")
-        start = {"init_from": trained / "pretrain", "epochs": 1, "evaluations": 1}
+        start = {"init_from": trained / "pretrain", "epochs": 1, "evaluations": 1, "select": "last"}
         start["batch_tokens"] = 100
+        if "reward" in options and not {"algorithm", "step_cost", "init_from"} & {*options}:
+            start["reuse"] = 1  # which makes ppo quick
         parsegym.train(phase="rl", adapt=path, out=tmp_path / name, **start | options)
         return tmp_path / name / "rl"
 
@@ -132,7 +134,7 @@ def test_an_interrupted_run_resumes_to_the_same_weights(adapt, tmp_path, monkeyp
 
 def test_a_function_that_fails_stops_the_run_and_its_checkpoint_stays(adapt, tmp_path, monkeypatch):
     with pytest.raises(InputError, match=r"run\.jsonl:\d+: the reward .*:tiring returned nan") as e:
-        adapt(NEW, reward=judges.tiring, samples=2, epochs=8, evaluations=8)
+        adapt(NEW, reward=judges.tiring, samples=2, epochs=4, evaluations=12)
     assert " ".join(judges.calls[-1].words) in str(e.value)
     update = stored(tmp_path / "run/rl", "metrics.json")["update"]
     assert update > 0
@@ -146,7 +148,9 @@ def test_each_reward_has_a_curve_and_judgements_are_a_budget(adapt):
     rewards = {"reward": ["task", "f1", SHORT_ARCS], "step_cost": 0.1}
     folder = adapt(NEW, **rewards, samples=3, judgements=150, epochs=None)
     metrics = stored(folder, "metrics.json")
-    assert 150 <= metrics["judged"] == len(judges.calls) < 150 + 3 * 20
+    assert 150 <= metrics["judged"] < 150 + 3 * 20
+    # The parses before and after are judged too.
+    assert metrics["judged"] < len(judges.calls) <= metrics["judged"] + 2 * len(NEW)
     names = ["tag", "syn", "sem", "f1", SHORT_ARCS, "step_cost", "total"]
     names += "heads", "tree", "acyclic", "command", "unique"
     names += "extends", "exclusive", "projective", "licensed"
@@ -160,10 +164,11 @@ def test_what_picks_the_model_is_said(adapt, tmp_path, caplog):
     (tmp_path / "text").write_text("The cook reads a letter. Dogs bark.")
     # This reward ruins the trees, so only gold prefers the start.
     ruin = {"reward": judges.per_arc, "learning_rate": 0.02, "rehearsal": 0, "epochs": 3}
+    ruin |= {"stay_close": 0, "select": "best"}
     for name, dev, said, is_last in (
         ("a", {"dev": tmp_path / "gold.conllu"}, "best dev scores", False),
         ("b", {"dev": tmp_path / "text"}, "best dev return", True),
-        ("c", {}, "The last model is kept", True),
+        ("c", {}, "no worse on your sentences", True),
     ):
         with caplog.at_level(logging.INFO):
             metrics = stored(adapt(NEW, name, **ruin, **dev), "metrics.json")
@@ -176,7 +181,7 @@ def test_raw_text_may_come_before_brackets_and_odd_labels_are_named(adapt, tmp_p
     parsegym.write_corpus(map(scrambled, NEW), tmp_path / "odd.jsonl")
     with caplog.at_level(logging.INFO):
         adapt((example.NOTES, tmp_path / "trees.ptb"), train=tmp_path / "odd.jsonl")
-    assert "Adapting to 30 sentences by search" in caplog.text
+    assert "Adapting to 54 sentences by search" in caplog.text
     assert "odd.jsonl:1: " in caplog.text
 
 
@@ -185,9 +190,10 @@ def test_a_model_whose_corpus_is_gone_adapts_without_rehearsal(adapt, trained, t
     (moved / "config.toml").unlink()
     bare = [Sentence(s.words) for s in NEW]
     folder = adapt(bare, init_from=moved)
-    assert "No gold is rehearsed" in caplog.text
-    assert stored_config(folder)["algorithm"] == "search"
+    assert (stored_config(folder)["algorithm"], stored_config(folder)["rehearsal"]) == ("search", 0)
     assert "consistent_unique" in stored(folder, "metrics.json")["dev"]
+    adapt(bare, "asked", init_from=moved, rehearsal=1)
+    assert "No gold is rehearsed" in caplog.text
     with pytest.raises(InputError, match="gone"):
         adapt(bare, "named", init_from=moved, train=tmp_path / "gone")
 
@@ -235,7 +241,7 @@ def test_adapting_is_for_rl(tmp_path):
 @pytest.mark.parametrize(
     "name", ["format-1/interrupted", "format-2/interrupted", "format-2/one-action"]
 )
-@pytest.mark.parametrize("options", [{"reward": SHORT_ARCS}, {}], ids=["rloo", "search"])
+@pytest.mark.parametrize("options", [{"reward": SHORT_ARCS}, {}], ids=["reward", "search"])
 def test_released_models_adapt(adapt, request, name, options):
     source = request.path.parents[1] / "storage" / name
     folder = adapt(example.NOTES, init_from=source, rehearsal=0, **options)
@@ -255,9 +261,10 @@ def test_domains_are_scored_apart(adapt, tmp_path, capsys):
         assert printed[f"{name}/las"] == domains[name]["las"]
 
 
-def test_the_example_learns_what_its_reward_says(trained, tmp_path):
-    before, after = example.main(trained / "pretrain", tmp_path)
-    assert after > before + 0.2
+def test_the_example_mends_what_the_shipped_model_gets_wrong(tmp_path):
+    before, after = example.main(out=tmp_path, epochs=6, evaluations=1)
+    assert before < 0.8
+    assert after > before + 0.15
 
 
 def test_the_console_shows_a_users_reward_and_no_best_where_the_last_is_kept(adapt, capfd):

@@ -59,8 +59,10 @@ def out(tmp_path_factory):
         ({"phase": "rl"}, "reinforce"),
         ({"phase": "rl", "actions": "several"}, "reinforce"),
         ({"phase": "rl", "init_from": CORPUS.parent / "format-3/cloning"}, "sampled"),
-        ({"phase": "rl", "adapt": CORPUS / "new.jsonl"}, "rloo"),
-        ({"phase": "rl", "adapt": TEXT, "reward": "tests.training.judges:short_arcs"}, "rloo"),
+        ({"phase": "rl", "adapt": CORPUS / "new.jsonl"}, "ppo"),
+        ({"phase": "rl", "adapt": CORPUS / "new.jsonl", "step_cost": 0.1}, "rloo"),
+        ({"phase": "rl", "adapt": CORPUS / "new.jsonl", "actions": "one"}, "rloo"),
+        ({"phase": "rl", "adapt": TEXT, "reward": "tests.training.judges:short_arcs"}, "ppo"),
         ({"phase": "rl", "adapt": TEXT}, "search"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -141,6 +143,8 @@ CHOICES = {
     "consistency": [0, 2.5],
     "foresight": [False],
     "rehearsal": [0],
+    "stay_close": [0, 2],
+    "hold_out": [False, True],
     "learning_rate": [0.1],
     "epochs": [0.5],
     "minutes": [3],
@@ -217,15 +221,6 @@ def test_a_model_parses_in_the_mode_that_it_learned_and_each_mode_keeps_its_limi
     assert game("b", phase="rl") == ("several", {"several": 2, "one": 16})
 
 
-def test_a_short_run_from_a_model_gets_a_lower_default_rate(out):
-    tuning = {"init_from": out / "pretrain", "train": FILES["train"]}
-    assert config_of(**tuning)["learning_rate"] == pytest.approx(2e-4)
-    assert config_of(**tuning, learning_rate=0.1)["learning_rate"] == 0.1
-    judged = {"phase": "rl", "out": out, "algorithm": "rloo"}
-    assert config_of(**judged, judgements=10_000)["learning_rate"] == pytest.approx(1e-3)
-    assert config_of(**judged, judgements=10**6)["learning_rate"] == 2e-3
-
-
 RL = {"phase": "rl"}
 
 
@@ -252,7 +247,7 @@ RL = {"phase": "rl"}
         ({"algorithm": "cloning", "actions": "several"}, "--actions must be one"),
         (FILES | {"preset": "paper", "algorithm": "dagger"}, "cannot learn by --algorithm dagger"),
         ({"gamma": 0.5}, "cannot use --gamma: it is for --algorithm reinforce or sampled"),
-        (RL | {"samples": 4}, "cannot use --samples: it is for --algorithm rloo"),
+        (RL | {"samples": 4}, "cannot use --samples: it is for --algorithm ppo or rloo"),
         ({"phase": "joint", "actions": "one"}, "cannot use --actions"),
         ({"phase": "joint", "sequential": True}, "cannot use --sequential"),
         ({"data": "ewt", "train": "a"}, "cannot use --data: --train names the corpus"),

@@ -62,5 +62,5 @@ def test_adapting_runs_under_torchrun(trained, tmp_path):
     torchrun(Path(__file__).parents[2] / "train.py", *flags, "--out", tmp_path)
     metrics = json.loads((tmp_path / "rl/metrics.json").read_text())
     assert metrics["finished"]
-    assert metrics["epoch"] == 2
-    assert metrics["history"][0]["dev"] != metrics["dev"]
+    assert metrics["history"][-1]["epoch"] == 2
+    assert metrics["history"][-1]["judged"] > 0

@@ -42,12 +42,12 @@ def test_three_sentences_train_on_default_options(tmp_path, phase):
 
 def test_fine_tuning_learns_new_labels(trained, tmp_path):
     parsegym.write_corpus([NEW] * 5, tmp_path / "new.json")
-    budget = {"epochs": 40, "evaluations": 1, "dropout": 0}
+    budget = {"epochs": 40, "evaluations": 1, "dropout": 0, "learning_rate": 8e-3, "stay_close": 0}
     parsegym.train(
         init_from=trained / "pretrain", train=tmp_path / "new.json", out=tmp_path, **budget
     )
     (parse,) = parsegym.load(tmp_path / "pretrain")([NEW.words])
-    assert replace(parse, lemmas=NEW.lemmas) == NEW
+    assert replace(parse, lemmas=NEW.lemmas, comments=()) == NEW
 
 
 def test_graphs_of_tops_alone_are_learned(tmp_path):

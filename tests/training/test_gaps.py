@@ -125,8 +125,6 @@ def test_fine_tuning_on_unlabelled_trees_keeps_the_labels(trained, small_files, 
     options = {"train": tmp_path / "trees.conllu", "epochs": 2, "evaluations": 1}
     metrics = parsegym.train(init_from=trained / "pretrain", out=tmp_path, **options)
     assert "las" not in metrics["dev"]
-    config = json.loads((tmp_path / "pretrain/model.json").read_text())["config"]
-    assert config["learning_rate"] == pytest.approx(2e-4)
     before, after = (parsegym.load(out / "pretrain")(dev) for out in (trained, tmp_path))
     assert not any("_" in sentence.deprels for sentence in after)
     assert parsegym.score(dev, after)["las"] > parsegym.score(dev, before)["las"] - 2

@@ -78,7 +78,7 @@ def test_a_run_that_fails_late_waits_beside_the_old_one_and_resumes(out, monkeyp
     assert before.items() < contents(out / "rl").items()
     monkeypatch.setattr(judges, "tiring", judges.short_arcs)
     assert parsegym.train(phase="rl", out=out, resume=True)["finished"]
-    assert stored_config(out / "rl")["algorithm"] == "rloo"
+    assert stored_config(out / "rl")["algorithm"] == "ppo"
     assert not (out / "rl/unfinished-overwrite").exists()
 
 

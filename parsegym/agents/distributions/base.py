@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from functools import partial
 from typing import Generic
 
 import torch
@@ -22,8 +23,8 @@ class Distribution(ABC, Generic[A]):
         self.space, self.state, self.scores = space, state, scores
 
     @torch.no_grad()
-    def sample(self) -> A:
-        return self._choose(_gumbel_max)
+    def sample(self, temperature: float = 1.0) -> A:
+        return self._choose(partial(_gumbel_max, temperature=temperature))
 
     @torch.no_grad()
     def mode(self) -> A:
@@ -49,10 +50,10 @@ class Distribution(ABC, Generic[A]):
         """
 
 
-def _gumbel_max(logits: Tensor) -> Tensor:
+def _gumbel_max(logits: Tensor, temperature: float) -> Tensor:
     # The clamp keeps the noise finite.
     noise = torch.rand_like(logits, dtype=torch.float32).clamp_(min=1e-20).log_().neg_().log_()
-    return likeliest(logits - noise)
+    return likeliest(logits.sub(noise, alpha=temperature))
 
 
 def categorical_entropy(log_probs: Tensor) -> Tensor:

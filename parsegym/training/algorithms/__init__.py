@@ -6,6 +6,7 @@ from parsegym.training.algorithms.base import Algorithm, AlgorithmOptions
 from parsegym.training.algorithms.cloning import Cloning, CloningOptions
 from parsegym.training.algorithms.dagger import Dagger, DaggerOptions
 from parsegym.training.algorithms.joint import JointCrossEntropy
+from parsegym.training.algorithms.ppo import PPO, PPOOptions
 from parsegym.training.algorithms.reinforce import Reinforce, ReinforceOptions
 from parsegym.training.algorithms.rloo import LeaveOneOut, LeaveOneOutOptions
 from parsegym.training.algorithms.search import Search, SearchOptions
@@ -45,10 +46,17 @@ ALGORITHMS: dict[str, Row] = {
         ReinforceOptions(learning_rate=5e-4, encoder_rate=5e-6, consistency=0.5, gold_weight=0.0),
         "The default with --preset paper. reinforce without the pretraining loss.",
     ),
+    "ppo": Row(
+        PPO,
+        PPOOptions(),
+        "The default with --adapt. Has the model's parse and its closest rivals judged, and makes "
+        "several clipped updates towards the better rewarded.",
+    ),
     "rloo": Row(
         LeaveOneOut,
         LeaveOneOutOptions(),
-        "The default with --adapt. Samples several parses, and moves towards the better rewarded.",
+        "The default with --adapt where the model does not revise a whole draft, or with "
+        "--step-cost. Samples several parses, and moves towards the better rewarded.",
     ),
     "search": Row(
         Search,

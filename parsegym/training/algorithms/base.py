@@ -1,7 +1,7 @@
 """What every algorithm provides."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Literal, NamedTuple
 
@@ -21,6 +21,8 @@ from parsegym.training.options import COUNT, POSITIVE, WEIGHT, Limit, option
 Phase = Literal["pretrain", "rl", "joint"]
 JUDGED = "feedback/judged"
 """The log of how many sampled parses the rewards were asked about."""
+IMPROVED = "feedback/improved"
+"""The log of how many of those earned more than the model's own parse."""
 
 
 class Loss(NamedTuple):
@@ -32,6 +34,12 @@ class Loss(NamedTuple):
     """The model's own, if the loss has made one. Otherwise ``--alpha`` judges a greedy one."""
 
 
+class Collected(NamedTuple):
+    batch: Batch
+    """The sentences that have something to teach. There may be none."""
+    logs: dict[str, Tensor]
+
+
 @dataclass(frozen=True)
 class AlgorithmOptions:
     """The options of every algorithm, with pretraining's defaults."""
@@ -41,7 +49,7 @@ class AlgorithmOptions:
     learning_rate: float = option(
         8e-3,
         "The peak learning rate. It is reached early, and falls to 0 by the end of the budget. "
-        "Unless you set it, it is lowered for fine-tuning on little data or few --judgements.",
+        "Unless you set it, it is a quarter as high in fine-tuning on little data.",
         POSITIVE,
     )
     encoder_rate: float = option(8e-5, "The peak learning rate of --encoder.", POSITIVE)
@@ -50,6 +58,13 @@ class AlgorithmOptions:
         0.2,
         "The highest dropout rate. Dropout starts at 0, and rises by 0.02 an epoch up to this.",
         Limit("at least 0 and below 1", lambda rate: 0 <= rate < 1),
+    )
+    stay_close: float = option(
+        0.0,
+        "How firmly the model is held to its starting model's parses of general text. More forgets "
+        "less and learns less. Unless you set it, it is 1 in fine-tuning on little data, and with "
+        "--adapt.",
+        WEIGHT,
     )
     rules: tuple[str, ...] | None = option(
         None,
@@ -78,7 +93,7 @@ class AlgorithmOptions:
 
     def penalised_rules(self, inherited: Sequence[str]) -> Sequence[str]:
         """The rules that the policy has a penalty for, if its starting model had ``inherited``."""
-        return ()
+        return inherited if self.stay_close else ()
 
     def unused(self) -> dict[str, str]:
         """Each of these options that the others leave without effect, with the reason."""
@@ -123,6 +138,9 @@ class Algorithm(ABC):
         ("bracket_f",),
     )
     """The best model has the highest mean of the first of these groups that dev has a score of."""
+    own_criteria: ClassVar[Sequence[Sequence[str]]] = criteria
+    """The same for what the algorithm aims at, on the sentences that it learns from."""
+    updates_a_batch = 1
 
     def __init__(self, options: AlgorithmOptions, model: Model, task: Task) -> None:
         self.options, self.model, self.task = options, model, task
@@ -135,6 +153,10 @@ class Algorithm(ABC):
     def locked(self, batch: Batch) -> Parse | None:
         """A part of the batch's gold that the network should learn to parse around, if any."""
         return None
+
+    def collect(self, batch: Batch, encode: Callable[[Batch], Encoding]) -> Collected:
+        """Do what the next ``updates_a_batch`` losses share, such as having samples judged."""
+        return Collected(batch, {})
 
     def after_update(self) -> None:  # noqa: B027
         """The weights have just changed."""

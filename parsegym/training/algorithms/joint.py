@@ -12,6 +12,7 @@ class JointCrossEntropy(Algorithm):
     """L = the cross-entropy of each word's tag, its head, and the label of its gold arc."""
 
     phase, criteria = "joint", (("las", "bracket_f"), ("uas",), ("tag_acc",))
+    own_criteria = criteria
 
     def loss(self, batch: Batch, encoding: Encoding) -> Loss:
         scores, gold = self.model.network(encoding), batch.gold

@@ -46,6 +46,7 @@ class OnPolicy(Algorithm):
 
     options: RewardOptions
     phase, epochs, criteria = "rl", 2, (("return",),)
+    own_criteria = criteria
 
     def __init__(self, options: RewardOptions, model: Model, task: Task) -> None:
         super().__init__(options, model, task)

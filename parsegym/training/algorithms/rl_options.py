@@ -21,8 +21,8 @@ class RLOptions(PlayOptions):
 
     rehearsal: float = option(
         0.4,
-        "With --adapt, the weight of the pretraining loss on the model's own training set, which "
-        "makes it forget less. 0 turns that off.",
+        "With --adapt, the weight of the pretraining loss on --train or --data, or on the model's "
+        "own training set if that is on this machine. 0 turns that off.",
         WEIGHT,
     )
 
@@ -53,7 +53,8 @@ class RuleOptions(RLOptions):
 
     def penalised_rules(self, inherited: Sequence[str]) -> Sequence[str]:
         is_on = self.foresight and "foresight" not in self.unused()
-        return [rule for rule in self.rules or () if rule in BUILT_IN and is_on]
+        own = [rule for rule in self.rules or () if rule in BUILT_IN and is_on]
+        return inherited if self.stay_close and self.foresight and not own else own
 
     def unused(self) -> dict[str, str]:
         found, rules = super().unused(), set(BUILT_IN if self.rules is None else self.rules)

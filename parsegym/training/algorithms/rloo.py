@@ -1,4 +1,4 @@
-"""REINFORCE with a leave-one-out baseline (Kool et al. 2019), the default with ``--adapt``."""
+"""REINFORCE with a leave-one-out baseline (Kool et al. 2019)."""
 
 from dataclasses import dataclass
 from typing import NamedTuple

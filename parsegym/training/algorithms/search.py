@@ -41,6 +41,8 @@ class Search(SelfTraining):
     such as a user's, is not imitated.
     """
 
+    own_criteria = (("consistent",),)
+
     def target(self, batch: Batch, seen: Encoding) -> Target:
         teacher, space, task, lengths = self.teacher, self.model.space(), self.task, batch.lengths
         state = space.start(lengths, batch.words.shape[1])

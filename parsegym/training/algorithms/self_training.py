@@ -1,8 +1,9 @@
 """Imitating the parses of an averaged copy of the policy (Tarvainen and Valpola 2017)."""
 
+from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import torch
 from torch import Tensor
@@ -46,6 +47,7 @@ class SelfTraining(Algorithm):
     """L = pretraining's loss, with the teacher's parse wherever a sentence has no gold."""
 
     phase, epochs, criteria = "rl", 4, (("return",),)
+    own_criteria: ClassVar[Sequence[Sequence[str]]] = ()
 
     def __init__(self, options: RLOptions, model: Model, task: Task) -> None:
         super().__init__(options, model, task)
