@@ -40,7 +40,8 @@ class HubFiles:
                 address = hub.hf_hub_url(name, lacking[0], revision=revision)
                 hub.get_hf_file_metadata(address, timeout=_SECONDS_TO_ANSWER)
                 _log.warning("Fetching the encoder %s from the Hugging Face Hub, once.", self)
-            paths = [hub.hf_hub_download(name, file, revision=revision) for file in self.files]
+            # Even for a file that it has, the library's download may make a request of its own.
+            cached |= {x: hub.hf_hub_download(name, x, revision=revision) for x in lacking}
         except Exception as error:  # the kinds differ between the library's versions
             command = f"hf download {name} {' '.join(self.files)} --revision {revision}"
             raise InputError(
@@ -49,7 +50,7 @@ class HubFiles:
                 f"`{command}` where there is a network, and copy the folder "
                 f"models--{name.replace('/', '--')} into {hub.constants.HF_HUB_CACHE}"
             ) from error
-        return Path(paths[0]).parent
+        return Path(str(cached["config.json"])).parent
 
 
 def first_line(error: Exception) -> str:
