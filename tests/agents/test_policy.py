@@ -18,7 +18,7 @@ from parsegym.parsing.batches import encode_batches
 from parsegym.parsing.decode import decode
 from parsegym.rewards.table import RewardSettings
 from parsegym.storage.finding import find_model
-from parsegym.storage.folder import load_model
+from parsegym.storage.folder import load_model, read_description
 
 STORED = Path(__file__).parents[1] / "storage"
 # Most of the words of the last are unknown, and are read from their spelling.
@@ -103,7 +103,8 @@ def test_its_environment_pays_what_training_pays(mode, constituents):
     model, policy = load_model(find_model("en-dm"), torch.device("cpu")), parsegym.load_policy()
     sentences = [*CORPUS[:4], replace(CORPUS[4], brackets=None), CORPUS[-1]]
     corpus, rows = Corpus(sentences, model.schema), torch.arange(len(sentences))
-    task = Task(corpus, RewardSettings(consistency=8), None, constituents or "own")
+    rules = read_description(find_model("en-dm"))["config"]["rules"]
+    task = Task(corpus, RewardSettings(consistency=8), rules, constituents or "own")
     training, batch = task.environment(model.space(mode)), corpus.batch(rows)
     encoding = model.network.encode(model.features(corpus.forms)[batch.words], batch.lengths)
     episodes = training.reset(batch, task.chart(batch, encoding))

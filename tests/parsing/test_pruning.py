@@ -109,7 +109,8 @@ def test_in_int8_a_revision_that_moves_no_head_is_the_last():
         _, revision, *later = play(model.policy, encoding, model.space())
         before, after = revision.before.parse, revision.after.parse
         moved = (before.heads != after.heads).any(1)
-        assert [step.rows.tolist() for step in later] == [revision.rows[moved].tolist()]
+        revised_again = [revision.rows[moved].tolist()] if moved.any() else []
+        assert [step.rows.tolist() for step in later] == revised_again
         seen |= {
             *zip(moved.tolist(), (before.graph != after.graph).any((1, 2)).tolist(), strict=True)
         }
