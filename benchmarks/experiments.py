@@ -189,8 +189,8 @@ def distillation() -> Table:
     start = Arm(
         "ewt-alone", "pretrain", f"{EWT} --layers tag syn --no-columns --epochs 12", once=True
     )
-    text = "{data}/text/news.txt.gz {data}/text/voice.txt.gz --input-format lines"
-    budget = "--minutes 5"
+    text = "{data}/text/news.txt.gz --input-format lines"
+    budget = "--minutes 3"
     arms = (
         ("more-pretraining", "pretrain", f"--learning-rate 2e-3 --dropout 0.3 {budget}"),
         ("self-training-on-text", "rl", f"--algorithm self-training --adapt {text} {budget}"),

@@ -12,7 +12,7 @@ from cards import FOLDERS
 from harness import data_folder, table
 
 from parsegym.data.output import write_text
-from parsegym.storage.finding import PACKAGED, SHIPPED
+from parsegym.storage.finding import PACKAGED
 from parsegym.storage.folder import DESCRIPTION, METRICS, WEIGHTS
 from parsegym.storage.tensor_files import checksum, compacted, read_tensors, write_tensors
 from parsegym.training.choices import RECIPES
@@ -22,7 +22,7 @@ KEYS = ("tag_acc", "las", "sem_lf", "bracket_f", "consistent")
 
 @dataclass(frozen=True)
 class Options:
-    name: tyro.conf.Positional[Literal[*SHIPPED]]
+    name: tyro.conf.Positional[Literal["en-large", "en", "en-ud", "en-dm"]]
     """en and en-ud learn from en-large, so rebuild that first."""
     out: Path = Path("runs/shipped")
     """The folder of the runs, from which an interrupted rebuild goes on."""

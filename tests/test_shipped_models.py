@@ -14,6 +14,7 @@ from parsegym.storage.folder import DESCRIPTION, WEIGHTS
 
 TEXT = "The dogs chased a cat."
 CASES = Path(__file__).parent / "text/cases"
+MODEL_CASES = Path(__file__).parent / "model_cases"
 # Written apart from the package's own patterns. The exceptions are reserved for examples.
 MAIL = r"[A-Za-z0-9.]@(?!example\.(?:org|com))[\w-]+\.[A-Za-z]"
 TELEPHONE = r"(?<![\d.])(?:\d{3}[-.) ]{1,2}\d{3}[-. ]|\d{3}-)(?<!555-)\d{4}(?!\d)"
@@ -36,6 +37,10 @@ def test_each_is_small_has_a_card_and_holds_no_vectors_or_paths(name):
     description = json.loads((PACKAGED / name / DESCRIPTION).read_bytes())
     assert not description["lexicon"]["vector_words"]
     assert '"/' not in json.dumps([description.get(key) for key in ("options", "recipe", "config")])
+
+
+def test_all_together_are_small():
+    assert sum(path.stat().st_size for path in PACKAGED.glob("*/*")) <= 45e6
 
 
 def text_of(path):
@@ -61,6 +66,58 @@ def test_a_first_name_is_its_own_lemma():
     assert parser((CASES / "lemma-email.txt").read_text())[0].lemmas[0] == "Daniel"
     names = ["Ken", "Mike", "Kay", "David", "Sara", "Vince", "Susan"]
     assert [s.lemmas[0] for s in parser([name, "called", "."] for name in names)] == names
+
+
+@pytest.fixture(scope="module")
+def large():
+    return parsegym.load("en-large", "cpu")
+
+
+def analyses(parser, *names):
+    """By word, its tag, its lemma and whether it is the root."""
+    parses = parser("\n\n".join((MODEL_CASES / name).read_text("utf-8") for name in names))
+    rows = (zip(s.words, s.upos or s.xpos, s.lemmas, s.heads, strict=True) for s in parses)
+    return {word: (tag, lemma, head == 0) for own in rows for word, tag, lemma, head in own}
+
+
+def test_lemmas_are_words(large):
+    names = [f"lemma-{kind}.txt" for kind in ("nonword", "irregular", "curly", "handle")]
+    wanted = {"fed": "feed", "baking": "bake", "fled": "flee", "shook": "shake", "leaves": "leaf"}
+    wanted |= {"’re": "be", "’ll": "will", "@CityBuses": "@CityBuses", "#RoadWorks": "#RoadWorks"}
+    for parser in (large, parsegym.load("en-dm")):
+        found = analyses(parser, *names)
+        assert {word: found[word][1] for word in wanted} == wanted
+
+
+def test_en_dm_reads_capitals_as_lower_case():
+    found = analyses(parsegym.load("en-dm"), "caps.txt")
+    assert (found["DRIVERS"], found["PARKED"]) == (("NNS", "driver", False), ("VBD", "park", True))
+
+
+def test_en_large_knows_ordinary_words(large):
+    found = analyses(large, "short-verb.txt", "headline.txt", "lemma-has.txt", "lemma-acronym.txt")
+    for verb in ("work", "Book", "like", "Reject"):
+        assert found[verb] == ("VERB", verb.lower(), True)
+    assert (found["Collapse"][0], found["'s"][1], found["LED"][1]) == ("VERB", "have", "LED")
+
+
+def test_en_large_gives_a_ud_tree_a_dm_graph_and_penn_brackets(large):
+    (parse,) = large(TEXT)
+    assert parse.deprels == ("det", "nsubj", "root", "det", "obj", "punct")
+    assert {(3, 2, "ARG1"), (3, 5, "ARG2"), (4, 5, "BV")} <= set(parse.edges)
+    assert parse.brackets == ((0, 6, "S"), (0, 2, "NP"), (2, 5, "VP"), (3, 5, "NP"))
+    assert "# graph_scheme = DM" in parse.comments
+    assert large("A well-known cook.")[0].words == ("A", "well", "-", "known", "cook", ".")
+
+
+def test_with_no_network_en_large_says_what_it_needs(tmp_path, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    with pytest.raises(
+        parsegym.InputError, match=r"FacebookAI/roberta-base \(502 MB\).*hf download"
+    ):
+        parsegym.load("en-large")
+    assert parsegym.load("en-ud")(TEXT) and parsegym.load("en-dm")(TEXT)
 
 
 def test_the_default_gives_a_dm_graph():

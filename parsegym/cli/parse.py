@@ -46,7 +46,7 @@ class Parse:
     """Parse raw text, or the words of a corpus file, whose annotation only --keep looks at."""
 
     model: tyro.conf.Positional[str] = DEFAULT_MODEL
-    """en-dm, en-ud, a folder such as runs/default/rl, or a name on the Hugging Face Hub."""
+    """en-dm, en-ud, en-large, a folder such as runs/default/rl, or a Hugging Face name."""
     file: tyro.conf.Positional[str] = ""
     """Raw text, or any corpus format. By default standard input. It may come without a model."""
     output: Annotated[str | None, tyro.conf.arg(aliases=["-o"])] = None
@@ -109,7 +109,7 @@ def _with_file(options: Parse) -> tuple[Parse, Path]:
     if options.model == "-" or (options.model not in SHIPPED and is_file):
         return replace(options, file=options.model), find_model(DEFAULT_MODEL)
     if not (folder := find_model(options.model)).exists():
-        raise InputError(f"is no file, no model folder, and not {' or '.join(SHIPPED)}", path)
+        raise InputError(f"is no file, no model folder, and none of {', '.join(SHIPPED)}", path)
     return replace(options, file="-"), folder
 
 

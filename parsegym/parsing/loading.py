@@ -22,7 +22,7 @@ def load(
     layers: Collection[str] | None = None,
     precision: Precision = "auto",
 ) -> Parser:
-    """Load a parser: ``en-dm``, ``en-ud``, a model folder, or ``owner/name`` on the Hub."""
+    """Load a parser: one that is shipped, a model folder, or ``owner/name`` on the Hub."""
     model = load_model(find_model(folder), find_device(device))
     return Parser(model, actions, layers=layers, precision=precision)
 

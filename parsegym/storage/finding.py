@@ -7,7 +7,7 @@ from parsegym.data.files import PathLike, checked_path
 from parsegym.errors import InputError
 from parsegym.storage.folder import DESCRIPTION, WEIGHTS
 
-SHIPPED, DEFAULT_MODEL = ("en-dm", "en-ud"), "en-dm"
+SHIPPED, DEFAULT_MODEL = ("en-dm", "en-ud", "en-large"), "en-dm"
 """The models that come with the package."""
 PACKAGED = Path(__file__).parents[1] / "models"
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)

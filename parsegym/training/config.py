@@ -37,7 +37,8 @@ class RunOptions:
     )
     init_from: str | None = option(
         None,
-        "Start from this trained model: en-dm, en-ud, a folder, or a name on the Hugging Face Hub.",
+        "Start from this trained model: en-dm, en-ud, en-large, a folder, or a name on the "
+        "Hugging Face Hub.",
         metavar="MODEL",
         clean=absolute_if_local,
     )

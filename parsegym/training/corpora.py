@@ -45,7 +45,7 @@ class CorpusOptions:
         "Train on this named corpus, which is downloaded on first use. sample is a built-in toy. "
         "redwoods is English newspaper text with trees, DM graphs and brackets, and redwoods-all "
         "adds other genres. dm is SemEval 2015's graphs, and ewt is Universal Dependencies. "
-        "english is what the model en learns from: UD, brackets and DM graphs, each from the "
+        "english is what en-large learns from: UD, brackets and DM graphs, each from the "
         "treebanks that have it. It is never downloaded, and needs --data-dir.",
     )
     data_dir: str | None = option(

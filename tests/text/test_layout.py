@@ -6,7 +6,6 @@ import pytest
 
 import parsegym
 from parsegym.cli import main
-from parsegym.storage.finding import SHIPPED
 from tests.text.test_everyday_text import CASES, case
 from tests.text.toy_corpora import DEFAULT, split
 
@@ -15,7 +14,7 @@ LONG = "The committee met on Monday to talk about the plan for the new"
 RED, PLAIN = "\x1b[1;31m", "\x1b[0m"
 
 
-@pytest.fixture(params=SHIPPED)
+@pytest.fixture(params=["en-dm", "en-ud"])
 def parser(request):
     return load(request.param)
 
