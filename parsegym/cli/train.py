@@ -6,7 +6,7 @@ import textwrap
 from collections.abc import Sequence
 from typing import Any, Literal, NoReturn, get_args, get_origin
 
-from parsegym.cli.comparison import print_before_and_after
+from parsegym.cli.comparison import print_before_and_after, print_effect_of_rl
 from parsegym.cli.report import print_scores
 from parsegym.errors import InputError
 from parsegym.training.algorithms import ALGORITHMS
@@ -48,6 +48,8 @@ def main(args: list[str]) -> None:
             print_scores(metrics["dev"], as_json=False, domains=metrics.get("domains"))
         if comparison:
             print_before_and_after(config, metrics)
+        elif config.run.phase == "rl" and not config.corpus.adapt:
+            print_effect_of_rl(config, metrics)
         if config.corpus.data == "sample" and not (config.corpus.train or config.corpus.adapt):
             print(_REAL_DATA)
 

@@ -52,6 +52,23 @@ def test_train_takes_a_fraction_of_an_epoch(trained, tmp_path, capfd):
     assert 0.4 <= metrics["history"][-1]["epoch"] < 0.5
 
 
+def test_rl_ends_with_before_and_after(trained, tmp_path, capfd):
+    start = ["--init-from", trained / "pretrain", "--out", tmp_path, "--evaluations", 1]
+    budget = ["--epochs=0.1", "--batch-tokens", 100, "--learning-rate", 0.01, "--select", "last"]
+    printed = run(capfd, "train", "--phase", "rl", *start, *budget)
+    history = json.loads((tmp_path / "rl/metrics.json").read_text())["history"]
+    rows = [" ".join(line.split()) for line in printed.splitlines()]
+    for name, part, key in (
+        ("LAS on dev", "dev", "las"),
+        ("% consistent on dev", "dev", "consistent"),
+        ("mean step of syntax of length 1 on dev", "mean_step", "syn_1"),
+    ):
+        assert f"{name} {history[0][part][key]:.2f} {history[-1][part][key]:.2f}" in rows
+    plots = [word for word in printed.split() if word.endswith(".png")]
+    assert len(plots) == 2
+    assert all((tmp_path / "rl/plots" / name).exists() for name in plots)
+
+
 @pytest.mark.parametrize("command", ["parse", "evaluate"])
 def test_the_input_is_never_overwritten(trained, small_files, capfd, command):
     gold = str(small_files["dev"])
