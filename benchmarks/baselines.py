@@ -1,4 +1,7 @@
-"""Each task's sizes, and its baselines on dev. All learners get the same minutes and GloVe."""
+"""A task's baselines under each payment. All learners have GloVe and the same environment steps.
+
+Each run's scores are kept as it ends, so an interrupted command goes on where it stopped.
+"""
 
 import json
 import sys
@@ -7,9 +10,10 @@ import warnings
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
+from statistics import mean
+from typing import Literal, NamedTuple
 
 import gymnasium
-import numpy as np
 import torch
 import tyro
 from harness import GLOVE, Metrics, data_folder, spread, table
@@ -21,73 +25,82 @@ from parsegym.envs import TensorEnv
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from examples import ppo
 
-TASKS = {"RedwoodsShort": "erg", "Redwoods": "erg", "EWTShort": "ewt", "EWT": "ewt"}
+FOLDERS = {"RedwoodsShort": "erg", "Redwoods": "erg", "EWTShort": "ewt", "EWT": "ewt"}
 COLUMNS = {"return": "return", "tag_acc": "tags", "las": "LAS", "sem_lf": "LF"}
-_ENVS = 64
+Payment = Literal["own", "team", "sparse"]
+Method = Literal["independent", "central", "counterfactual"]
+Reference = Literal["random", "oracle", "cloning"]
 
 
 @dataclass(frozen=True)
 class Options:
-    tasks: tuple[str, ...] = tuple(TASKS)
-    agents: tuple[str, ...] = ("random", "oracle", "cloning", "ppo", "parsegym")
-    minutes: float = 1
+    task: Literal["RedwoodsShort", "Redwoods", "EWTShort", "EWT"] = "EWTShort"
+    payments: tuple[Payment, ...] = ("own", "team", "sparse")
+    methods: tuple[Method, ...] = ("independent", "central", "counterfactual")
+    references: tuple[Reference, ...] = ("random", "oracle", "cloning")
+    """Agents that learn from no reward."""
+    steps: int = ppo.Args.steps
     seeds: int = 3
+    train: bool = True
+    """With --no-train, the tables have only the runs that have ended."""
     out: Path = Path("runs/baselines")
 
 
-@dataclass(frozen=True)
-class Run:
-    task: str
-    seed: int
-    minutes: float
-    folder: Path
-
-    @property
-    def id(self) -> str:
-        return f"parsegym/{self.task}-v0"
-
-    @property
-    def source(self) -> dict[str, str]:
-        return {"data_dir": str(data_folder() / TASKS[self.task])}
-
-    @property
-    def vectors(self) -> str:
-        return str(data_folder() / GLOVE)
-
-    def dev(self) -> gymnasium.vector.VectorEnv:
-        env = gymnasium.make_vec(self.id, _ENVS, split="dev", info_masks=False, **self.source)
-        env.reset(seed=self.seed)
-        return env
+class Cell(NamedTuple):
+    payment: str
+    """Empty for a reference."""
+    agent: str
 
 
-def random(run: Run) -> Metrics:
+def ppo_args(options: Options, seed: int, **settings: object) -> ppo.Args:
+    return ppo.Args(
+        f"parsegym/{options.task}-v0",
+        data_dir=str(data_folder() / FOLDERS[options.task]),
+        vectors=str(data_folder() / GLOVE),
+        steps=options.steps,
+        seed=seed,
+        **settings,
+    )
+
+
+def whole_split(args: ppo.Args, split: str, **options: object) -> TensorEnv:
+    """A split with the task's own step limit, and no vectors."""
+    return ppo.shared_env(args.env_id, split=split, data_dir=args.data_dir, **options)
+
+
+def random(args: ppo.Args) -> Metrics:
     """Any operation, on any target within the sentence."""
-    env, generator = run.dev(), np.random.default_rng(run.seed)
+    torch.manual_seed(args.seed)
+    env = whole_split(args, "test", unseen_only=True)
 
-    def act(observation: dict[str, np.ndarray]) -> np.ndarray:
+    def act(observation: ppo.Observation) -> torch.Tensor:
         words = observation["words"]
-        operations = generator.integers(len(env.vocabulary.operations), size=words.shape)
-        targets = generator.integers(np.count_nonzero(words, 1)[:, None] + 1, size=words.shape)
-        return np.stack([operations, targets], -1).reshape(_ENVS, -1)
+        operations = torch.randint(len(env.vocabulary.operations), words.shape)
+        targets = torch.rand(words.shape) * (words.count_nonzero(1)[:, None] + 1)
+        return torch.stack([operations, targets.long()], -1)
 
-    return parsegym.evaluate_agent(act, env)
-
-
-def oracle(run: Run) -> Metrics:
-    env = run.dev()
-    return parsegym.evaluate_agent(lambda _: env.oracle_action(), env)
+    return {"test": parsegym.evaluate_agent(act, env)}
 
 
-def cloning(run: Run) -> Metrics:
-    """The PPO example's network, trained on the likelihood of the oracle's episodes."""
-    torch.manual_seed(run.seed)
-    args, options = ppo.Args(), {"vectors": run.vectors, **run.source}
-    env, dev = (TensorEnv(run.id, split=split, **options) for split in ("train", "dev"))
-    agent = ppo.Agent(env, args.width)
+def oracle(args: ppo.Args) -> Metrics:
+    """The oracle, within the learners' step limit."""
+    options = {"data_dir": args.data_dir, "step_limit": args.step_limit, "info_masks": False}
+    env = gymnasium.make_vec(args.env_id, 256, split="test", unseen_only=True, **options)
+    env.reset(seed=args.seed)
+    return {"test": parsegym.evaluate_agent(lambda _: env.oracle_action(), env)}
+
+
+def cloning(args: ppo.Args) -> Metrics:
+    """PPO's network, trained on the likelihood of the oracle's episodes.
+
+    It plays one episode on a sentence where PPO plays several, and sees about as many sentences.
+    """
+    env = ppo.make_env(args, "train")
+    torch.manual_seed(args.seed)
+    agent, played = ppo.Agent(env, args.width), 0
     optimizer = torch.optim.Adam(agent.parameters(), betas=(0.9, 0.98), fused=True)
-    started = time.perf_counter()
     for sentences in ppo.batches(env, args.batch_words):
-        if (left := 1 - (time.perf_counter() - started) / 60 / run.minutes) <= 0:
+        if (left := 1 - played * args.episodes / args.steps) <= 0:
             break
         optimizer.param_groups[0]["lr"] = args.learning_rate * left
         state, steps = env.init(sentences, int(env.lengths[sentences].max())), []
@@ -95,7 +108,7 @@ def cloning(run: Run) -> Metrics:
         while not state.done.all():
             live, actions = (state.words > 0) & ~state.done[:, None], env.oracle_action(state)
             steps.append((*ppo.Tokens.of(env.observe(state), live, len(live)), actions[live]))
-            state = env.step(state, actions)
+            state, played = env.step(state, actions), played + int(live.any(1).sum())
         *tokens, actions = map(torch.cat, zip(*steps, strict=True))
         operations, targets = actions.unbind(1)
         kinds = torch.bucketize(operations.contiguous(), agent.firsts, right=True) - 1
@@ -104,68 +117,87 @@ def cloning(run: Run) -> Metrics:
         (-agent(encoding, ppo.Tokens(*tokens), choices).log_probs.sum(1).mean()).backward()
         torch.nn.utils.clip_grad_norm_(agent.parameters(), args.max_grad_norm)
         optimizer.step()
-    return parsegym.evaluate_agent(ppo.greedy(agent.eval()), dev)
+    return {"test": ppo.evaluate(agent, ppo.make_env(args, "test"))}
 
 
-def from_rewards(run: Run) -> Metrics:
-    settings = {"minutes": run.minutes, "evaluations": 1, "seed": run.seed, "out": run.folder}
-    return ppo.train(ppo.Args(run.id, vectors=run.vectors, **run.source, **settings))
+def from_rewards(args: ppo.Args) -> Metrics:
+    agent, curve = ppo.train(args)
+    return {"curve": curve, "test": ppo.evaluate(agent, ppo.make_env(args, "test"))}
 
 
-def pretrained(run: Run) -> Metrics:
-    """The default pretraining, on the task's own sentences. Its last model is its only one."""
-    files = {split: run.folder / f"{split}.jsonl" for split in ("train", "dev")}
-    for split, size in (("train", None), ("dev", 50)):
-        sentences = TensorEnv(run.id, split=split, **run.source).sentences
-        parsegym.write_corpus(sentences[:size], files[split])
-    settings = {"minutes": run.minutes, "evaluations": 1, "seed": run.seed, "threads": 1}
-    parsegym.train(**files, vectors=run.vectors, out=run.folder, overwrite=True, **settings)
-    policy = parsegym.load_policy(run.folder / "pretrain")
-    env = policy.make_env(run.id, _ENVS, split="dev", info_masks=False, **run.source)
-    return parsegym.evaluate_agent(policy.act, env)
+REFERENCES = {"random": random, "oracle": oracle, "cloning": cloning}
 
 
-AGENTS = {
-    "random": ("random", random),
-    "oracle": ("oracle", oracle),
-    "cloning": ("behaviour cloning", cloning),
-    "ppo": ("PPO from nothing", from_rewards),
-    "parsegym": ("parsegym's policy", pretrained),
-}
+def measure(options: Options, cell: Cell, seed: int) -> Metrics | None:
+    """A run's scores, from its record if it has one."""
+    if cell == ("own", "counterfactual"):
+        cell = Cell("own", "central")  # with nothing to subtract, they are one algorithm
+    name = "-".join([*filter(None, cell), str(seed)])
+    record = options.out / f"{options.task}-{options.steps}" / f"{name}.json"
+    if options.train and not record.exists():
+        print(name, file=sys.stderr, flush=True)
+        record.parent.mkdir(parents=True, exist_ok=True)
+        started = time.process_time()
+        if cell.payment:
+            settings = {"payment": cell.payment, "method": cell.agent, "out": record.parent}
+            scores = from_rewards(ppo_args(options, seed, **settings))
+        else:
+            scores = REFERENCES[cell.agent](ppo_args(options, seed))
+        write_text(record, [json.dumps(scores | {"cpu_seconds": time.process_time() - started})])
+    return json.loads(record.read_text()) if record.exists() else None
 
 
-def measure(agent: str, run: Run) -> Metrics:
-    record = run.folder / "scores.json"
-    if not record.exists():
-        run.folder.mkdir(parents=True, exist_ok=True)
-        write_text(record, [json.dumps(AGENTS[agent][1](run))])
-    return json.loads(record.read_text())
-
-
-def sizes(task: str) -> list[str]:
-    run, cells = Run(task, 0, 0, Path()), []
-    for split in ("train", "dev", "test"):
-        env = TensorEnv(run.id, split=split, **run.source)
+def sizes(options: Options) -> str:
+    """The task's sentences, with those over its width in brackets."""
+    args, cells = ppo_args(options, 0), []
+    envs = {split: whole_split(args, split) for split in ("train", "dev", "test")}
+    envs |= {f"unseen {x}": whole_split(args, x, unseen_only=True) for x in ("dev", "test")}
+    for env in envs.values():
         too_long = f" ({len(env.left_out)})" if env.left_out else ""
         cells.append(f"{len(env.sentences) + len(env.left_out):,}{too_long}")
-    return [f"`{task}-v0`", *cells, f"{len(env.vocabulary.operations)}"]
+    row = [f"`{options.task}-v0`", *cells, f"{len(envs['train'].vocabulary.operations)}"]
+    return table(["task", *envs, "operations"], [row])
+
+
+def scores_on_test(results: dict[Cell, list[Metrics]]) -> str:
+    rows = []
+    for cell, runs in results.items():
+        scores = (spread([run["test"][key] for run in runs]) for key in COLUMNS)
+        least = min(run["test"]["las"] for run in runs)
+        rows.append([*cell, f"{len(runs)}", *scores, f"{least:.2f}"])
+    return table(["payment", "agent", "seeds", *COLUMNS.values(), "least LAS"], rows)
+
+
+def curves_on_dev(results: dict[Cell, list[Metrics]], steps: int) -> str:
+    """Mean LAS at each evaluation, and the credit score of the last stretch of training."""
+    rows, count = [], ppo.Args.evaluations
+    for cell, runs in results.items():
+        if cell.payment:
+            curves = [run["curve"] for run in runs]
+            marks = (steps * (n + 1) / count for n in range(count))
+            las = (mean(first_past(curve, mark)["las"] for curve in curves) for mark in marks)
+            credit = spread([curve[-1]["within_step"] for curve in curves])
+            seconds = mean(run["cpu_seconds"] for run in runs)
+            rows.append([*cell, *(f"{x:.1f}" for x in las), credit, f"{seconds:.0f}"])
+    header = [f"{steps * (n + 1) // count:,}" for n in range(count)]
+    return table(["payment", "agent", *header, "`within_step`", "CPU seconds"], rows)
+
+
+def first_past(curve: list[Metrics], steps: float) -> Metrics:
+    return next(point for point in curve if point["steps"] >= steps)
 
 
 def main(options: Options) -> None:
     torch.set_num_threads(1)
     warnings.filterwarnings("ignore", "left out")  # the table of sizes counts them
-    rows = []
-    for task, agent in product(options.tasks, options.agents):
-        folder = options.out / f"{task}-{options.minutes:g}"
-        runs = [
-            measure(agent, Run(task, seed, options.minutes, folder / f"{agent}-{seed}"))
-            for seed in range(1, options.seeds + 1)
-        ]
-        cells = (spread([scores[key] for scores in runs]) for key in COLUMNS)
-        least = min(scores["return"] for scores in runs)
-        rows.append([f"`{task}-v0`", AGENTS[agent][0], *cells, f"{least:.2f}"])
-    print(table(["task", "train", "dev", "test", "operations"], [*map(sizes, options.tasks)]))
-    print(table(["task", "agent", *COLUMNS.values(), "least return"], rows))
+    cells = [Cell(*names) for names in product(options.payments, options.methods)]
+    cells += [Cell("", name) for name in options.references]
+    results: dict[Cell, list[Metrics]] = {}
+    # Every cell has a first seed before any has a second.
+    for seed, cell in product(range(1, options.seeds + 1), cells):
+        if run := measure(options, cell, seed):
+            results.setdefault(cell, []).append(run)
+    print(sizes(options), scores_on_test(results), curves_on_dev(results, options.steps), sep="\n")
 
 
 if __name__ == "__main__":

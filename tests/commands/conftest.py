@@ -34,7 +34,9 @@ def toy_folder(tmp_path_factory):
         for s, text in zip(SENTENCES, texts, strict=True)
     ]
     for split in SPLITS:
-        parsegym.write_corpus(trees, folder / f"ewt/en_ewt-ud-{split}.conllu.gz")
+        # The baselines are scored on sentences that training lacks.
+        own = trees[:-2] if split == "train" else trees
+        parsegym.write_corpus(own, folder / f"ewt/en_ewt-ud-{split}.conllu.gz")
         for name in ("ewt-brackets", "gum", "sinica"):
             parsegym.write_corpus(trees, folder / name / f"{split}.conllu.gz")
             parsegym.write_corpus(SENTENCES, folder / name / f"{split}.ptb.gz")

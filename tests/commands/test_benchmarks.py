@@ -22,7 +22,7 @@ from tests.commands.running import BENCHMARKS, Plans, as_far_as_its_arguments, r
 SCRIPTS = sorted(path.name for path in BENCHMARKS.glob("*.py") if "__main__" in path.read_text())
 TOY_ARGUMENTS = {
     "annotation.py": "{shipped}/en-ud",
-    "baselines.py": "--tasks EWTShort --minutes 1e-4 --seeds 1",
+    "baselines.py": "--steps 1 --seeds 1 --methods counterfactual",
     "cards.py": "{shipped}/en-ud --test",
     "corrections.py": "{model} --words 3 --seeds 1 --epochs 1",
     "environment.py": "--envs 2 --rounds 1 --turn-seconds 0.01",

@@ -2,6 +2,7 @@ import doctest
 from pathlib import Path
 
 import pytest
+import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from examples import finetune, ppo
@@ -18,12 +19,56 @@ def test_maskable_ppo_learns():
     assert returns["trained"] > 0.2
 
 
-def test_ppo_learns_a_task_from_rewards_alone(sample_task, tmp_path):
-    small = {"updates": 60, "width": 32, "batch_words": 100, "learning_rate": 1e-2}
-    scores = ppo.train(ppo.Args(sample_task, evaluations=1, out=tmp_path, **small))
-    assert scores["return"] > 0.5 and scores["tag_acc"] > 60
+@pytest.mark.parametrize(
+    ("payment", "method"), [("own", "independent"), ("team", "counterfactual")]
+)
+def test_ppo_learns_a_task_from_rewards_alone(payment, method, sample_task, tmp_path):
+    small = {"steps": 20_000, "width": 32, "batch_words": 60, "learning_rate": 1e-2}
+    args = ppo.Args(sample_task, payment, method=method, evaluations=1, out=tmp_path, **small)
+    (scores,) = ppo.train(args)[1]
+    assert scores["return"] > 0.3 and scores["tag_acc"] > 40 and scores["within_step"] > 0.4
+    assert 20_000 <= scores["steps"] < 22_000
     events = EventAccumulator(str(next(tmp_path.iterdir()))).Reload()
     assert events.Scalars("dev/return")[-1].value == pytest.approx(scores["return"])
+
+
+def two_tokens(rewards, kinds):
+    """A rollout of one episode on two words, from [steps][2] lists. No argument was likely."""
+    rewards = torch.tensor(rewards).float().view(-1, 1, 1, 2)
+    choices = torch.tensor(kinds).view(-1, 1).expand(-1, 3)
+    log_probs, live = torch.full((len(choices), 2), -torch.inf), torch.ones_like(rewards).bool()
+    return ppo.Rollout(None, choices, log_probs, live, rewards, true_credit=None)
+
+
+@pytest.mark.parametrize(
+    ("payment", "options", "expected"),
+    [
+        ("own", {"gamma": 0.5, "gae_lambda": 1}, [1 + 2, 1 + 2, 4, 4]),
+        ("own", {}, [1, 1, 4, 4]),
+        ("sparse", {}, [2 * (1 + 0.99 * 4)] * 2 + [2 * 4] * 2),
+    ],
+)
+def test_an_untrained_critic_leaves_the_discounted_rewards(payment, options, expected):
+    estimator = ppo.Estimator(ppo.Args(width=3, **options), payment)
+    advantages, _ = estimator(torch.ones(1, 2, 3), two_tokens([[1, 1], [4, 4]], [0] * 4))
+    assert advantages[..., 0].flatten().tolist() == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(("method", "sees"), [("independent", False), ("central", True)])
+def test_only_the_central_critic_sees_what_the_other_tokens_built(method, sees):
+    torch.manual_seed(0)
+    estimator = ppo.Estimator(ppo.Args(width=3, method=method), "team")
+    torch.nn.init.normal_(estimator.critic.out.weight)
+    rollouts = (two_tokens([[0, 0]] * 2, [0, kind, 0, 0]) for kind in (ppo.NOTHING, ppo.TAG))
+    first, second = (estimator(torch.ones(1, 2, 3), x)[0][..., 0, 0] for x in rollouts)
+    assert torch.allclose(first, second) != sees
+
+
+def test_the_counterfactual_method_blames_only_the_token_that_guessed():
+    estimator = ppo.Estimator(ppo.Args(width=3, method="counterfactual"), "sparse")
+    rollout = two_tokens([[0, 0], [-0.5, -0.5]], [0, ppo.TAG, 0, 0])
+    advantages, _ = estimator(torch.ones(1, 2, 3), rollout)
+    assert advantages[..., 0].flatten().tolist() == [0, -1, 0, 0]
 
 
 def test_an_outside_loop_improves_a_trained_policy(trained, sample_task, tmp_path):
