@@ -8,6 +8,7 @@ import pytest
 import parsegym
 from parsegym.data.corpora import dm, ewt, redwoods
 from parsegym.data.corpora.sample import sample_corpus
+from parsegym.data.sentence import Edge
 from tests.commands.running import BENCHMARKS
 
 SENTENCES = [sentence for sentence in sample_corpus("dev") if 4 <= len(sentence) <= 8][:24]
@@ -33,6 +34,9 @@ def toy_folder(tmp_path_factory):
         replace(s, brackets=None, feats=("Number=Sing",) * len(s), comments=(f"# text = {text}",))
         for s, text in zip(SENTENCES, texts, strict=True)
     ]
+    # The enhanced graph of EWT repeats its tree.
+    graphs = ((Edge(h, d, x) for d, (h, x) in enumerate(s.arcs(), 1)) for s in trees)
+    trees = [replace(s, edges=tuple(edges)) for s, edges in zip(trees, graphs, strict=True)]
     for split in SPLITS:
         # The baselines are scored on sentences that training lacks.
         own = trees[:-2] if split == "train" else trees
