@@ -162,18 +162,20 @@ def test_each_reward_has_a_curve_and_judgements_are_a_budget(adapt):
 def test_what_picks_the_model_is_said(adapt, tmp_path, caplog):
     parsegym.write_corpus(NEW, tmp_path / "gold.conllu")
     (tmp_path / "text").write_text("The cook reads a letter. Dogs bark.")
-    # This reward ruins the trees, so only gold prefers the start.
+    # This reward ruins the trees, so gold and the reward can prefer different models.
     ruin = {"reward": judges.per_arc, "learning_rate": 0.02, "rehearsal": 0, "epochs": 3}
     ruin |= {"stay_close": 0, "select": "best"}
-    for name, dev, said, is_last in (
-        ("a", {"dev": tmp_path / "gold.conllu"}, "best dev scores", False),
-        ("b", {"dev": tmp_path / "text"}, "best dev return", True),
-        ("c", {}, "no worse on your sentences", True),
+    for name, dev, said, measure in (
+        ("a", {"dev": tmp_path / "gold.conllu"}, "best dev scores", "sem_lf"),
+        ("b", {"dev": tmp_path / "text"}, "best dev return", "return"),
+        ("c", {}, "no worse on your sentences", "return"),
     ):
         with caplog.at_level(logging.INFO):
             metrics = stored(adapt(NEW, name, **ruin, **dev), "metrics.json")
         assert said in caplog.text
-        assert (metrics["update"] == metrics["history"][-1]["update"]) == is_last
+        first, last = metrics["history"]
+        better = last if last["played"][measure] >= first["played"][measure] else first
+        assert metrics["update"] == better["update"]
 
 
 def test_raw_text_may_come_before_brackets_and_odd_labels_are_named(adapt, tmp_path, caplog):

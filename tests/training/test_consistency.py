@@ -113,6 +113,8 @@ def test_alpha_0_and_weight_0_reproduce_the_baseline(
         # A new model needs a while to obey a rule at all, and only then do discriminators learn.
         budget = {"epochs": 4 if phase == "joint" else 1, "evaluations": 1, "batch_tokens": 100}
         options = {"consistency": 0} | options if phase == "rl" else options
+        # Staying close draws random numbers, which the discriminators' own draws would shift.
+        options |= {"stay_close": 0} if phase == "pretrain" else {}
         files = {"train": four_layers["dev"], "dev": four_layers["dev"]}
         parsegym.train(**files, **start, **budget, phase=phase, out=tmp_path / name, **options)
         with safe_open(tmp_path / name / phase / "checkpoint.safetensors", "pt") as file:

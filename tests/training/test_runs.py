@@ -147,9 +147,12 @@ def test_a_slow_evaluation_does_not_use_up_a_short_run(small_files, tmp_path, mo
 
 
 def test_labels_of_another_scheme_are_named(small_files, tmp_path, caplog):
-    own = {"train": small_files["dev"], "dev": small_files["dev"], "minutes": 1e-6}
-    parsegym.train(init_from="en-ud", out=tmp_path, **own)
-    assert "sem labels, such as ARG1" in caplog.text and "tags, such as" not in caplog.text
+    (path := tmp_path / "own.conllu").write_text(
+        small_files["dev"].read_text().replace("\tdet\t", "\tspec\t")
+    )
+    parsegym.train(init_from="en-ud", out=tmp_path, train=path, dev=path, minutes=1e-6)
+    assert "they are DM and the model's are enhanced UD" in caplog.text
+    assert "syn labels, such as spec" in caplog.text and "tags, such as" not in caplog.text
 
 
 def test_both_phases_run_on_graphs_without_syntax(data_dir, tmp_path):

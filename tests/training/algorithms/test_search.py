@@ -1,5 +1,6 @@
 """What self-training and search imitate."""
 
+from dataclasses import replace
 from itertools import product
 
 import pytest
@@ -76,7 +77,7 @@ def test_a_parse_that_breaks_a_users_rule_teaches_nothing():
 def test_self_training_imitates_the_teachers_parse_and_the_teacher_follows():
     model, corpus = tiny(SENTENCES, "fast")
     _, parses = targets(model, corpus, name="self-training")
-    assert parses == Parser(model)(s.words for s in SENTENCES)
+    assert parses == [replace(s, comments=()) for s in Parser(model)(s.words for s in SENTENCES)]
     algorithm, _ = algorithm_on_bare_words(model, corpus, "self-training")
     before = algorithm.teacher.simple.bias.clone()
     model.network.simple.bias.data += 1
