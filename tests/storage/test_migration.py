@@ -107,7 +107,8 @@ def test_a_stored_interrupted_run_goes_on_as_it_began(tmp_path, monkeypatch, cap
 def test_an_older_run_keeps_its_options(name, wanted):
     header = read_header(STORED / name)
     assert {option: header["config"][option] for option in wanted} == wanted
-    assert header["progress"]["conversion"] == (3 if name.startswith("format-3") else 1)
+    # None of them was trained on Redwoods, so this is the version of the sample that they had.
+    assert header["progress"]["conversion"] == 1
 
 
 def test_foresights_costs_and_their_moments_are_rescaled():
