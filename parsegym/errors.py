@@ -32,3 +32,8 @@ def enough_memory(advice: str) -> Iterator[None]:
         if not isinstance(error, MemoryError) and not any(x in str(error) for x in _NO_MEMORY):
             raise
         raise InputError(f"out of memory: {advice}") from error
+
+
+def first_line(error: Exception) -> str:
+    """The first line of a library's error, to quote in one of ours."""
+    return (str(error).strip() or repr(error)).splitlines()[0]

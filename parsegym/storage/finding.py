@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from parsegym.data.files import PathLike, checked_path
-from parsegym.errors import InputError
+from parsegym.errors import InputError, first_line
 from parsegym.storage.folder import DESCRIPTION, WEIGHTS
 
 SHIPPED, DEFAULT_MODEL = ("en-dm", "en-ud", "en-large"), "en-dm"
@@ -28,7 +28,7 @@ def find_model(name: PathLike) -> Path:
         # A snapshot's folder is named after its commit, and both files must come from that one.
         hf_hub_download(name, WEIGHTS, revision=folder.name)
     except Exception as error:  # the kinds differ between the library's versions
-        reason = (str(error).strip() or repr(error)).splitlines()[0]
+        reason = first_line(error)
         message = f"is no folder, and no parsegym model that the Hugging Face Hub gave ({reason})"
         raise InputError(message, name) from error
     return folder

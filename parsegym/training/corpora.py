@@ -177,7 +177,8 @@ class Corpora(NamedTuple):
         sources = encode(self.adapt) if self.adapt else None
         rehearsed = encode(self.train) if self.adapt and self.train and rehearses else None
         train, is_taught = encode(self.played()), self.tokeniser is not None
-        dev, own = encode(self.dev or self.own()), self.own()
+        own = self.own()
+        dev = encode(self.dev or own)
         return Encoded(train, dev, sources, rehearsed, conversion, own, bool(self.dev), is_taught)
 
 

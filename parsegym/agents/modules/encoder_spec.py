@@ -13,9 +13,9 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from parsegym.agents.modules.hub import HubFiles, first_line
+from parsegym.agents.modules.hub import HubFiles
 from parsegym.data.parse import token_mask
-from parsegym.errors import InputError
+from parsegym.errors import InputError, first_line
 
 NO_PIECE = -1
 # A word's first pieces stand for all of it, so that one web address cannot swell a batch.

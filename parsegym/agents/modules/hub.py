@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from parsegym.errors import InputError
+from parsegym.errors import InputError, first_line
 
 _log = logging.getLogger(__name__)
 _COMMIT = re.compile("[0-9a-f]{40}")
@@ -51,7 +51,3 @@ class HubFiles:
                 f"models--{name.replace('/', '--')} into {hub.constants.HF_HUB_CACHE}"
             ) from error
         return Path(str(cached["config.json"])).parent
-
-
-def first_line(error: Exception) -> str:
-    return (str(error).strip() or repr(error)).splitlines()[0]
