@@ -8,7 +8,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from examples import finetune, ppo
 from examples.maskable_ppo import Options, train
 
-SPECIFICATION = Path(__file__).parents[2] / "docs" / "environment.md"
+SPECIFICATION = Path(__file__).parents[2] / "docs" / "environment-reference.md"
 
 
 def test_maskable_ppo_learns():

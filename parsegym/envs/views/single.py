@@ -17,8 +17,8 @@ from parsegym.envs.views.base import View
 class ParseEnv(View, gymnasium.Env[Any, ArrayLike]):
     """One sentence an episode, padded to N = ``max_length`` tokens, each of which gives K integers.
 
-    ``gymnasium.make("parsegym/Parse-v0", **options)`` makes one. ``docs/environment.md`` lists
-    the options, and specifies spaces, rewards and ending.
+    ``gymnasium.make("parsegym/Parse-v0", **options)`` makes one. ``docs/environment-reference.md``
+    lists the options, and specifies spaces, rewards and ending.
     """
 
     # Gymnasium reads this from the class, and warns if a mode is declared without a frame rate.
