@@ -1,14 +1,17 @@
 import doctest
+import re
 from pathlib import Path
 
+import gymnasium
 import pytest
 import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
+import parsegym
 from examples import finetune, ppo
 from examples.maskable_ppo import Options, train
 
-SPECIFICATION = Path(__file__).parents[2] / "docs" / "environment-reference.md"
+DOCS = Path(__file__).parents[2] / "docs"
 
 
 def test_maskable_ppo_learns():
@@ -80,9 +83,21 @@ def test_an_outside_loop_improves_a_trained_policy(trained, sample_task, tmp_pat
     assert after["return"] > before["return"] + 0.05 and weights.exists()
 
 
-def test_the_specifications_snippets_print_what_it_says():
-    text = SPECIFICATION.read_text("utf-8").replace("```", "")
-    snippets = doctest.DocTestParser().get_doctest(text, {}, SPECIFICATION.name, None, 0)
+@pytest.mark.parametrize(
+    "page", ["game.md", "environment.md", "environment-reference.md", "baselines.md"]
+)
+def test_a_pages_snippets_print_what_it_says(page):
+    text = (DOCS / page).read_text("utf-8").replace("```", "")
+    snippets = doctest.DocTestParser().get_doctest(text, {}, page, None, 0)
     failed, attempted = doctest.DocTestRunner().run(snippets)
     assert attempted > 0
     assert failed == 0
+
+
+def test_the_guides_agent_learns_to_tag(sample_task):
+    blocks = re.findall(r"```python\n(.*?)```", (DOCS / "environment.md").read_text("utf-8"), re.S)
+    code = "".join(blocks).replace("parsegym/EWTShort-v0", sample_task)
+    code = code.replace("range(500)", "range(30)").replace(', "good", "food")', ",)")
+    made = {"gymnasium": gymnasium, "parsegym": parsegym}
+    exec(code, made)
+    assert made["scores"]["tag_acc"] > 80
