@@ -17,6 +17,11 @@ from parsegym.storage.folder import DESCRIPTION, METRICS, WEIGHTS
 from parsegym.storage.tensor_files import checksum, compacted, read_tensors, write_tensors
 from parsegym.training.choices import RECIPES
 
+TEXTS = (
+    *("dialogue", "fiction", "news", "recipes", "stories"),
+    *("tatoeba", "voice", "wikipedia", "wordnet"),
+)
+"""The raw text that the students learn from."""
 KEYS = ("tag_acc", "las", "sem_lf", "bracket_f", "consistent")
 
 
@@ -44,7 +49,8 @@ def files(pretraining: dict[str, object]) -> list[object]:
     flags = ["--data-dir", data / FOLDERS[pretraining["data"]]]
     flags += ["--lemmas", data / "wordnet-lemmas.tsv.gz"]
     if "teacher" in pretraining:
-        flags += ["--text", *sorted(data.glob("text/*.txt.gz")), "--input-format", "lines"]
+        texts = [data / f"text/{name}.txt.gz" for name in TEXTS]
+        flags += ["--text", *texts, "--input-format", "lines"]
     return flags
 
 

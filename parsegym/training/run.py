@@ -19,7 +19,8 @@ from parsegym.data.vectors import VectorTable
 from parsegym.envs.action_spaces import ACTION_SPACES
 from parsegym.errors import InputError, enough_memory
 from parsegym.storage.checkpoint import read_header
-from parsegym.storage.folder import CHECKPOINT, build_model, read_blueprint
+from parsegym.storage.finding import find_model
+from parsegym.storage.folder import CHECKPOINT, build_model, load_model, read_blueprint
 from parsegym.storage.run_folder import open_run, working_folder
 from parsegym.text import Tokeniser
 from parsegym.training.algorithms.base import PlayOptions
@@ -30,6 +31,7 @@ from parsegym.training.distributed import ProcessGroup, join_process_group
 from parsegym.training.hardware import Hardware
 from parsegym.training.loop import Loop
 from parsegym.training.models import continued_model, new_model
+from parsegym.training.piece_vectors import start_words_from
 from parsegym.training.resolve import Resolved, resolve
 
 _log = logging.getLogger(__name__)
@@ -113,7 +115,12 @@ def starting_model(resolved: Resolved, table: VectorTable | None, device: torch.
     if not stored:
         game = _game(config, NETWORKS[config.model.network(config.run.phase)].kind, None)
         phase, locks = config.run.phase, config.learning.teaches_locks
-        return new_model(config.model, phase, schema, game, locks, tokens, table, device)
+        model = new_model(config.model, phase, schema, game, locks, tokens, table, device)
+        if config.corpus.teacher and not (config.model.vectors or config.model.encoder):
+            teacher = load_model(find_model(config.corpus.teacher), torch.device("cpu"))
+            if encoder := teacher.network.base.pretrained:
+                start_words_from(encoder, model, tokens)
+        return model
     old = read_blueprint(stored.description, stored.path)
     learns_words = config.run.phase != "rl" or corpora.adapt
     blueprint = replace(
