@@ -29,6 +29,16 @@ def make_sentence(
     offsets: list[tuple[int, int]] = []
     rows = []
     for token in _with_final_stop(tokens, conventions) if conventions else tokens:
+        is_bare = len(token.words) == 1 and token.words[0].isalpha() and not token.is_multiword
+        if is_bare and token.space == " " and not token.before:
+            # Most tokens are one word with one space after it, and need none of the work below.
+            text += token.typed + " "
+            words.append(token.typed)
+            misc.append(BLANK)
+            offsets.append((token.offset, token.offset + len(token.typed)))
+            if conventions:
+                spelt.append(conventions.spellings.get(token.words[0], token.words[0]))
+            continue
         parts, spans = _typed_words(token, conventions)
         offsets += ((token.offset + start, token.offset + end) for start, end in spans)
         # Something invisible may lie between two words of a token.

@@ -38,7 +38,9 @@ def split_sentences(
     last = -1  # The place of the last token that does not close something.
     total, limit = 0, MAX_WORDS
     for token in tokens:
-        if attach_stop(sentence, token, conventions):
+        if last >= 0 and last == len(sentence) - 1 and sentence[-1].form.isalpha():
+            pass  # Most tokens follow a word, where no sentence ends and no stop is attached.
+        elif attach_stop(sentence, token, conventions):
             last, total = min(last, len(sentence) - 1), sum(map(size, sentence))
         elif last > 0 and not token.closes and _ends(sentence, last, token, conventions):
             yield sentence

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 import regex
 
@@ -81,6 +82,8 @@ _MARKUP_START = regex.compile(
     r"(?<!\S)(?:\*{1,3}+|_{1,3}+|~~|`|<[A-Za-z][A-Za-z0-9]{0,20}+>){1,3}+(?P<word>\p{Lu}\p{L}*+)"
 )
 _ORDINAL = regex.compile(r"\d+\.")
+# A short chunk, such as "however,", is likely to come again.
+_LONGEST_CACHED = 24
 
 
 @dataclass(slots=True)
@@ -141,7 +144,7 @@ class Scanner:
                 continue
             if not is_plain(chunk, rules):
                 chunk, places = plain(chunk, rules), Places(chunk, rules)
-            for form in self.split(chunk):
+            for form, words, is_multiword in self._analyse(chunk):
                 start, end = end, end + len(form)
                 after = chunk[end : end + 1].strip()
                 opens = _opens(form, chunk[start - 1 : start], after, opens)
@@ -154,12 +157,19 @@ class Scanner:
                 elif form[0] in "*_~`<(" and (markup := _MARKUP_END.match(text, left)):
                     cited = markup.end()
                 closes = left < cited or (not opens and may_close(form))
-                words, is_multiword = self.words(form)
                 typed = text[left:right]
-                token = Token(form, typed, number, left, words, is_multiword, bool(after), closes)
+                token = Token(
+                    form, typed, number, left, [*words], is_multiword, bool(after), closes
+                )
                 if form[0] in "*_~`<" and (markup := _MARKUP_START.match(text, left)):
                     token.marked_word = markup["word"]
                 yield token
+
+    def _analyse(self, chunk: str) -> Iterable[tuple[str, list[str], bool]]:
+        """Each token of a chunk, with what ``words`` says of it."""
+        if len(chunk) <= _LONGEST_CACHED:
+            return _cached_analysis(self, chunk)
+        return ((form, *self.words(form)) for form in self.split(chunk))
 
     def _may_be_several(self, key: str) -> bool:
         is_listed = key in self.conventions.multiwords
@@ -257,6 +267,11 @@ class Scanner:
                 break
         clitics = words[:host] + words[host + 1 :]
         return _cased(words, form, key), any(c in rules.multiword_clitics for c in clitics)
+
+
+@lru_cache(maxsize=2**14)
+def _cached_analysis(scanner: Scanner, chunk: str) -> list[tuple[str, list[str], bool]]:
+    return [(form, *scanner.words(form)) for form in scanner.split(chunk)]
 
 
 def _longest(clitics: Iterable[str]) -> str:
