@@ -25,7 +25,8 @@ import parsegym
 from parsegym import Parser, Sentence
 from parsegym.data.corpus import Corpus
 from parsegym.rewards.constraint_learning import with_constraints
-from parsegym.rewards.rules import LEARNED, RuleSet, Subject
+from parsegym.rewards.rules import RuleSet, Subject
+from parsegym.rules.learned import LEARNED
 from parsegym.scoring import Scoring
 from parsegym.scoring.significance import paired_bootstrap
 from parsegym.storage.finding import find_model
@@ -82,7 +83,7 @@ def print_lemmas(folder: Path) -> None:
 def print_costs(folder: Path) -> None:
     """Parsing speed without the heads for the other columns, with them, and with confidence."""
     whole, bare = (load_model(folder, torch.device("cpu")) for _ in range(2))
-    bare.network.columns = None
+    bare = bare.with_schema(replace(bare.schema, columns={}))
     words = [sentence.words for sentence in ewt("dev")]
 
     def speeds(parser: Parser, confidence: bool = False) -> Iterator[float]:

@@ -13,8 +13,8 @@ from parsegym import Sentence
 from parsegym.data.corpora import gum, load_corpus
 from parsegym.data.domains import by_domain
 from parsegym.data.sentence import BLANK
+from parsegym.storage.description import read_description
 from parsegym.storage.finding import find_model
-from parsegym.storage.folder import read_description
 
 FOLDERS = {"english": "", "ewt": "ewt", "redwoods-all": "erg"}
 """Where each corpus lies in the data folder."""

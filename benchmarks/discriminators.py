@@ -16,7 +16,7 @@ import parsegym
 from parsegym.agents.modules.sizes import discriminator_sizes
 from parsegym.data.corpus import Corpus
 from parsegym.data.parse import token_mask
-from parsegym.parsing.batches import encode_batches
+from parsegym.parsing.torch_backend import TorchBackend
 from parsegym.rewards.rules import RuleSet, Subject
 from parsegym.storage.checkpoint import open_checkpoint, read_header
 from parsegym.storage.folder import load_model
@@ -42,7 +42,8 @@ def predictions(options: Options) -> tuple[Tensor, Tensor, dict[str, Tensor]]:
     with open_checkpoint(options.run, read_header(options.run)) as (_, states):
         learning.load_state_dict(states["learning"])
     parts = []
-    for batch, encoding in encode_batches(model, corpus):
+    for reading in TorchBackend(model, model.schema, "float32").read(corpus.numbered):
+        batch, encoding = corpus.batch(torch.from_numpy(reading.batch.rows)), reading.encoding
         scores = model.network(encoding)
         holds = rules.holds(scores.greedy(), Subject.of(batch, encoding.chart), corpus)[:, 0]
         logits = learning.discriminators[0](encoding.shared, batch.lengths)

@@ -12,8 +12,8 @@ from cards import FOLDERS
 from harness import data_folder, table
 
 from parsegym.data.output import write_text
+from parsegym.storage.description import DESCRIPTION, METRICS, WEIGHTS
 from parsegym.storage.finding import PACKAGED
-from parsegym.storage.folder import DESCRIPTION, METRICS, WEIGHTS
 from parsegym.storage.tensor_files import checksum, compacted, read_tensors, write_tensors
 from parsegym.training.choices import RECIPES
 

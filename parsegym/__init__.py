@@ -20,8 +20,9 @@ from parsegym.writing import write_corpus
 if TYPE_CHECKING:
     from parsegym.envs import parallel_env
     from parsegym.envs.recording import record_episodes
-    from parsegym.parsing.loading import load, load_policy
+    from parsegym.parsing.loading import load
     from parsegym.parsing.parser import Parser
+    from parsegym.parsing.policy_loading import load_policy
     from parsegym.scoring.agents import evaluate_agent
     from parsegym.scoring.credit import score_credit
     from parsegym.training.run import train
@@ -49,11 +50,11 @@ __all__ = [
     "write_corpus",
 ]
 
-# These need torch, which takes seconds to import, so they load on first use.
+# These load on first use. Most need torch, which takes seconds to import.
 _LAZY = {
     "evaluate_agent": "parsegym.scoring.agents",
     "load": "parsegym.parsing.loading",
-    "load_policy": "parsegym.parsing.loading",
+    "load_policy": "parsegym.parsing.policy_loading",
     "Parser": "parsegym.parsing.parser",
     "parallel_env": "parsegym.envs",
     "record_episodes": "parsegym.envs.recording",

@@ -9,8 +9,8 @@ import safetensors
 
 import parsegym
 from parsegym.cli import main
+from parsegym.storage.description import DESCRIPTION, WEIGHTS
 from parsegym.storage.finding import PACKAGED, SHIPPED
-from parsegym.storage.folder import DESCRIPTION, WEIGHTS
 
 TEXT = "The dogs chased a cat."
 CASES = Path(__file__).parent / "text/cases"

@@ -8,31 +8,22 @@ from typing import Any, cast
 import torch
 from torch import Tensor
 
-from parsegym.agents.networks.base import Blueprint, Network
+from parsegym.agents.array_model import EXPORTABLE, ArrayModel, Calibration, Game
+from parsegym.agents.networks import NETWORKS
+from parsegym.agents.networks.base import Blueprint
 from parsegym.agents.networks.policy import PolicyNetwork
+from parsegym.data.layers import ActionMode
+from parsegym.data.lexicon import Lexicon
+from parsegym.data.rows import to_numpy
 from parsegym.data.schema import Schema
 from parsegym.devices import keep_freed_memory
 from parsegym.envs.action_spaces import ACTION_SPACES
-from parsegym.envs.game import ActionMode, ActionSpace
+from parsegym.envs.game import ActionSpace
 from parsegym.errors import InputError
 from parsegym.text import Tokeniser
 
-Calibration = Mapping[str, Sequence[float]]
-"""For each layer, the regression behind its confidence scores: two weights and a bias."""
-Spaces = Mapping[ActionMode, type[ActionSpace[Any]]]
 # Row 0 of these embedding tables is for unknown words and spellings.
 _LEXICAL = ("base.words.weight", "base.spellings.weight")
-
-
-@dataclass(frozen=True)
-class Game:
-    """The variant of the game that a model plays."""
-
-    actions: ActionMode
-    """The action mode that the model parses in by default."""
-    step_limits: Mapping[ActionMode, int]
-    """The step limit of each action mode that the model can play in."""
-    sequential: bool = False
 
 
 @dataclass
@@ -49,27 +40,59 @@ class Model:
     """The passes over the training corpus so far, in all phases together."""
     calibration: Calibration = field(default_factory=dict)
     allows_low_precision: bool = True
-    """Whether ``precision="auto"`` may pick int8 or bfloat16. Formats 1 and 2 keep float32."""
+    """Whether ``precision="auto"`` may pick int8. Formats 1 and 2 keep float32."""
 
     def __post_init__(self) -> None:
-        self._set_schema(self.blueprint.schema, ACTION_SPACES)
+        self._set_schema(self.blueprint.schema)
         self.network = self.blueprint.kind(self.blueprint).to(self.device)
         self.tokeniser = replace(self.tokeniser, words=self.blueprint.lexicon.words)
         keep_freed_memory()
 
-    def with_network(self, network: Network, schema: Schema, spaces: Spaces) -> "Model":
-        """A copy for parsing, with another network, other layers and other action spaces."""
-        model = copy.copy(self)
-        model.network = network
-        model._set_schema(schema, spaces)
+    @staticmethod
+    def of(arrays: ArrayModel) -> "Model":
+        """The same model in torch, on the CPU."""
+        shapes = NETWORKS[EXPORTABLE].kind, arrays.sizes, arrays.schema, arrays.lexicon
+        blueprint = Blueprint(EXPORTABLE, *shapes, None, arrays.foresight, arrays.reads_locks)
+        # Building a network draws random numbers, which would shift the caller's seeded ones.
+        with torch.random.fork_rng([]):
+            model = Model(blueprint, arrays.game, torch.device("cpu"), arrays.tokeniser)
+        model.characters, model.calibration = arrays.characters, arrays.calibration
+        model.network.load_state_dict({k: torch.from_numpy(x) for k, x in arrays.weights.items()})
         return model
 
-    def _set_schema(self, schema: Schema, spaces: Spaces) -> None:
+    @property
+    def is_on_cpu(self) -> bool:
+        return self.device.type == "cpu"
+
+    @property
+    def is_exportable(self) -> bool:
+        return self.blueprint.name == EXPORTABLE and not self.blueprint.encoder and self.is_on_cpu
+
+    def as_arrays(self) -> ArrayModel:
+        """For a model that ``is_exportable``. Most arrays share the memory of its weights."""
+        own = self.blueprint
+        weights = {name: to_numpy(x) for name, x in self.network.state_dict().items()}
+        network = own.sizes, self.schema, own.lexicon, own.foresight, own.reads_locks
+        return ArrayModel(
+            *network, self.game, self.tokeniser, self.characters, self.calibration, weights
+        )
+
+    def with_schema(self, schema: Schema) -> "Model":
+        """A copy that shares the network, and plays only the layers of ``schema``."""
+        model = copy.copy(self)
+        model._set_schema(schema)
+        return model
+
+    def _set_schema(self, schema: Schema) -> None:
         self.schema, kind, game = schema, self.blueprint.kind, self.game
         self._spaces = {
-            mode: spaces[mode](self.schema, limit, kind.erases, game.sequential, self.device)
+            mode: ACTION_SPACES[mode](schema, limit, kind.erases, game.sequential, self.device)
             for mode, limit in {game.actions: None, **game.step_limits}.items()
         }
+
+    @property
+    def lexicon(self) -> Lexicon:
+        return self.blueprint.lexicon
 
     @property
     def policy(self) -> PolicyNetwork:
@@ -103,7 +126,7 @@ class Model:
 
     def features(self, forms: Sequence[str]) -> Tensor:
         """[1 + forms, F]: the network's input for padding and for each form, by word number."""
-        features, encoder = self.blueprint.lexicon.features(forms), self.blueprint.encoder
-        if encoder:
+        features = torch.from_numpy(self.blueprint.lexicon.features(forms))
+        if encoder := self.blueprint.encoder:
             features = torch.cat([features, encoder.pieces(forms)], 1)
         return features.to(self.device)

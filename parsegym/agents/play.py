@@ -6,12 +6,12 @@ import torch
 from torch import Tensor
 
 from parsegym.agents.distributions import DISTRIBUTIONS, Distribution
+from parsegym.agents.locks import Locks
 from parsegym.agents.networks.base import Encoding
 from parsegym.agents.networks.policy import PolicyNetwork
 from parsegym.agents.rollout import Decision, rollout
-from parsegym.data.rows import select_rows
-from parsegym.decoding.locks import Locks
-from parsegym.decoding.scores import Scores
+from parsegym.agents.scores import Scores
+from parsegym.data.rows import select_rows, to_numpy
 from parsegym.envs.environment import Environment, Transition
 from parsegym.envs.game import ActionSpace, State
 
@@ -40,8 +40,9 @@ def decide(
         scores = penalised = network(memory, state)
     # An empty parse rules nothing out.
     if network.foresight and state.steps.any():
-        chart = encoding.chart if "heads" in network.foresight.costs else None
-        chart = chart if chart is None or rows is None else chart[rows]
+        reads_chart = "heads" in network.foresight.costs and space.schema.span_labels
+        chart = encoding.spans.best if reads_chart and encoding.spans else None
+        chart = chart if chart is None or rows is None else chart[to_numpy(rows)]
         penalised = network.foresight(scores, state, chart)
     return Decision(distribution(network, penalised, space, state, taught), scores)
 

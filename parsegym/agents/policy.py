@@ -17,10 +17,10 @@ from parsegym.agents.model import Model
 from parsegym.agents.play import decide
 from parsegym.agents.readers import PredictedConstituents
 from parsegym.data.characters import is_by_character, to_characters
-from parsegym.data.parse import LAYERS, Parse
+from parsegym.data.layers import LAYERS, ActionMode
+from parsegym.data.parse import Parse
 from parsegym.envs import ParseEnv, ParseVectorEnv
 from parsegym.envs.action_spaces import ACTION_SPACES
-from parsegym.envs.game import ActionMode
 from parsegym.envs.options import Options, options_of
 from parsegym.envs.sentences import choose_vocabulary, read_sentences
 from parsegym.envs.views.base import episodes_of

@@ -8,9 +8,9 @@ import torch
 from torch import Tensor
 
 from parsegym.agents.distributions import Distribution
+from parsegym.agents.scores import Scores
 from parsegym.data.parse import Parse
 from parsegym.data.rows import select_rows
-from parsegym.decoding.scores import Scores
 from parsegym.envs.environment import Environment, Episodes, Transition
 from parsegym.envs.game import State
 

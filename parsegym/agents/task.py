@@ -1,15 +1,14 @@
 """The rewards and rules of a run on one corpus, for RL and for evaluation alike."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from parsegym.agents.networks.base import Encoding
 from parsegym.data.corpus import Batch, Corpus
-from parsegym.data.parse import LAYERS
+from parsegym.data.layers import LAYERS
 from parsegym.envs.environment import Environment
 from parsegym.envs.game import ActionSpace
 from parsegym.rewards import RuleSet
@@ -59,14 +58,17 @@ class Task:
         is_given = corpus.bracketed[batch.rows] & (not self._own)
         return corpus.chart(batch) * is_given[:, None, None], is_given
 
-    def chart(self, batch: Batch, encoding: Encoding) -> Tensor | None:
-        """[B, N, N + 1]: the constituents that the consistency reward holds a tree to."""
+    def chart(self, batch: Batch, predict: Callable[[], Tensor | None]) -> Tensor | None:
+        """[B, N, N + 1]: the constituents that the consistency reward holds a tree to.
+
+        ``predict`` gives the model's own, and is called only if they are needed.
+        """
         if not (self.settings.consistency and self.rules):
             return None
-        if not encoding.network.spans:
+        if not self.corpus.schema.span_labels:
             return self.corpus.chart(batch)
         if self._own:
-            return encoding.chart
+            return predict()
         given, is_given = self.given(batch)
-        own = None if is_given.all() else encoding.chart
+        own = None if is_given.all() else predict()
         return given if own is None else torch.where(is_given[:, None, None], given, own)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from parsegym.scoring import HEADLINES
-from parsegym.storage.folder import PLOTS
+from parsegym.storage.description import PLOTS
 from parsegym.training.algorithms.rl_options import RewardOptions
 from parsegym.training.config import Config
 

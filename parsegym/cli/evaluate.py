@@ -11,19 +11,20 @@ from parsegym.data.characters import is_by_character, to_characters, to_words
 from parsegym.data.corpora import CorpusName, Split, load_corpus
 from parsegym.data.corpus import Corpus
 from parsegym.data.formats import read_corpus
+from parsegym.data.layers import ActionMode
 from parsegym.data.output import check_not_input
 from parsegym.data.schemes import schemes_of_model
 from parsegym.data.sentence import Sentence
 from parsegym.devices import find_device
-from parsegym.envs.game import ActionMode
 from parsegym.errors import InputError
 from parsegym.parsing.passing import pass_on
-from parsegym.parsing.pruning import Precision, pruned
+from parsegym.parsing.precision import Precision
 from parsegym.scoring import comparable
 from parsegym.scoring.evaluation import evaluate, scores_by_domain
+from parsegym.storage.description import model_files, read_description
 from parsegym.storage.finding import find_model
-from parsegym.storage.folder import load_model, model_files, read_description
-from parsegym.storage.stored_config import stored_rewards, stored_rules
+from parsegym.storage.folder import load_model
+from parsegym.storage.stored_task import stored_rewards, stored_rules
 from parsegym.writing import write_corpus
 
 
@@ -73,7 +74,6 @@ def main(args: list[str]) -> None:
     check_not_input(options.output, [*options.files, *model_files(folder)])
     description = read_description(folder)
     model = load_model(folder, find_device(options.device), description)
-    model = pruned(model, None, options.precision)
     sentences = _read_gold(options)
     check_not_input(options.output, {sentence.origin.path for sentence in sentences})
     converts = model.characters and not is_by_character(sentences)
@@ -86,7 +86,7 @@ def main(args: list[str]) -> None:
     rules = stored_rules(config) if options.rules is None else options.rules
     rewards = stored_rewards(config, options.reward)
     task = Task(gold, rewards, rules, config.get("constituents", "own"))
-    [result] = evaluate(model, task, [options.actions])
+    [result] = evaluate(model, task, [options.actions], precision=options.precision)
     print_scores(result.scores, options.json, scores_by_domain(result, gold))
     if options.output:
         parses = [*map(to_words, result.sentences)] if converts else result.sentences

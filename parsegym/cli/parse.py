@@ -5,34 +5,37 @@ import os
 import sys
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
-import torch
 import tyro
 
-from parsegym.cli.workers import in_order
+from parsegym.agents.array_model import ArrayModel
+from parsegym.cli.workers import cores, in_order, one_torch_thread
 from parsegym.data.files import checked_path
 from parsegym.data.formats import stream_corpus
 from parsegym.data.formats.losses import report_losses
 from parsegym.data.formats.reading import unless_dash
+from parsegym.data.layers import MODEL_LAYERS, ActionMode, ModelLayer
 from parsegym.data.output import check_not_input, write_text
-from parsegym.data.parse import MODEL_LAYERS, ModelLayer
 from parsegym.data.sentence import Sentence
-from parsegym.devices import find_device
-from parsegym.envs.game import ActionMode
 from parsegym.errors import InputError
 from parsegym.parsing.parser import Parser
-from parsegym.parsing.pruning import Precision
+from parsegym.parsing.precision import Precision
 from parsegym.parsing.review import for_review
 from parsegym.parsing.windows import windows
+from parsegym.storage.description import model_files
 from parsegym.storage.finding import DEFAULT_MODEL, SHIPPED, find_model
-from parsegym.storage.folder import load_model, model_files
+from parsegym.storage.opening import open_model
 from parsegym.text import TextFormat
 from parsegym.writing import Format, format_corpus, format_of, write_corpus
+
+if TYPE_CHECKING:
+    from parsegym.agents.model import Model
 
 _log = logging.getLogger(__name__)
 _WITH_CONFIDENCE = ("json", "html", "tsv")
@@ -91,13 +94,10 @@ def main(args: list[str]) -> None:
     # torch's CPU kernels keep a plan for each shape of batch, up to a thousand of them. Those of
     # an LSTM seldom recur, so that would only make memory grow with the input.
     os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "128")
-    cores = torch.get_num_threads()
-    # With one thread to a process, sums are made in the same order however many there are.
-    torch.set_num_threads(1)
-    try:
-        _parse(options, folder, options.jobs or cores)
-    finally:
-        torch.set_num_threads(cores)
+    model = open_model(folder, options.device)
+    parser = Parser(model, options.actions, layers=options.layers, precision=options.precision)
+    with one_torch_thread() if options.keep or "torch" in sys.modules else nullcontext():
+        _parse(options, model, parser)
 
 
 def _with_file(options: Parse) -> tuple[Parse, Path]:
@@ -122,8 +122,7 @@ def _check_review(options: Parse, count: int) -> None:
         raise InputError("--review writes gaps, which have no --confidence")
 
 
-def _parse(options: Parse, folder: Path, jobs: int) -> None:
-    model = load_model(folder, find_device(options.device))
+def _parse(options: Parse, model: "Model | ArrayModel", parser: Parser) -> None:
     is_typed, kind = options.file == "-" and sys.stdin.isatty(), options.input_format
     if is_typed and kind == "auto":
         _log.info("Type one sentence a line, and Ctrl-D to end.")
@@ -138,13 +137,15 @@ def _parse(options: Parse, folder: Path, jobs: int) -> None:
         if not {"tag", "syn"} & {*model.schema.layer_names} & {*(options.layers or MODEL_LAYERS)}:
             raise InputError("--review picks tags and arcs, and this parse would have neither")
         confidence = True
-    parser = Parser(model, options.actions, layers=options.layers, precision=options.precision)
     parse = partial(parser, moves=format == "html", confidence=confidence, keep=options.keep)
     # Someone who types should not wait for a window to fill.
-    parts = ([one] for one in sentences) if is_typed else windows(sentences, model.device)
+    parts = ([one] for one in sentences) if is_typed else windows(sentences, model.is_on_cpu)
     if not (first := [*islice(parts, 1)]):
         _log.warning("The input holds no sentence.")
-    parts, jobs = chain(first, parts), 1 if is_typed or model.device.type != "cpu" else jobs
+    parts, jobs = (
+        chain(first, parts),
+        (options.jobs or cores()) if model.is_on_cpu and not is_typed else 1,
+    )
     if options.review:
         parses = chain.from_iterable(in_order(parse, parts, jobs))
         write_corpus(

@@ -9,6 +9,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager
 from itertools import chain, islice
 from typing import Any, TypeVar
 
@@ -17,6 +18,26 @@ from parsegym.errors import InputError
 T = TypeVar("T")
 U = TypeVar("U")
 _work: Callable[[Any], Any]
+
+
+def cores() -> int:
+    """How many this process may use. A cluster's scheduler says so in ``OMP_NUM_THREADS``."""
+    if (allowed := os.environ.get("OMP_NUM_THREADS", "")).isdecimal():
+        return max(int(allowed), 1)
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else 1
+
+
+@contextmanager
+def one_torch_thread() -> Iterator[None]:
+    """With one thread to a process, sums are made in the same order however many there are."""
+    import torch
+
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
 
 
 def in_order(work: Callable[[T], U], items: Iterable[T], jobs: int) -> Iterator[U]:

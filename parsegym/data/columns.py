@@ -6,9 +6,8 @@ from itertools import chain, repeat
 from operator import attrgetter
 
 import numpy as np
-import torch
-from torch import Tensor
 
+from parsegym.data.arrays import Ints
 from parsegym.data.contacts import public_label
 from parsegym.data.lemmas import Scripts, learn_scripts, straight, withhold_scripts
 from parsegym.data.sentence import BLANK, Sentence, TagColumn, cells_in
@@ -61,21 +60,19 @@ def _chooser(scripts: tuple[str, ...]) -> Callable[[str], dict[str, int]]:
 class ColumnTable:
     """A corpus's C columns. A word's value is an item of the inventory, or one of its K lemmas."""
 
-    def __init__(
-        self, inventories: Inventories, forms: Sequence[str], device: torch.device
-    ) -> None:
-        self.inventories, self._device = inventories, device
+    def __init__(self, inventories: Inventories, forms: Sequence[str]) -> None:
+        self.inventories = inventories
         choices = _chooser((*inventories[LEMMAS],)) if LEMMAS in inventories else None
         self._choices = dict(zip(forms, map(choices, forms), strict=True)) if choices else {}
         counts = np.array([0, *map(len, self._choices.values())])
         self._is_choice = np.arange(max(counts.max(), 1)) < counts[:, None]
 
     @cached_property
-    def scripts(self) -> Tensor:
+    def scripts(self) -> Ints:
         """[1 + forms, K]: the scripts of each form's lemmas, and then zeros."""
         table = np.zeros(self._is_choice.shape, np.int64)
         table[self._is_choice] = [*chain.from_iterable(map(dict.values, self._choices.values()))]
-        return torch.from_numpy(table).to(self._device)
+        return table
 
     @cached_property
     def lemmas(self) -> np.ndarray:
@@ -84,7 +81,7 @@ class ColumnTable:
         table[self._is_choice] = [*chain.from_iterable(self._choices.values())]
         return table
 
-    def gold(self, sentences: Sequence[Sentence]) -> Tensor:
+    def gold(self, sentences: Sequence[Sentence]) -> np.ndarray:
         """[words, C]: each word's values, from 1, and 0 for a gap or what is never offered."""
         columns = []
         for name, values in self.inventories.items():
@@ -100,4 +97,4 @@ class ColumnTable:
                     for place, lemma in enumerate(choices, 1)
                 }
             columns.append(np.fromiter(map(numbers.get, keys, repeat(0)), np.int32))
-        return torch.from_numpy(np.stack(columns, 1)).to(self._device)
+        return np.stack(columns, 1)

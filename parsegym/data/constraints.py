@@ -4,8 +4,8 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple, NotRequired, TypedDict
 
 import numpy as np
-import torch
-from torch import Tensor
+
+from parsegym.data.arrays import Flags
 
 SIDES = ("before", "after")
 """Where a word stands, seen from its head."""
@@ -44,25 +44,25 @@ class Forbidden(NamedTuple):
     They are indexed by the numbers in a parse. Number 0, for no label or tag, is never forbidden.
     """
 
-    tags: Tensor
+    tags: Flags
     """[1 + L, 1 + T, 2]: a label on a word with that tag, without and with dependents."""
-    sides: Tensor
+    sides: Flags
     """[1 + L, 2]: a label on a word before and after its head."""
-    dependents: Tensor
+    dependents: Flags
     """[1 + L, 1 + L]: the first label on a word whose dependent has the second."""
-    siblings: Tensor
+    siblings: Flags
     """[1 + L, 1 + L]: both labels under one head."""
-    crossing: Tensor
+    crossing: Flags
     """[1 + L]: a label on an arc that is not projective."""
-    edges: Tensor
+    edges: Flags
     """[1 + L, 1 + S]: a label on an arc with that edge along it."""
-    lacking: Tensor
+    lacking: Flags
     """[1 + L]: a label on an arc with no edge along it."""
-    replacing: Tensor
+    replacing: Flags
     """[1 + S]: the semantic labels that exempt their word from ``lacking``."""
-    stray: Tensor
+    stray: Flags
     """[1 + S]: a semantic label on an edge that lies along no arc."""
-    other_top: Tensor
+    other_top: Flags
     """[]: a top that is not the root, or a root that is no top."""
 
     @staticmethod
@@ -97,7 +97,4 @@ class Forbidden(NamedTuple):
             among(edges, constraints.get("on_arcs", ())),
             np.array(bool(constraints["same_root"])),
         )
-        return Forbidden(*map(torch.from_numpy, tables))
-
-    def to(self, device: torch.device) -> "Forbidden":
-        return Forbidden(*(table.to(device) for table in self))
+        return Forbidden(*tables)

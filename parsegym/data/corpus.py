@@ -5,28 +5,27 @@ from array import array
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from itertools import chain
-from operator import attrgetter
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from parsegym.data.arrays import Flags
 from parsegym.data.brackets import chains_by_span
 from parsegym.data.collector import without_collection
 from parsegym.data.columns import LEMMAS, ColumnTable
 from parsegym.data.contacts import public_label
+from parsegym.data.layers import SEM, SYN, TAG, UNSEEN
 from parsegym.data.markers import Markers
-from parsegym.data.parse import NO_HEAD, SEM, SYN, TAG, UNSEEN, Parse, token_mask
+from parsegym.data.numbering import NumberedWords
+from parsegym.data.parse import Parse, token_mask
 from parsegym.data.rows import at_places
 from parsegym.data.schema import Schema, core_labels, core_mask
-from parsegym.data.sentence import BLANK, Sentence
-from parsegym.errors import InputError
+from parsegym.data.sentence import BLANK, NO_HEAD, Sentence
 
 T = TypeVar("T")
 _Pairs = dict[tuple[int, int], str]
-# Past this many words, the work on pairs of words outweighs the work on words.
-_LONG_SENTENCE = 64
 
 
 class Batch(NamedTuple):
@@ -95,13 +94,11 @@ class Corpus:
     ) -> None:
         self.sentences, self.schema, self.device = sentences, schema, torch.device(device)
         tensor, numbered = self._tensor, self._numbered
-        self.lengths = tensor(map(len, sentences))
-        if not self.lengths.all():
-            raise InputError(f"sentence {int(self.lengths.argmin()) + 1} has no words")
-        words = list(chain.from_iterable(map(attrgetter("words"), sentences)))
-        self.forms = list(dict.fromkeys(words))
-        self.words = numbered(words, self.forms)
-        self._starts = self.lengths.cumsum(0) - self.lengths
+        self.numbered = words = NumberedWords(sentences)
+        self.forms = words.forms
+        self.lengths, self.words, self._starts = (
+            torch.as_tensor(x, device=device) for x in (words.lengths, words.words, words.starts)
+        )
 
         def layer(index: int, get: Callable[[Sentence], T | None]) -> list[T | None]:
             is_wanted = gold and schema.layers[index]
@@ -179,24 +176,27 @@ class Corpus:
         return _Cells.of(*self._pairs(chains, self.schema.span_labels))
 
     @cached_property
-    def columns(self) -> ColumnTable:
-        return ColumnTable(self.schema.columns, self.forms, self.device)
+    def _columns(self) -> ColumnTable:
+        return ColumnTable(self.schema.columns, self.forms)
 
     @cached_property
     def gold_columns(self) -> Tensor:
         """[words, C]"""
-        return self.columns.gold(self.sentences)
+        return torch.as_tensor(self._columns.gold(self.sentences), device=self.device)
+
+    @cached_property
+    def _scripts(self) -> Tensor:
+        return torch.as_tensor(self._columns.scripts, device=self.device)
 
     def scripts(self, words: Tensor) -> Tensor | None:
         """[T, K]: the edit scripts that fit a batch's ``words`` [T], if lemmas are learned."""
-        return self.columns.scripts[words] if LEMMAS in self.schema.columns else None
+        return self._scripts[words] if LEMMAS in self.schema.columns else None
 
     @cached_property
-    def is_core(self) -> Tensor:
+    def is_core(self) -> Flags:
         """``core_mask``, by these sentences if the schema is too old to know its core labels."""
         core = self.schema.core_labels
-        core = core_labels(self.sentences) if core is None else core
-        return torch.tensor(core_mask(self.schema, core), device=self.device)
+        return core_mask(self.schema, core_labels(self.sentences) if core is None else core)
 
     def __len__(self) -> int:
         return len(self.sentences)
@@ -258,15 +258,7 @@ class Corpus:
         lengths = self.lengths.cpu()
         # The noise mixes neighbouring lengths, so that the groups differ from epoch to epoch.
         order = (lengths + 1.5 * torch.rand(len(self)) if shuffle else lengths).argsort(stable=True)
-        widths = lengths[order].cummax(0).values
-        costs = widths * (widths / _LONG_SENTENCE).clamp(min=1)
-        groups, start = [], 0
-        while start < len(self):
-            # With padding, a group costs its size times the cost of its last sentence.
-            window = costs[start : start + tokens]
-            size = max(1, int((window * torch.arange(1, len(window) + 1) <= tokens).sum()))
-            groups.append(order[start : start + size])
-            start += size
+        groups = [*map(torch.from_numpy, self.numbered.groups(order.numpy(), tokens))]
         return [groups[i] for i in torch.randperm(len(groups))] if shuffle else groups
 
 

@@ -1,4 +1,4 @@
-"""From tensors back to sentences."""
+"""From arrays back to sentences."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields, replace
@@ -8,12 +8,12 @@ from operator import attrgetter
 from typing import Any, TypeVar
 
 import numpy as np
-from torch import Tensor
 
+from parsegym.data.arrays import Flags, Grids, Ints, ParseArrays, cells, real_tokens
 from parsegym.data.brackets import CHAIN_JOINER
 from parsegym.data.copied import FIELDS, cleared_fields, without_marks
+from parsegym.data.layers import SYN, UNSEEN
 from parsegym.data.markers import Forest
-from parsegym.data.parse import SYN, UNSEEN, Parse, token_mask
 from parsegym.data.schema import Schema
 from parsegym.data.sentence import (
     BLANK,
@@ -29,7 +29,7 @@ from parsegym.data.sentence import (
 
 T = TypeVar("T")
 _FIELDS = [field.name for field in fields(Sentence)]
-# A parse starts with none of its input's annotation. ``agents/passing.py`` copies and marks some.
+# A parse starts with none of its input's annotation. ``parsing/passing.py`` copies and marks some.
 _CLEARED: dict[str, Any] = cleared_fields(FIELDS) | {
     "moves": (),
     "confidence": None,
@@ -39,34 +39,34 @@ _CLEARED: dict[str, Any] = cleared_fields(FIELDS) | {
 
 def annotate(
     sentences: Sequence[Sentence],
-    parse: Parse,
+    parse: ParseArrays,
     schema: Schema,
-    chart: Tensor | None = None,
-    cells: Mapping[str, Sequence[str]] | None = None,
+    chart: Grids | None = None,
+    further: Mapping[str, Sequence[str]] | None = None,
 ) -> list[Sentence]:
     """``sentences`` with ``parse`` and ``chart`` [B, N, N + 1] in place of all their annotation.
 
     What the schema lacks is cleared, so that no gold passes for a prediction. In an
-    unfinished parse a missing tag or label is ``_``, and a missing head is -1. ``cells`` has
-    further columns by name, word after word. Graph labels get their markers, if there is a tree.
+    unfinished parse a missing tag or label is ``_``, and a missing head is -1. ``further`` has
+    other columns by name, word after word. Graph labels get their markers, if there is a tree.
     """
     (has_tags, has_tree, has_graph), lengths = schema.layers, [*map(len, sentences)]
-    words = token_mask(parse.tags.new_tensor(lengths), parse.tags.shape[1])
+    words = real_tokens(np.array(lengths), parse.width)
 
-    def named(numbers: Tensor, names: Sequence[str]) -> Iterator[Column]:
-        found = np.array([BLANK, *names, BLANK], object)[numbers[words].cpu().numpy()]
+    def named(numbers: Ints, names: Sequence[str]) -> Iterator[Column]:
+        found = np.array([BLANK, *names, BLANK], object)[numbers[words]]
         return in_groups(found.tolist(), lengths)
 
     columns: dict[str, Iterable[Any]] = {name: repeat(x) for name, x in _CLEARED.items()}
     columns["comments"] = (without_marks(sentence.comments) for sentence in sentences)
-    columns |= {name: in_groups(own, lengths) for name, own in (cells or {}).items()}
+    columns |= {name: in_groups(own, lengths) for name, own in (further or {}).items()}
     if has_tags:
         columns[schema.tag_column] = named(parse.tags, schema.tags)
     if has_tree:
         columns["heads"] = in_groups(parse.heads[words].tolist(), lengths)
         columns["deprels"] = named(parse.labels, schema.syn_labels)
     if has_graph:
-        columns["edges"] = _edges(sentences, parse, words, schema, (cells or {}).get("lemmas"))
+        columns["edges"] = _edges(sentences, parse, words, schema, (further or {}).get("lemmas"))
     if chart is not None:
         columns["brackets"] = _brackets(chart, schema)
     return with_fields(sentences, columns)
@@ -107,8 +107,8 @@ def with_layers_of(sentence: Sentence, parsed: Sentence) -> Sentence:
 
 def _edges(
     sentences: Sequence[Sentence],
-    parse: Parse,
-    words: Tensor,
+    parse: ParseArrays,
+    words: Flags,
     schema: Schema,
     lemmas: Sequence[str] | None,
 ) -> Iterator[tuple[Edge, ...]]:
@@ -119,16 +119,16 @@ def _edges(
     if schema.markers and schema.layers[SYN]:
         lengths = np.fromiter(map(len, sentences), np.int64)
         forms = chain.from_iterable(map(attrgetter("words"), sentences))
-        governors, relations = (x[words].cpu().numpy() for x in (parse.heads, parse.labels))
+        governors, relations = (x[words] for x in (parse.heads, parse.labels))
         tree = governors, relations, [BLANK, *schema.syn_labels, BLANK]
         forest = Forest.of(lengths, forms, lemmas, tree, (counts, heads, tokens + 1, labels))
         labels = schema.markers.fill(forest)
     return _as_tuples(Edge, counts, heads, tokens + 1, labels)
 
 
-def _brackets(chart: Tensor, schema: Schema) -> Iterator[tuple[Bracket, ...]]:
+def _brackets(chart: Grids, schema: Schema) -> Iterator[tuple[Bracket, ...]]:
     # Read from its far end, a row of the chart has parents before their children.
-    counts, starts, backs, labels = _labelled(chart.flip(2), schema.span_labels, CHAIN_JOINER)
+    counts, starts, backs, labels = _labelled(chart[..., ::-1], schema.span_labels, CHAIN_JOINER)
     return _as_tuples(Bracket, counts, starts, chart.shape[1] - backs, labels)
 
 
@@ -140,20 +140,19 @@ def _as_tuples(kind: type[T], counts: np.ndarray, *columns: np.ndarray) -> Itera
 
 
 def _labelled(
-    grids: Tensor, names: Sequence[str], joiner: str, tops: bool = False
+    grids: Grids, names: Sequence[str], joiner: str, tops: bool = False
 ) -> tuple[np.ndarray, ...]:
     """How many labels each of ``grids`` [B, N, N + 1] holds, and their rows, columns and names.
 
     A joined label counts as its parts. With ``tops``, column 0 holds top flags.
     """
-    filled = grids.nonzero()
-    labels = grids[filled.unbind(1)].cpu().numpy().astype(np.int64)
-    cells, (sizes, firsts, parts) = filled.cpu().numpy(), _parts((*names,), joiner)
+    filled, (sizes, firsts, parts) = cells(grids != 0), _parts((*names,), joiner)
+    labels = grids[filled].astype(np.int64)
     labels[labels == UNSEEN] = 0
-    labels[(cells[:, 2] == 0) & tops] = len(names) + 1
+    labels[(filled[2] == 0) & tops] = len(names) + 1
     owners = np.repeat(np.arange(len(labels)), sizes[labels])
     places = firsts[labels[owners]] + np.arange(len(owners)) - np.searchsorted(owners, owners)
-    sentences, rows, columns = cells[owners].T
+    sentences, rows, columns = (axis[owners] for axis in filled)
     return np.bincount(sentences, minlength=len(grids)), rows, columns, parts[places]
 
 

@@ -8,9 +8,8 @@ from functools import cache, cached_property, lru_cache
 from itertools import chain, repeat
 
 import numpy as np
-import torch
-from torch import Tensor
 
+from parsegym.data.arrays import Ints
 from parsegym.data.contacts import has_contact, withhold
 from parsegym.data.sentence import Sentence
 
@@ -69,10 +68,10 @@ class Lexicon:
         spellings = dict.fromkeys([*self.spellings, *new.spellings])
         return Lexicon([*words], self.vector_words, [*spellings])
 
-    def features(self, forms: Sequence[str]) -> Tensor:
+    def features(self, forms: Sequence[str]) -> Ints:
         """[1 + forms, features]: a row for padding, and one for each distinct word."""
         numbers = chain([0] * FEATURES, *map(self._features_of, forms))
-        return torch.from_numpy(np.fromiter(numbers, np.int64)).view(-1, FEATURES)
+        return np.fromiter(numbers, np.int64).reshape(-1, FEATURES)
 
     def _features_of(self, form: str) -> tuple[int, ...]:
         words, vectors, spellings = self._numbers

@@ -1,24 +1,14 @@
 """Annotation as tensors: one type for a parse in progress and for gold."""
 
-from collections.abc import Collection, Sequence
-from typing import Literal, NamedTuple, get_args
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
-from parsegym.data.rows import at_places, put_rows, select_rows
+from parsegym.data.arrays import ParseArrays
+from parsegym.data.layers import UNSEEN
+from parsegym.data.rows import at_places, put_rows, select_rows, to_numpy
 from parsegym.data.sentence import NO_HEAD
-from parsegym.errors import InputError
-
-Layer = Literal["tag", "syn", "sem"]
-LAYERS: tuple[Layer, ...] = get_args(Layer)
-TAG, SYN, SEM = range(len(LAYERS))
-# A model can also learn brackets, although no action builds them.
-ModelLayer = Literal[Layer, "bracket"]
-MODEL_LAYERS: tuple[ModelLayer, ...] = get_args(ModelLayer)
-
-UNSEEN = -1
-"""A gold label that no action can produce, so that nothing matches it."""
 
 
 class Parse(NamedTuple):
@@ -43,6 +33,13 @@ class Parse(NamedTuple):
         zeros = torch.zeros(size, width, dtype=torch.long, device=device)
         graph = torch.zeros(size, width, width + 1, dtype=torch.int16, device=device)
         return Parse(zeros, zeros + NO_HEAD, zeros.clone(), graph)
+
+    @staticmethod
+    def of(arrays: ParseArrays, device: torch.device) -> "Parse":
+        return Parse._make(torch.as_tensor(field, device=device) for field in arrays)
+
+    def numpy(self) -> ParseArrays:
+        return ParseArrays._make(map(to_numpy, self))
 
     def select(self, rows: Tensor) -> "Parse":
         return select_rows(self, rows)
@@ -75,11 +72,6 @@ class Written(NamedTuple):
             parse, (self.tokens, self.tokens, self.tokens, self.cells), values, strict=True
         )
         return Parse(*(x.flatten().scatter(0, places, new).view_as(x) for x, places, new in fields))
-
-
-def check_layers(option: str, layers: Collection[object], choices: Sequence[str]) -> None:
-    if not layers or not {*layers} <= {*choices}:
-        raise InputError(f"{option} must be a list out of {choices}, not {layers!r}")
 
 
 def has_arc(parse: Parse) -> Tensor:
@@ -117,15 +109,6 @@ def token_mask(lengths: Tensor, width: int) -> Tensor:
 def head_grid(parse: Parse) -> Tensor:
     """[B, N, N + 1]: True at each token's governor. It is the paper's delta for syntax."""
     return parse.heads[..., None] == torch.arange(parse.graph.shape[2], device=parse.heads.device)
-
-
-def span_mask(lengths: Tensor, width: int) -> Tensor:
-    """[B, N, N + 1]: True at [start, end] where ``words[start:end]`` is a span of the sentence.
-
-    That is the layout of a chart, whose cells hold the label of each constituent, or 0.
-    """
-    ends = torch.arange(width + 1, device=lengths.device)
-    return (ends <= lengths[:, None, None]) & (ends > ends[:-1, None])
 
 
 def head_mask(lengths: Tensor, width: int) -> Tensor:

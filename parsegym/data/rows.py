@@ -3,9 +3,15 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+import numpy as np
 from torch import Tensor
 
 T = TypeVar("T")
+
+
+def to_numpy(tensor: Tensor) -> np.ndarray:
+    """From any device. Floats come as float32. On a CPU, the two may share their memory."""
+    return (tensor.detach().float() if tensor.is_floating_point() else tensor).cpu().numpy()
 
 
 def select_rows(batch: T, rows: Tensor) -> T:

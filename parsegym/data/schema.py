@@ -8,14 +8,17 @@ from itertools import chain, compress
 from operator import itemgetter
 from typing import Any
 
+import numpy as np
+
+from parsegym.data.arrays import Flags, Floats
 from parsegym.data.brackets import chains_by_span
 from parsegym.data.columns import LEMMAS, Inventories, learn_columns, withhold_columns
 from parsegym.data.constraints import Constraints, Forbidden
 from parsegym.data.contacts import public_label
+from parsegym.data.layers import MODEL_LAYERS, SEM, TAG, ModelLayer
 from parsegym.data.lemmatiser import Lemmatiser
 from parsegym.data.marker_learning import carry_markers, learn_markers
 from parsegym.data.markers import Markers
-from parsegym.data.parse import MODEL_LAYERS, SEM, TAG, ModelLayer
 from parsegym.data.sentence import BLANK, NO_HEAD, Sentence, TagColumn, default_tag_column
 from parsegym.errors import InputError
 
@@ -168,9 +171,23 @@ class Schema:
 
     @cached_property
     def forbidden(self) -> Forbidden | None:
-        """``constraints`` as tables, on the CPU."""
+        """``constraints`` as tables."""
         names = self.tags, self.syn_labels, self.sem_labels
         return None if self.constraints is None else Forbidden.of(self.constraints, *names)
+
+    @cached_property
+    def is_core(self) -> Flags:
+        return core_mask(self, self.core_labels)
+
+    @property
+    def syn_label_bias(self) -> Floats:
+        """[2, labels]: minus infinity for those never seen on the root's arc, and on any other.
+
+        Treebanks reserve labels for the root, and their validators insist on it.
+        """
+        seen = (side or self.syn_labels for side in (self.root_labels, self.inner_labels))
+        rows = [[0 if name in side else -np.inf for name in self.syn_labels] for side in seen]
+        return np.array(rows, np.float32)
 
     @cached_property
     def layers(self) -> tuple[bool, ...]:
@@ -198,9 +215,9 @@ def _repeats(sentences: Iterable[Sentence]) -> dict[str, tuple[int, int]]:
     return {label: (count, twice[label]) for label, count in having.items()}
 
 
-def core_mask(schema: Schema, core: Collection[str] | None) -> list[bool]:
+def core_mask(schema: Schema, core: Collection[str] | None) -> Flags:
     """Indexed by a tensor's semantic label, whether it is one of ``core``. ``UNSEEN`` is not."""
-    return [False, *(label in (core or ()) for label in schema.sem_labels), False, False]
+    return np.array([False, *(label in (core or ()) for label in schema.sem_labels), False, False])
 
 
 def _distinct(labels: Iterable[str]) -> list[str]:

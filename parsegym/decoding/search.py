@@ -1,60 +1,47 @@
 """Exact search for the best dependency tree, the best constituents, or both together.
 
 Span scores are charts [B, N, N + 1]. The search is over binary trees, but it may leave any span out
-of the result, with a score of 0, so it covers all other trees too. It runs on the CPU, compiled.
+of the result, with a score of 0, so it covers all other trees too.
 """
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
-from torch import Tensor
 
-from parsegym.data.parse import NO_HEAD, head_mask
-from parsegym.decoding.compiling import compiled
-from parsegym.rewards.structure import headed_spans
+from parsegym.data.arrays import Flags, Floats, Ints, legal_heads
+from parsegym.data.sentence import NO_HEAD
+from parsegym.rules.compiling import compiled
+from parsegym.rules.structure import headed_spans
 
 EXACT_WORDS = 200
 """The longest sentence that gets the exact joint search, which takes O(n^4) time."""
 
-Floats = NDArray[np.float32]
-Ints = NDArray[np.int64]
-Flags = NDArray[np.bool_]
 
-
-def best_tree(scores: Tensor, chosen: Tensor, lengths: Tensor, one_root: bool = True) -> Tensor:
+def best_tree(scores: Floats, chosen: Flags | Ints, lengths: Ints, one_root: bool = True) -> Ints:
     """[B, N]: the trees with the most ``chosen`` arcs, and then the best score.
 
     ``scores`` and ``chosen`` are [B, N, N + 1]. ``chosen`` is a mask, or a whole-number weight.
     """
     width = scores.shape[1]
-    device = scores.device
-    scores, chosen, lengths = scores.cpu(), chosen.cpu(), lengths.cpu()
-    legal = head_mask(lengths, width)
-    scores = scores.double().masked_fill(~legal, 0).nan_to_num(0.0, 0.0, 0.0)
+    legal = legal_heads(lengths, width)
+    totals = np.where(legal & np.isfinite(scores), scores, 0).astype(np.float64)
     # Over a whole tree, one chosen arc outweighs all scores, and one root all chosen arcs.
-    scores = scores / (2 * width * scores.abs().amax((1, 2), keepdim=True) + 1) + chosen
-    scores[..., 0] -= (width + 2) * one_root
+    totals = totals / (2 * width * np.abs(totals).max((1, 2), keepdims=True) + 1) + chosen
+    totals[..., 0] -= (width + 2) * one_root
     heads = np.full((len(scores), width), NO_HEAD, np.int64)
-    _search_trees(
-        lengths.numpy(), scores.masked_fill(~legal, -torch.inf).contiguous().numpy(), heads
-    )
-    return torch.from_numpy(heads).to(device)
+    _search_trees(lengths, np.where(legal, totals, -np.inf), heads)
+    return heads
 
 
-def best_constituents(scores: Tensor, lengths: Tensor, heads: Tensor | None = None) -> Tensor:
-    """A boolean chart: the spans that do not cross and have the highest total, in O(n^3).
-
-    With ``heads`` [B, N], only spans that obey the rule ``heads`` under that tree are taken.
-    """
-    gains = _gains(scores if heads is None else scores.masked_fill(~headed_spans(heads), 0))
-    chosen = np.zeros(gains.shape, np.bool_)
-    _search_charts(lengths.cpu().numpy(), gains, chosen)
-    return torch.from_numpy(chosen & (gains > 0)).to(scores.device)
+def best_constituents(scores: Floats, lengths: Ints) -> Flags:
+    """A boolean chart: the spans that do not cross and have the highest total, in O(n^3)."""
+    gains, chosen = _gains(scores), np.zeros(scores.shape, np.bool_)
+    _search_charts(lengths, gains, chosen)
+    return chosen & (gains > 0)
 
 
 def best_headed_tree(
-    scores: Tensor, arcs: Tensor, lengths: Tensor, exact_words: int = EXACT_WORDS
-) -> tuple[Tensor, Tensor]:
+    scores: Floats, arcs: Floats, lengths: Ints, exact_words: int = EXACT_WORDS
+) -> tuple[Flags, Ints]:
     """The constituents and heads [B, N] with the highest total of both scores, in O(n^4).
 
     This is the HPSG decoder of Zhou and Zhao (2019). ``arcs`` [B, N, N + 1] score each token's
@@ -62,23 +49,17 @@ def best_headed_tree(
     that agree with it.
     """
     gains, is_long = _gains(scores), lengths > exact_words
-    spans, found = np.zeros(gains.shape, np.bool_), np.full(gains.shape[:2], NO_HEAD, np.int64)
-    exact = lengths.masked_fill(is_long, 0).cpu().numpy()
-    _search_headed(exact, gains, _floats(arcs), spans, found)
-    chosen, heads = (torch.from_numpy(x).to(scores.device) for x in (spans & (gains > 0), found))
+    chosen, heads = np.zeros(gains.shape, np.bool_), np.full(gains.shape[:2], NO_HEAD, np.int64)
+    _search_headed(lengths * ~is_long, gains, arcs, chosen, heads)
     if is_long.any():
         arcs, lengths = arcs[is_long], lengths[is_long]
-        heads[is_long] = best_tree(arcs, torch.zeros_like(arcs, dtype=torch.bool), lengths)
-        chosen[is_long] = best_constituents(scores[is_long], lengths, heads[is_long])
-    return chosen, heads
+        heads[is_long] = best_tree(arcs, np.zeros(arcs.shape, np.bool_), lengths)
+        chosen[is_long] = best_constituents(gains[is_long] * headed_spans(heads[is_long]), lengths)
+    return chosen & (gains > 0), heads
 
 
-def _gains(scores: Tensor) -> Floats:
-    return _floats(scores.clamp(min=0))
-
-
-def _floats(scores: Tensor) -> Floats:
-    return scores.detach().float().cpu().contiguous().numpy()
+def _gains(scores: Floats) -> Floats:
+    return np.maximum(scores, 0, dtype=np.float32)
 
 
 @compiled(power=2)

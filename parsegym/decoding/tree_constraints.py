@@ -1,21 +1,12 @@
 """Changing a tree as little as its scores allow, until it obeys the corpus's constraints."""
 
 import numpy as np
-import torch
-from torch import Tensor
-from torch.nn import functional
 
+from parsegym.data.arrays import Flags, Floats, Ints, ParseArrays, cells
 from parsegym.data.constraints import Forbidden
-from parsegym.data.parse import Parse, head_grid, head_mask
-from parsegym.decoding.compiling import compiled
-from parsegym.decoding.scores import FIRST_TAG, NEVER, PairScores, Scores
-from parsegym.decoding.search import Flags, Floats, Ints
-from parsegym.rewards.constraint_faults import (
-    Arcs,
-    exclusive_faults,
-    licensed_faults,
-    projective_faults,
-)
+from parsegym.decoding.logits import NEVER, Logits, PairLogits, log_softmax
+from parsegym.rules.compiling import compiled
+from parsegym.rules.learned import Arcs, exclusive_faults, licensed_faults, projective_faults
 
 _BREADTHS = ((4, 12), (32, 200))
 """How many heads a word may choose among, and how many changes it may try. Few need the second."""
@@ -25,96 +16,100 @@ _WORK = 200_000_000
 """A sentence of n words tries at most this / n² changes, since counting its faults costs that."""
 
 
-def constraint_faults(arcs: Arcs, forbidden: Forbidden) -> Tensor:
+def constraint_faults(arcs: Arcs, forbidden: Forbidden) -> Flags:
     """[B, N]: the words that break the rule ``exclusive``, ``projective`` or ``licensed``."""
     faults = exclusive_faults(arcs, forbidden) | projective_faults(arcs, forbidden)
     return faults | licensed_faults(arcs, forbidden)
 
 
-def obey_constraints(parse: Parse, lengths: Tensor, scores: Scores, forbidden: Forbidden) -> Parse:
+def obey_constraints(
+    parse: ParseArrays, lengths: Ints, logits: Logits, forbidden: Forbidden
+) -> ParseArrays:
     """``parse``, whose trees are well formed, with other tags, heads or labels where it must.
 
     This is a greedy search. A change gives one word a new head, label or tag, or several of them.
     The next one is always that which loses the least log-probability for each fault that it mends.
-    The root stays, and so does whatever ``scores`` leave no choice in.
+    The root stays, and so does whatever ``logits`` leave no choice in.
     """
     arcs = Arcs(parse)
     faults = constraint_faults(arcs, forbidden)
-    tables = [table.cpu().numpy() for table in forbidden[:5]]
     for head_count, tries in _BREADTHS:
         if not faults.any():
             break
         # A fault can also go if the word's head changes its label, or its dependent leaves.
-        under_fault = functional.pad(faults, (1, 0)).gather(1, parse.heads.clamp(min=0))
-        suspects = faults | under_fault | arcs.marked_heads(faults)
+        suspects = faults | arcs.of_head(faults) | arcs.marked_heads(faults)
         # Any other word's arc may be what keeps one from being projective.
-        suspects |= projective_faults(arcs, forbidden).any(1, keepdim=True) & (parse.heads > 0)
-        choices = _changes(arcs, suspects, lengths, scores, forbidden, head_count, tries)
-        changes, losses = (x.cpu().numpy() for x in choices)
+        suspects |= projective_faults(arcs, forbidden).any(1, keepdims=True) & (parse.heads > 0)
+        changes, losses = _changes(arcs, suspects, lengths, logits, forbidden, head_count, tries)
         starts = np.searchsorted(changes[:, 0], np.arange(len(lengths) + 1))
-        found = torch.stack([*parse[:3], faults.long()], 1).cpu().numpy()
-        _search((lengths * faults.any(1)).cpu().numpy(), found, changes, losses, starts, *tables)
-        tags, heads, labels, left = torch.from_numpy(found).to(lengths.device).unbind(1)
-        parse, faults = Parse(tags, heads, labels, parse.graph), left.bool()
+        found = np.stack([*parse[:3], faults], 1)
+        _search(lengths * faults.any(1), found, changes, losses, starts, *forbidden[:5])
+        tags, heads, labels, left = found.swapaxes(0, 1)
+        parse, faults = ParseArrays(tags, heads, labels, parse.graph), left > 0
         arcs = Arcs(parse)
     return parse
 
 
+@np.errstate(invalid="ignore")  # Two impossible choices differ by NaN, which is dropped.
 def _changes(
     arcs: Arcs,
-    suspects: Tensor,
-    lengths: Tensor,
-    scores: Scores,
+    suspects: Flags,
+    lengths: Ints,
+    logits: Logits,
     forbidden: Forbidden,
     head_count: int,
     tries: int,
-) -> tuple[Tensor, Tensor]:
+) -> tuple[Ints, Floats]:
     """The changes [C, 5] and their losses [C], by sentence and then by rising loss.
 
     A change is a sentence and a token, and that token's new tag, head and label.
     """
-    assert scores.syn
-    rows, tokens = where = suspects.nonzero().unbind(1)
-    heads, totals = _arc_choices(arcs.parse, where, lengths, scores.syn, head_count)
-    tags, tag_losses = _tag_choices(arcs, where, scores, forbidden)
-    own = totals[:, 0].gather(1, (arcs.labels[where][:, None] - 1).clamp(min=0))
-    losses = (own[..., None] - totals + tag_losses[:, None]).flatten(1)
-    losses, cells = losses.topk(min(tries, losses.shape[1]), largest=False)
-    labels = cells % totals.shape[2]
-    places = (x[:, None].expand_as(cells) for x in (rows, tokens))
-    columns = tags.gather(1, labels), heads.gather(1, cells // totals.shape[2]), labels + 1
-    is_possible = losses < -NEVER / 4
-    changes = torch.stack([*places, *columns], -1)[is_possible]
-    losses, order = losses[is_possible].sort(stable=True)
-    by_sentence = changes[order, 0].argsort(stable=True)
-    return changes[order[by_sentence]], losses[by_sentence]
+    assert logits.syn
+    rows, tokens = where = cells(suspects)
+    heads, totals = _arc_choices(arcs.heads, where, lengths, logits.syn, head_count)
+    tags, tag_losses = _tag_choices(arcs, where, logits.tags, forbidden)
+    own = totals[np.arange(len(rows)), 0, np.maximum(arcs.labels[where] - 1, 0)]
+    losses = (own[:, None, None] - totals + tag_losses[:, None]).reshape(len(rows), -1)
+    best = _least(losses, tries)
+    words, ranks = cells(np.take_along_axis(losses, best, 1) < -NEVER / 4)
+    places, labels = np.divmod(best[words, ranks], totals.shape[2])
+    columns = rows[words], tokens[words], tags[words, labels], heads[words, places], labels + 1
+    losses = losses[words, best[words, ranks]]
+    order = np.lexsort((losses, rows[words]))
+    return np.stack(columns, 1)[order], losses[order]
 
 
 def _arc_choices(
-    parse: Parse, where: tuple[Tensor, ...], lengths: Tensor, scores: PairScores, count: int
-) -> tuple[Tensor, Tensor]:
+    heads: Ints, where: tuple[Ints, ...], lengths: Ints, logits: PairLogits, count: int
+) -> tuple[Ints, Floats]:
     """For W words: K heads [W, K], their own first, and each labelled arc's score [W, K, L]."""
-    is_own, legal = head_grid(parse)[where], head_mask(lengths, parse.heads.shape[1])[where]
-    legal[:, 0] = False
-    legal = (legal & ~is_own[:, :1]) | is_own
-    logits = scores.heads[where].float().masked_fill(~legal, -torch.inf)
-    heads = logits.masked_fill(is_own, torch.inf).topk(min(count, logits.shape[1])).indices
-    rows, tokens = (x.repeat_interleave(heads.shape[1]) for x in where)
-    labels = scores.label_log_probs(rows, tokens, heads.flatten()).view(*heads.shape, -1)
-    return heads, logits.gather(1, heads)[..., None] + labels
+    (rows, tokens), own, places = where, heads[where][:, None], np.arange(heads.shape[1] + 1)
+    may_move = (places > 0) & (places <= lengths[rows, None]) & (places != tokens[:, None] + 1)
+    options = np.where((may_move & (own != 0)) | (places == own), logits.heads[where], -np.inf)
+    chosen = np.where(places == own, -np.inf, -options).argsort(1, kind="stable")[:, :count]
+    pairs = rows.repeat(chosen.shape[1]), tokens.repeat(chosen.shape[1]), chosen.ravel()
+    labels = log_softmax(logits.labels(*pairs)).reshape(*chosen.shape, -1)
+    return chosen, np.take_along_axis(options, chosen, 1)[..., None] + labels
 
 
 def _tag_choices(
-    arcs: Arcs, where: tuple[Tensor, ...], scores: Scores, forbidden: Forbidden
-) -> tuple[Tensor, Tensor]:
+    arcs: Arcs, where: tuple[Ints, ...], logits: Floats, forbidden: Forbidden
+) -> tuple[Ints, Floats]:
     """Each [W, L]: the tag that a word would have with each label, and what it loses by that."""
-    own = arcs.tags[where][:, None]
-    logits = functional.pad(scores.simple[where][:, FIRST_TAG:].float(), (1, 0), value=NEVER)
+    options = np.insert(logits[where], 0, NEVER, 1)
+    own = np.arange(len(options)), arcs.tags[where]
     # A word keeps its tag wherever it can, even if that is no longer its likeliest.
-    losses = (logits.gather(1, own) - logits).clamp(min=1e-6).scatter(1, own, 0)
-    barred = forbidden.tags[1:].permute(2, 0, 1)[arcs.has_dependents[where]]
-    losses, tags = losses[:, None].masked_fill(barred, torch.inf).min(2)
-    return tags, losses
+    losses = np.maximum(options[own][:, None] - options, 1e-6)
+    losses[own] = 0
+    barred = forbidden.tags[1:].transpose(2, 0, 1)[arcs.has_dependents[where]]
+    by_label = np.where(barred, np.inf, losses[:, None])
+    tags = by_label.argmin(2)
+    return tags, np.take_along_axis(by_label, tags[..., None], 2)[..., 0]
+
+
+def _least(values: Floats, count: int) -> Ints:
+    """The places of the ``count`` least of each row of ``values``, in any order."""
+    return values.argpartition(min(count, values.shape[1]) - 1, 1)[:, :count]
 
 
 @compiled(power=2.5)

@@ -41,19 +41,6 @@ class Transition:
     before: State
     after: State
 
-    def changes(self) -> Tensor:
-        """[C, 5]: each change's layer, row, token, head and label. An erased edge's label is 0."""
-        before, after = self.before.parse, self.after.parse
-        tags = (before.tags != after.tags).nonzero().unbind(1)
-        arcs = ((before.heads != after.heads) | (before.labels != after.labels)).nonzero().unbind(1)
-        edges = (before.graph != after.graph).nonzero().unbind(1)
-        layers = (
-            (*tags, 0 * tags[0], after.tags[tags]),
-            (*arcs, after.heads[arcs], after.labels[arcs]),
-            (*edges, after.graph[edges]),
-        )
-        return torch.cat([torch.stack([0 * c[0] + i, *c], 1) for i, c in enumerate(layers)])
-
 
 class Environment:
     """An action space, and a list of rewards that have P parts among them.

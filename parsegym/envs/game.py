@@ -3,16 +3,15 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from enum import IntEnum
-from typing import ClassVar, Generic, Literal, NamedTuple, TypeVar
+from typing import ClassVar, Generic, NamedTuple, TypeVar
 
 import torch
 from torch import Tensor
 
+from parsegym.data.layers import ActionMode
 from parsegym.data.parse import Parse, Written, head_mask, token_mask
 from parsegym.data.schema import Schema
 
-ActionMode = Literal["several", "one"]
-"""How many actions a token takes in a step. It names an action space."""
 A = TypeVar("A")
 
 

@@ -9,9 +9,8 @@ import gymnasium
 
 from parsegym.data.corpora import CorpusName, Split
 from parsegym.data.files import PathLike
-from parsegym.data.parse import LAYERS, Layer, check_layers
+from parsegym.data.layers import LAYERS, ActionMode, Layer, check_layers
 from parsegym.data.sentence import Sentence, TagColumn
-from parsegym.envs.game import ActionMode
 from parsegym.envs.payment import Payment
 from parsegym.envs.vocabulary import Vocabulary
 from parsegym.errors import InputError

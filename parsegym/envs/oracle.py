@@ -3,8 +3,10 @@
 import torch
 from torch import Tensor
 
-from parsegym.data.parse import NO_HEAD, SEM, Parse, has_arc, has_right_arc
+from parsegym.data.layers import SEM
+from parsegym.data.parse import Parse, has_arc, has_right_arc
 from parsegym.data.rows import select_rows
+from parsegym.data.sentence import NO_HEAD
 
 # A token's annotations sit in slots: its tag, its arc, and then its row of the graph.
 TAG_SLOT, ARC_SLOT, TOP_SLOT = range(3)

@@ -10,14 +10,15 @@ from parsegym.data.corpora import CorpusName, Split, load_corpus
 from parsegym.data.corpora.sample import sample_corpus
 from parsegym.data.files import checked_path
 from parsegym.data.given import as_sentences
-from parsegym.data.parse import LAYERS, MODEL_LAYERS, Layer
+from parsegym.data.layers import LAYERS, MODEL_LAYERS, Layer
 from parsegym.data.schema import Schema
 from parsegym.data.sentence import Sentence, TagColumn
 from parsegym.envs.options import Options, Tier
 from parsegym.envs.vocabulary import Vocabulary, collect_vocabulary, schema_of
 from parsegym.errors import InputError
 from parsegym.rewards.constraint_learning import with_constraints
-from parsegym.rewards.rules import LEARNED, RuleSet
+from parsegym.rewards.rules import RuleSet
+from parsegym.rules.learned import LEARNED
 
 SHORT = 15
 """The most words of a sentence in the short tier."""

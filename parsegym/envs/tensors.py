@@ -9,7 +9,7 @@ from torch import Tensor
 
 from parsegym.data.corpus import Batch, Corpus
 from parsegym.data.decode import annotate
-from parsegym.data.parse import LAYERS
+from parsegym.data.layers import LAYERS
 from parsegym.data.rows import at_places, put_rows
 from parsegym.data.sentence import Sentence
 from parsegym.devices import find_device, keep_freed_memory
@@ -209,7 +209,7 @@ class TensorEnv:
         """What has been built, on sentences that keep nothing but their words and id."""
         sentences = map(self.sentences.__getitem__, state.sentence.tolist())
         bare = [Sentence(sentence.words, id=sentence.id) for sentence in sentences]
-        return annotate(bare, state.episodes.state.parse, self.space.schema)
+        return annotate(bare, state.episodes.state.parse.numpy(), self.space.schema)
 
     def observation_bytes(self, width: int) -> int:
         """The size of one episode's observation of ``width`` tokens."""

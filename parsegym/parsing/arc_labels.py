@@ -6,11 +6,10 @@ constraints needs none of this, because repair obeys them.
 
 from functools import lru_cache
 
-import torch
-from torch import Tensor
+import numpy as np
 
+from parsegym.data.arrays import ParseArrays, cells, with_values
 from parsegym.data.markers import base_of
-from parsegym.data.parse import Parse
 from parsegym.data.schema import Schema
 from parsegym.data.sentence import LABEL_JOINER
 
@@ -18,22 +17,21 @@ from parsegym.data.sentence import LABEL_JOINER
 _MOSTLY = 0.9
 
 
-def with_arc_labels(parse: Parse, schema: Schema) -> Parse:
+def with_arc_labels(parse: ParseArrays, schema: Schema) -> ParseArrays:
     """``parse``, in which an edge along an arc with another base label takes the arc's label."""
     table = _corrections((*schema.syn_labels,), (*schema.inner_labels,), (*schema.sem_labels,))
     if table is None:
         return parse
-    heads = parse.heads.clamp(min=0)[..., None]
-    edges = parse.graph.gather(2, heads)
-    # Column 0 holds top flags, which row 0 of the table leaves alone.
-    corrected = table.to(edges.device)[parse.labels[..., None] * (heads > 0), edges.long()]
-    return parse._replace(graph=parse.graph.scatter(2, heads, corrected))
+    words = cells(parse.heads > 0)
+    arcs = *words, parse.heads[words]
+    corrected = table[parse.labels[words], parse.graph[arcs]]
+    return parse._replace(graph=with_values(parse.graph, arcs, corrected))
 
 
 @lru_cache(maxsize=4)
 def _corrections(
     arcs: tuple[str, ...], inner: tuple[str, ...], edges: tuple[str, ...]
-) -> Tensor | None:
+) -> np.ndarray | None:
     """[1 + L, 1 + S]: by an arc's label and its edge's, the label that the edge should have."""
     bases = [{*map(base_of, label.split(LABEL_JOINER))} for label in edges]
     wanted = {*map(base_of, inner)}
@@ -44,4 +42,4 @@ def _corrections(
         base = base_of(arc)
         own = next((edges.index(label) + 1 for label in (arc, base) if label in edges), None)
         rows.append([0, *(n if base in x else own or n for n, x in enumerate(bases, 1))])
-    return torch.tensor(rows, dtype=torch.int16)
+    return np.array(rows, np.int16)

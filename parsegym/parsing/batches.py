@@ -1,20 +1,16 @@
-"""From a corpus's words to finished parses, batch by batch."""
+"""From a batch that a network has read to finished sentences."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
-import torch
-
-from parsegym.agents.model import Model
-from parsegym.agents.networks.base import Encoding
-from parsegym.data.corpus import Batch, Corpus
+from parsegym.data.arrays import Flags, ParseArrays, real_tokens
 from parsegym.data.decode import annotate
-from parsegym.data.parse import SEM, SYN
+from parsegym.data.layers import SEM, SYN, ActionMode
+from parsegym.data.numbering import NumberedWords
+from parsegym.data.schema import Schema
 from parsegym.data.sentence import Sentence
-from parsegym.decoding.locks import Locks
-from parsegym.envs.game import ActionMode
+from parsegym.decoding.decoded import Decoded
 from parsegym.parsing.arc_labels import with_arc_labels
-from parsegym.parsing.columns import Lemmas, choose_columns, lemma_log_probs, with_implied_tags
+from parsegym.parsing.columns import ColumnChoice, Lemmas
 from parsegym.parsing.confidence import (
     LEMMA,
     Evidence,
@@ -23,82 +19,61 @@ from parsegym.parsing.confidence import (
     judged,
     judged_lemmas,
 )
-from parsegym.parsing.decode import Decoded, decode
-
-_BATCH_TOKENS = {"cpu": 2_500, "other": 20_000}
+from parsegym.parsing.reading import Reading
 
 
 class Outcome(NamedTuple):
-    """A batch's finished sentences, with the tensors that they were made from."""
+    """A batch's finished sentences, with the arrays that they were made from."""
 
-    batch: Batch
-    encoding: Encoding
+    reading: Reading
+    schema: Schema
     decoded: Decoded
     sentences: dict[int, Sentence]
-    """The finished parses, by their places in the corpus, in the batch's order."""
-    locks: Locks | None
-    corpus: Corpus
+    """The finished parses, by their places among all the sentences, in the batch's order."""
     lemmas: Lemmas | None
 
-    @torch.no_grad()
-    def evidence(self, model: Model) -> Evidence:
+    def evidence(self) -> Evidence:
         """The inputs from which the parses' confidence scores are computed."""
-        views = model.network.confidence_scores(self.encoding, self.decoded.parse, model.space())
-        own = [self.locks.narrow(x, rates_what_is=True) if self.locks else x for x in views]
+        parse, (_, has_tree, has_graph) = self.decoded.parse, self.schema.layers
         # A network may score a layer that was not asked for.
-        _, has_tree, has_graph = model.schema.layers
-        own = [
+        views = [
             x._replace(syn=x.syn if has_tree else None, sem=x.sem if has_graph else None)
-            for x in own
+            for x in self.reading.views(parse)
         ]
-        evidence = find_evidence(own, self.decoded.parse, self.batch.lengths, model.schema)
+        evidence = find_evidence(views, parse, self.reading.batch.lengths, self.schema)
         if self.lemmas:
-            log_probs = lemma_log_probs(self.corpus, self.batch, self.encoding, self.lemmas)
-            evidence[LEMMA] = as_evidence(log_probs)
+            evidence[LEMMA] = as_evidence(self.lemmas.log_probs())
         return evidence
 
-    def judged(self, model: Model) -> Evidence:
-        """The rows that ``calibrate`` is fitted to, from the batch's gold."""
-        evidence = self.evidence(model)
+    def judged(self, gold: ParseArrays, known: Flags, sentences: list[Sentence]) -> Evidence:
+        """The rows that ``calibrate`` is fitted to, from the batch's gold.
+
+        That is given as arrays, with its layers ``known`` [B, 3], and as ``sentences``.
+        """
+        evidence, lengths = self.evidence(), self.reading.batch.lengths
         of_lemmas = evidence.pop(LEMMA, None)
-        rows = judged(evidence, self.decoded.parse, self.batch, model.schema)
+        rows = judged(evidence, self.decoded.parse, gold, known, lengths, self.schema)
         if self.lemmas and of_lemmas is not None:
-            gold = [*map(self.corpus.sentences.__getitem__, self.sentences)]
-            rows[LEMMA] = judged_lemmas(of_lemmas, self.lemmas.names, gold)
+            rows[LEMMA] = judged_lemmas(of_lemmas, self.lemmas.names, sentences)
         return rows
 
 
-@torch.no_grad()
-def encode_batches(
-    model: Model, corpus: Corpus, keep: bool = False
-) -> Iterator[tuple[Batch, Encoding]]:
-    """With ``keep``, the network reads the corpus's annotation too, and takes it as given."""
-    network, features = model.network.eval(), model.features(corpus.forms)
-    for rows in corpus.plan_batches(_BATCH_TOKENS.get(model.device.type, _BATCH_TOKENS["other"])):
-        batch = corpus.batch(rows)
-        locked = Locks.of(batch).given if keep else None
-        yield batch, network.encode(features[batch.words], batch.lengths, locked=locked)
-
-
-@torch.no_grad()
 def parse_batch(
-    model: Model,
-    corpus: Corpus,
-    batch: Batch,
-    encoding: Encoding,
+    reading: Reading,
+    words: NumberedWords,
+    schema: Schema,
     action_mode: ActionMode | None,
     keep: bool = False,
 ) -> Outcome:
-    """Decode one encoded batch into sentences. With ``keep``, its annotation is locked."""
-    locks, space = Locks.of(batch) if keep else None, model.space(action_mode)
-    places = batch.rows.tolist()
-    given = [*map(corpus.sentences.__getitem__, places)]
-    decoded = decode(model.network, encoding, space, locks)
-    if locks and (more := with_implied_tags(locks, model, encoding, decoded.parse, given)):
-        decoded = decode(model.network, encoding, space, more)
-    if model.schema.corrects_labels and model.schema.layers[SYN] and model.schema.layers[SEM]:
-        decoded = decoded._replace(parse=with_arc_labels(decoded.parse, model.schema))
-    columns = choose_columns(corpus, batch, encoding, decoded.parse, given if keep else ())
-    parsed = annotate(given, decoded.parse, model.schema, decoded.chart, columns.cells)
-    sentences = dict(zip(places, parsed, strict=True))
-    return Outcome(batch, encoding, decoded, sentences, locks, corpus, columns.lemmas)
+    """Decode one batch of ``words`` into sentences. With ``keep``, it was read with its locks."""
+    batch, decoded = reading.batch, reading.decode(action_mode)
+    places, tokens = batch.rows.tolist(), real_tokens(batch.lengths, batch.words.shape[1])
+    given = [*map(words.sentences.__getitem__, places)]
+    if schema.corrects_labels and schema.layers[SYN] and schema.layers[SEM]:
+        decoded = decoded._replace(parse=with_arc_labels(decoded.parse, schema))
+    cells, lemmas = dict[str, list[str]](), None
+    if logits := reading.columns(tokens):
+        choice = ColumnChoice(logits, schema, words.forms, batch.words[tokens])
+        cells, lemmas = choice.agreeing_with(decoded.parse, tokens, given if keep else ())
+    parsed = annotate(given, decoded.parse, schema, decoded.chart, cells)
+    return Outcome(reading, schema, decoded, dict(zip(places, parsed, strict=True)), lemmas)

@@ -10,29 +10,17 @@ from collections.abc import Sequence
 from itertools import chain, count
 
 import numpy as np
-import torch
-from torch import Tensor
-from torch.nn import functional
 
-from parsegym.agents.model import Calibration
+from parsegym.agents.array_model import Calibration
+from parsegym.data.arrays import Flags, Floats, Ints, ParseArrays, cells, legal_heads, real_tokens
 from parsegym.data.columns import LEMMAS
-from parsegym.data.corpus import Batch
 from parsegym.data.decode import in_groups
-from parsegym.data.parse import (
-    LAYERS,
-    SEM,
-    UNSEEN,
-    Parse,
-    annotated,
-    has_right_arc,
-    head_mask,
-    token_mask,
-)
+from parsegym.data.layers import LAYERS, SEM, SYN, TAG, UNSEEN
 from parsegym.data.schema import Schema
-from parsegym.data.sentence import LABEL_JOINER, TOP_LABEL, Confidence, Sentence, cells_in
-from parsegym.decoding.scores import FIRST_TAG, NEVER, Scores
+from parsegym.data.sentence import LABEL_JOINER, NO_HEAD, TOP_LABEL, Confidence, Sentence, cells_in
+from parsegym.decoding.logits import NEVER, Logits, log_softmax
 
-Evidence = dict[str, Tensor]
+Evidence = dict[str, Floats]
 """For each layer, the regression's inputs [annotations, 3]: the two log-odds, and a constant 1.
 
 The annotations are ordered by sentence, then by word, and then by head.
@@ -46,102 +34,120 @@ _NEWTON_STEPS = 25
 
 
 def find_evidence(
-    views: Sequence[Scores], parse: Parse, lengths: Tensor, schema: Schema
+    views: Sequence[Logits], parse: ParseArrays, lengths: Ints, schema: Schema
 ) -> Evidence:
-    """The regression's inputs for ``parse``, from the views of ``Network.confidence_scores``."""
-    found = [_log_probs(scores, parse, lengths, schema) for scores in views]
-    return {x: as_evidence(torch.stack([own[x] for own in found], 1)) for x in found[0]}
+    """The regression's inputs for ``parse``, from ``Reading.views``."""
+    found = [_log_probs(logits, parse, lengths, schema) for logits in views]
+    return {x: as_evidence(np.stack([own[x] for own in found], 1)) for x in found[0]}
 
 
-def as_evidence(log_probs: Tensor) -> Tensor:
+def as_evidence(log_probs: Floats) -> Floats:
     """[annotations, 3]: the regression's inputs, from two log-probabilities [annotations, 2]."""
-    log_probs = log_probs.nan_to_num(nan=-1.0).clamp(min=-16, max=-_SUREST)
-    return functional.pad(log_probs - (-log_probs.expm1()).log(), (0, 1), value=1.0)
+    log_probs = np.nan_to_num(log_probs, nan=-1.0).clip(-16, -_SUREST)
+    return np.insert(log_probs - np.log(-np.expm1(log_probs)), 2, 1.0, 1)
 
 
-def _log_probs(scores: Scores, parse: Parse, lengths: Tensor, schema: Schema) -> dict[str, Tensor]:
-    width, found = parse.tags.shape[1], {}
-    words = token_mask(lengths, width).nonzero().unbind(1)
+def _log_probs(logits: Logits, parse: ParseArrays, lengths: Ints, schema: Schema) -> Evidence:
+    words, found = cells(real_tokens(lengths, parse.width)), {}
 
-    def of(logits: Tensor, chosen: Tensor) -> Tensor:
-        return logits.float().log_softmax(-1).gather(1, chosen.long()[:, None])[:, 0]
+    def of(options: Floats, chosen: Ints) -> Floats:
+        return log_softmax(options)[np.arange(len(chosen)), chosen]
 
-    if scores.simple.shape[-1] > FIRST_TAG:
-        found["tag"] = of(scores.simple[..., FIRST_TAG:][words], parse.tags[words] - 1)
-    if syn := scores.syn:
-        logits, heads = syn.heads.masked_fill(~head_mask(lengths, width), NEVER), parse.heads[words]
-        found["syn"] = of(logits[words], heads) + of(
+    if logits.tags.shape[2]:
+        found["tag"] = of(logits.tags[words], parse.tags[words] - 1)
+    if syn := logits.syn:
+        options = np.where(legal_heads(lengths, parse.width), syn.heads, NEVER)[words]
+        heads = parse.heads[words]
+        found["syn"] = of(options, heads) + of(
             syn.labels(words[0], words[1], heads), parse.labels[words] - 1
         )
-    if sem := scores.sem:
-        edges = parse.graph.nonzero().unbind(1)
+    if sem := logits.sem:
+        edges = cells(parse.graph != 0)
         # The tree decides the marker, so labels that differ only in theirs count as one.
-        bare = _bare_numbers(schema, lengths.device)
-        log_probs = sem.labels(*edges).float().log_softmax(-1)
-        is_other = bare[1:-1] != bare[parse.graph[edges].long(), None]
-        labels = torch.where(edges[2] > 0, log_probs.masked_fill(is_other, NEVER).logsumexp(-1), 0)
-        found["sem"] = functional.logsigmoid(sem.heads[edges].float()) + labels
+        bare = _bare_numbers(schema)
+        is_other = bare[1:-1] != bare[parse.graph[edges], None]
+        with np.errstate(divide="ignore"):
+            labels = np.log1p(
+                -(np.exp(log_softmax(sem.labels(*edges))) * is_other).sum(1).clip(0, 1)
+            )
+        found["sem"] = np.where(edges[2] > 0, labels, 0) - np.logaddexp(0, -sem.heads[edges])
     return found
 
 
-def _bare_numbers(schema: Schema, device: torch.device) -> Tensor:
-    """Indexed by a tensor's semantic label, the first label that is the same but for its marker."""
+def _bare_numbers(schema: Schema) -> Ints:
+    """Indexed by a parse's semantic label, the first label that is the same but for its marker."""
     labels, firsts = schema.sem_labels or [TOP_LABEL], dict[str, int]()
     bare = map(schema.markers.bare, labels) if schema.markers else labels
-    return torch.tensor([0, *map(firsts.setdefault, bare, count(1)), UNSEEN], device=device)
+    return np.array([0, *map(firsts.setdefault, bare, count(1)), UNSEEN])
 
 
-def judged(evidence: Evidence, parse: Parse, batch: Batch, schema: Schema) -> Evidence:
-    """Training rows [annotations, 4]: the evidence wherever gold is known, then 1 if right."""
-    gold, words = batch.gold, token_mask(batch.lengths, parse.tags.shape[1])
-    known, edges = annotated(gold) & batch.known[:, None], parse.graph.nonzero().unbind(1)
-    verdicts = (parse.tags == gold.tags)[words], has_right_arc(parse, gold)[words]
-    bare = _bare_numbers(schema, words.device)
-    is_right_edge = bare[parse.graph[edges].long()] == bare[gold.graph[edges].long()]
-    rights: Evidence = dict(zip(LAYERS, (*verdicts, is_right_edge), strict=True))
-    knowns: Evidence = dict(
-        zip(LAYERS, (*known[words].unbind(1)[:SEM], known[..., SEM][edges[:2]]), strict=True)
-    )
-    return {k: torch.cat([x, rights[k][:, None]], 1)[knowns[k]].cpu() for k, x in evidence.items()}
+def judged(
+    evidence: Evidence,
+    parse: ParseArrays,
+    gold: ParseArrays,
+    known: Flags,
+    lengths: Ints,
+    schema: Schema,
+) -> Evidence:
+    """Training rows [annotations, 4]: the evidence wherever gold is known, then 1 if right.
+
+    ``known`` [B, 3] has the layers of ``gold``, which may have gaps too.
+    """
+    words, edges = real_tokens(lengths, parse.width), cells(parse.graph != 0)
+    has_label, bare = (parse.labels == gold.labels) | (gold.labels == 0), _bare_numbers(schema)
+    is_right = {
+        "tag": (parse.tags == gold.tags)[words],
+        "syn": ((parse.heads == gold.heads) & has_label)[words],
+        "sem": bare[parse.graph[edges]] == bare[gold.graph[edges]],
+    }
+    is_known = {
+        "tag": ((gold.tags != 0) & known[:, TAG, None])[words],
+        "syn": ((gold.heads != NO_HEAD) & known[:, SYN, None])[words],
+        "sem": ((gold.graph[..., 0] != UNSEEN) & known[:, SEM, None])[edges[:2]],
+    }
+    return {k: np.column_stack([x, is_right[k]])[is_known[k]] for k, x in evidence.items()}
 
 
-def judged_lemmas(evidence: Tensor, lemmas: np.ndarray, gold: Sequence[Sentence]) -> Tensor:
+def judged_lemmas(evidence: Floats, lemmas: np.ndarray, gold: Sequence[Sentence]) -> Floats:
     """The rows of ``judged`` for the ``lemmas`` [T] that were chosen for the words of ``gold``."""
     wanted = np.fromiter(chain.from_iterable(cells_in(gold, LEMMAS)), object)
-    is_right, is_known = map(torch.from_numpy, (lemmas == wanted, wanted.astype(bool)))
-    return torch.cat([evidence.cpu(), is_right[:, None]], 1)[is_known]
+    return np.column_stack([evidence, lemmas == wanted])[wanted.astype(bool)]
 
 
 def calibrate(batches: Sequence[Evidence]) -> dict[str, list[float]]:
     """Fit each layer's regression to the rows from ``judged``. Layers without gold get none."""
     calibration = {}
     for layer in batches[0] if batches else ():
-        rows = torch.cat([batch[layer] for batch in batches]).double()
-        (x, right), prior = (rows[:, :-1], rows[:, -1]), rows.new_tensor(_UNCALIBRATED)
-        weights = torch.zeros_like(prior)
+        rows = np.concatenate([batch[layer] for batch in batches], dtype=np.float64)
+        x, right, prior = rows[:, :-1], rows[:, -1], np.array(_UNCALIBRATED)
+        weights = np.zeros_like(prior)
         # Newton's method. The prior keeps a small dev set from making the weights wild.
         for _ in range(_NEWTON_STEPS):
-            p = (x @ weights).sigmoid()
-            curvature = x.T @ (x * (p * (1 - p))[:, None]) + torch.eye(len(prior))
-            weights = weights - torch.linalg.solve(curvature, x.T @ (p - right) + weights - prior)
-        if len(rows) and weights.isfinite().all():
-            calibration[layer] = weights.round(decimals=6).tolist()
+            p = _sigmoid(x @ weights)
+            curvature = x.T @ (x * (p * (1 - p))[:, None]) + np.eye(len(prior))
+            weights = weights - np.linalg.solve(curvature, x.T @ (p - right) + weights - prior)
+        if len(rows) and np.isfinite(weights).all():
+            calibration[layer] = weights.round(6).tolist()
     return calibration
 
 
 def confidences(
-    evidence: Evidence, calibration: Calibration, parse: Parse, lengths: Tensor, schema: Schema
+    evidence: Evidence, calibration: Calibration, parse: ParseArrays, lengths: Ints, schema: Schema
 ) -> list[Confidence]:
     """The calibrated probabilities of each sentence in a batch."""
     # A joined label is several edges of a sentence.
-    parts = [0, *(label.count(LABEL_JOINER) + 1 for label in schema.sem_labels or [""])]
-    repeats = lengths.new_tensor(parts)[parse.graph.long()]
-    repeats[..., 0] = parse.graph[..., 0]
+    parts = np.array([0, *(label.count(LABEL_JOINER) + 1 for label in schema.sem_labels or [""])])
+    rows, _, heads = edges = cells(parse.graph != 0)
+    repeats = np.where(heads > 0, parts[parse.graph[edges]], 1)
+    sizes = lengths, lengths, np.bincount(rows.repeat(repeats), minlength=len(lengths)), lengths
     layers = []
-    sizes = lengths, lengths, repeats.sum((1, 2)), lengths
     for layer, counts in zip((*LAYERS, LEMMA), sizes, strict=True):
-        rows = evidence.get(layer, lengths.new_zeros(0, len(_UNCALIBRATED)).float())
-        p = (rows @ rows.new_tensor(calibration.get(layer, _UNCALIBRATED))).sigmoid()
-        p = p.repeat_interleave(repeats[repeats > 0]) if layer == "sem" else p
-        layers.append(in_groups(p.cpu().double().round(decimals=4).tolist(), counts.tolist()))
+        inputs = evidence.get(layer, np.zeros((0, len(_UNCALIBRATED))))
+        p = _sigmoid((inputs * calibration.get(layer, _UNCALIBRATED)).sum(1))
+        p = p.repeat(repeats) if layer == "sem" else p
+        layers.append(in_groups(p.round(4).tolist(), counts.tolist()))
     return [*map(Confidence, *layers)]
+
+
+def _sigmoid(x: np.ndarray) -> np.ndarray:
+    return np.exp(-np.logaddexp(0, -x))

@@ -6,30 +6,31 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Set
 from dataclasses import replace
 from itertools import chain, compress, filterfalse, repeat, starmap
 from numbers import Integral
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-import torch
-
-from parsegym.agents.model import Model
+from parsegym.agents.array_model import ArrayModel
 from parsegym.data import kept
 from parsegym.data.characters import offsets_of, spelt_out, to_words
 from parsegym.data.collector import without_collection
 from parsegym.data.copied import with_kept_mark
-from parsegym.data.corpus import Corpus
 from parsegym.data.decode import unparsed, with_layers_of
 from parsegym.data.formats.confidence import without_old_confidence
+from parsegym.data.layers import LAYERS, ActionMode
 from parsegym.data.limits import MAX_WORDS
-from parsegym.data.parse import LAYERS
+from parsegym.data.numbering import NumberedWords
 from parsegym.data.sentence import Confidence, Sentence, spelt
-from parsegym.envs.game import ActionMode
 from parsegym.errors import InputError, enough_memory
-from parsegym.parsing.batches import encode_batches, parse_batch
+from parsegym.parsing.backends import Backends
+from parsegym.parsing.batches import parse_batch
 from parsegym.parsing.confidence import confidences
+from parsegym.parsing.layer_choice import unasked_fields
 from parsegym.parsing.moves import list_moves
 from parsegym.parsing.passing import keepable, notices, pass_on
-from parsegym.parsing.probing import with_probed_markers
-from parsegym.parsing.pruning import Precision, pruned, unasked_fields
+from parsegym.parsing.precision import Precision
 from parsegym.parsing.windows import windows
+
+if TYPE_CHECKING:
+    from parsegym.agents.model import Model
 
 _log = logging.getLogger(__name__)
 
@@ -59,16 +60,18 @@ class Parser:
 
     def __init__(
         self,
-        model: Model,
+        model: "Model | ArrayModel",
         actions: ActionMode | None = None,
         *,
         layers: Collection[str] | None = None,
         precision: Precision = "auto",
     ) -> None:
         """If ``layers`` are named, the parser predicts only those, and skips the other work."""
-        model.space(actions)
-        self._model, self._actions = with_probed_markers(pruned(model, layers, precision)), actions
-        self._layers, self._unasked = layers, unasked_fields(self._model.schema, layers)
+        self._model, self._actions = model, actions
+        self._backends = Backends(model, layers, precision)
+        self._backends.choose(actions)
+        self._schema = self._backends.schema
+        self._layers, self._unasked = layers, unasked_fields(self._schema, layers)
         self._said: set[str] = set()
 
     @property
@@ -93,8 +96,8 @@ class Parser:
         With ``keep``, the annotation that Sentences have stays, and only their gaps are filled.
         Without it, only what the model does not predict stays. ``Sentence.copied`` names either.
         """
-        options, device = self._options(moves, actions, confidence, keep), self._model.device
-        parts = windows(self._read(sentences), device, starts_small=False)
+        options = self._options(moves, actions, confidence, keep)
+        parts = windows(self._read(sentences), self._model.is_on_cpu, starts_small=False)
         return [*chain.from_iterable(map(self._parse, parts, repeat(options)))]
 
     def stream(
@@ -108,19 +111,19 @@ class Parser:
     ) -> Iterator[Sentence]:
         """Parse as a call does, but lazily, holding only a window of the input at a time."""
         options = self._options(moves, actions, confidence, keep)
-        for window in windows(self._read(sentences), self._model.device):
+        for window in windows(self._read(sentences), self._model.is_on_cpu):
             yield from self._parse(window, options)
 
     def _options(
         self, moves: bool, actions: ActionMode | None, confidence: bool, keep: bool
     ) -> ParseOptions:
         model, action_mode = self._model, actions or self._actions
-        model.space(action_mode)
+        self._backends.choose(action_mode, keep)
         if model.characters and (confidence or keep):
             raise InputError(
                 "a model of characters finds its own words, and has no confidence or keep"
             )
-        built = compress(LAYERS, model.schema.layers)
+        built = compress(LAYERS, self._schema.layers)
         if confidence and (unfitted := [x for x in built if x not in model.calibration]):
             layers = ", ".join(unfitted)
             self._notice(f"This model is not calibrated for {layers}, and will be too sure there.")
@@ -160,19 +163,18 @@ class Parser:
             _log.warning(message)
 
     @without_collection()
-    @torch.inference_mode()
     def _parse(self, sentences: list[Sentence], options: ParseOptions) -> list[Sentence]:
-        model, done = self._model, {}
+        model, schema, done = self._model, self._schema, {}
         if options.keep:
             sentences = [kept.checked(without_old_confidence(sentence)) for sentence in sentences]
-            sentences, messages = keepable(sentences, model.schema, self._unasked)
+            sentences, messages = keepable(sentences, schema, self._unasked)
             for message in messages:
                 self._notice(message)
         inputs = dict(enumerate(map(spelt_out if model.characters else spelt, sentences)))
         for place in [place for place, sentence in inputs.items() if len(sentence) > MAX_WORDS]:
             unit = "characters" if model.characters else "words"
             reason = f"{len(inputs.pop(place)):,} {unit}, and the limit is {MAX_WORDS:,}"
-            done[place] = unparsed(sentences[place], model.schema, reason)
+            done[place] = unparsed(sentences[place], schema, reason)
             where = "{}:{}".format(*done[place].origin) if done[place].origin.path else "input"
             _log.warning("%s: a sentence is passed on unparsed: it has %s", where, reason)
         places, restore = [*inputs], self._in_words if model.characters else _as_typed
@@ -184,9 +186,9 @@ class Parser:
         if self._unasked:
             parses = [*map(self._as_asked, parses)]
         if options.keep:
-            parses = [*map(kept.filled, sentences, parses, repeat(model.schema))]
+            parses = [*map(kept.filled, sentences, parses, repeat(schema))]
             return [*map(with_kept_mark, sentences, parses)]
-        parses = pass_on(sentences, parses, model.schema, self._unasked)
+        parses = pass_on(sentences, parses, schema, self._unasked)
         for message in notices(sentences, parses):
             self._notice(message)
         return parses
@@ -204,19 +206,19 @@ class Parser:
         self, sentences: list[Sentence], options: ParseOptions
     ) -> Iterator[tuple[int, Sentence]]:
         """Each sentence's index in ``sentences`` and its parse, in any order."""
-        model, schema = self._model, self._model.schema
+        schema, calibration = self._schema, self._model.calibration
         if options.keep:
             sentences = [*map(kept.as_locks, sentences, repeat(schema))]
-        corpus = Corpus(sentences, schema, model.device, gold=options.keep)
-        for batch, encoding in encode_batches(model, corpus, options.keep):
-            outcome = parse_batch(model, corpus, batch, encoding, options.action_mode, options.keep)
+        words, action_mode, keep = NumberedWords(sentences), options.action_mode, options.keep
+        for reading in self._backends.choose(action_mode, keep).read(words, keep):
+            outcome, batch = parse_batch(reading, words, schema, action_mode, keep), reading.batch
             parsed, decoded = outcome.sentences, outcome.decoded
             if options.moves:
-                episodes = list_moves(decoded.episodes, schema, len(batch.rows))
+                episodes = list_moves(decoded.steps, schema, len(batch.rows))
                 for place, episode in zip(parsed, episodes, strict=True):
                     parsed[place] = replace(parsed[place], moves=tuple(episode))
             if options.confidence:
-                known = outcome.evidence(model), model.calibration, decoded.parse, batch.lengths
+                known = outcome.evidence(), calibration, decoded.parse, batch.lengths
                 for place, own in zip(parsed, confidences(*known, schema), strict=True):
                     parsed[place] = replace(parsed[place], confidence=own)
             yield from parsed.items()

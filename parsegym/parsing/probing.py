@@ -4,23 +4,19 @@ Its corpus is not at hand. Its labels show which words are markers, but not wher
 So it parses made-up sentences with those words, and its trees show that.
 """
 
-import copy
 import random
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from itertools import chain, compress, cycle, islice, product
 
 import numpy as np
 
-from parsegym.agents.model import Model
-from parsegym.data.corpus import Corpus
+from parsegym.data.lexicon import Lexicon
 from parsegym.data.marker_learning import find_continuations, forest_of, sightings, slots_of
 from parsegym.data.markers import PART_JOINER, WORD_JOINER, Forest, Markers
-from parsegym.data.parse import SEM, SYN
 from parsegym.data.schema import Schema
 from parsegym.data.sentence import LABEL_JOINER, Sentence
-from parsegym.parsing.batches import encode_batches, parse_batch
 
 _SENTENCES, _WORDS_BETWEEN = 80, 2
 # A relation attaches a label's markers if it has this share of them in those sentences.
@@ -31,23 +27,17 @@ _MOSTLY = 0.8
 _PLACES = (("arc", "dependent"), ("grandchild", "dependent"), ("grandchild", "its head"))
 
 
-def with_probed_markers(model: Model) -> Model:
-    """A copy of ``model`` whose parses take their markers from their trees, if it needs that."""
-    schema = model.schema
-    if schema.corrects_labels and schema.layers[SYN] and schema.layers[SEM]:
-        markers, model = _probe(model), copy.copy(model)
-        model.schema = schema.with_markers(markers)
-    return model
-
-
-def _probe(model: Model) -> Markers | None:
-    schema, words = model.schema, model.blueprint.lexicon.words
+def probed_markers(
+    schema: Schema, lexicon: Lexicon, parse: Callable[[list[Sentence]], list[Sentence]]
+) -> Markers | None:
+    """Those of the model that has this schema and lexicon, and parses with ``parse``."""
+    words = lexicon.words
     labels = _marked_labels(schema, words)
     outline, known = Markers(slots_of(labels), (), schema.syn_labels), defaultdict(list)
     for bare, marker in (outline.split(label) for label, _ in labels):
         if marker:
             known[bare].append(marker)
-    if not known or not (forest := forest_of(_parse(model, _made_up([*known.values()], words)))):
+    if not known or not (forest := forest_of(parse(_made_up([*known.values()], words)))):
         return None
     every = {*chain.from_iterable(known.values())}
     marking = _relations_of(every, forest)
@@ -95,9 +85,3 @@ def _made_up(markers: Sequence[Sequence[str]], words: Sequence[str]) -> list[Sen
         first, second = (draw.choice(own).split(WORD_JOINER) for _ in range(2))
         sentences.append(Sentence((*before, *first, *between, *second, *after)))
     return sentences
-
-
-def _parse(model: Model, sentences: Sequence[Sentence]) -> list[Sentence]:
-    corpus = Corpus(sentences, model.schema, model.device, gold=False)
-    outcomes = (parse_batch(model, corpus, *batch, None) for batch in encode_batches(model, corpus))
-    return [sentence for outcome in outcomes for sentence in outcome.sentences.values()]

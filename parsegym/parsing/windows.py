@@ -2,23 +2,21 @@
 
 from collections.abc import Iterable, Iterator
 
-import torch
-
 from parsegym.data.sentence import Sentence
 
 # Window sizes, in words.
-_FIRST_WINDOW, _SMALL_WINDOW, _WINDOW = 1_000, 6_000, {"cpu": 30_000, "other": 300_000}
+_FIRST_WINDOW, _SMALL_WINDOW, _CPU_WINDOW, _GPU_WINDOW = 1_000, 6_000, 30_000, 300_000
 
 
 def windows(
-    sentences: Iterable[Sentence], device: torch.device, starts_small: bool = True
+    sentences: Iterable[Sentence], is_on_cpu: bool, starts_small: bool = True
 ) -> Iterator[list[Sentence]]:
     """Consecutive lists of sentences. The parser sorts each by length, to batch it efficiently.
 
     With ``starts_small``, the first windows are small, so that the first results come soon and
     several cores can share a short input.
     """
-    most, window, size, done = _WINDOW.get(device.type, _WINDOW["other"]), [], 0, 0
+    most, window, size, done = _CPU_WINDOW if is_on_cpu else _GPU_WINDOW, [], 0, 0
     for sentence in sentences:
         window.append(sentence)
         size += len(sentence)

@@ -6,7 +6,8 @@ from typing import Any, Protocol
 from torch import Tensor
 
 from parsegym.data.corpus import Batch
-from parsegym.data.parse import LAYERS, Parse, Written
+from parsegym.data.layers import LAYERS
+from parsegym.data.parse import Parse, Written
 
 
 class Reward(Protocol):

@@ -2,14 +2,17 @@
 
 from typing import NamedTuple
 
+import torch
 from torch import Tensor
 
 from parsegym.data.corpus import Batch, Corpus
-from parsegym.data.parse import LAYERS, SYN, Parse, annotated, token_mask
-from parsegym.data.rows import select_rows
+from parsegym.data.layers import LAYERS, SYN
+from parsegym.data.parse import Parse, annotated, token_mask
+from parsegym.data.rows import select_rows, to_numpy
+from parsegym.data.sentence import NO_HEAD
 from parsegym.rewards.base import Reward
 from parsegym.rewards.rules import RuleSet, Subject
-from parsegym.rewards.structure import headed_constituents, headless
+from parsegym.rules.structure import headed_spans
 
 _JUDGED_WORDS = 20_000
 
@@ -46,7 +49,7 @@ class ConsistencyReward(Reward):
 
         # For the rule ``heads``, only the constituents that the gold tree breaks are off.
         subject = Subject.of(batch, chart)
-        is_kept = headed_constituents(batch.gold.heads, subject.checked)
+        is_kept = torch.as_tensor(headed_spans(to_numpy(batch.gold.heads)), device=words.device)
         is_kept |= ~has_whole_gold[:, SYN, None, None]
         subject = subject._replace(checked=subject.checked & is_kept)
 
@@ -60,7 +63,7 @@ class ConsistencyReward(Reward):
     def potential(self, parse: Parse, terms: Terms, finished: Tensor) -> Tensor:
         """[B, N, R]: each token's penalties, by rule, as negative numbers."""
         has_tree_layer = self.corpus.schema.layers[SYN]
-        is_waiting = headless(parse.heads, terms.subject.lengths).any(1) & has_tree_layer
+        is_waiting = ((parse.heads != NO_HEAD).sum(1) < terms.subject.lengths) & has_tree_layer
         rows = (finished | ~is_waiting).nonzero()[:, 0]
         potential = terms.penalties.new_zeros(*parse.tags.shape, len(self.rules))
         if len(rows):

@@ -5,16 +5,16 @@ from dataclasses import replace
 from itertools import compress
 
 import numpy as np
-import torch
-from torch import Tensor
 
+from parsegym.data.arrays import Flags, Ints, ParseArrays
 from parsegym.data.constraints import SIDES, Constraints
 from parsegym.data.corpus import Corpus
-from parsegym.data.parse import NO_HEAD, SEM, SYN, Parse, token_mask
+from parsegym.data.layers import SEM, SYN
+from parsegym.data.parse import token_mask
 from parsegym.data.schema import RARELY, Schema
-from parsegym.data.sentence import Sentence
-from parsegym.rewards.constraint_faults import Arcs, is_off_tree, with_edge
-from parsegym.rewards.structure import Edges
+from parsegym.data.sentence import NO_HEAD, Sentence
+from parsegym.rules.learned import Arcs, is_off_tree, with_edge
+from parsegym.rules.structure import Edges
 
 _BUDGET = 0.01
 """The share of new gold sentences that may be expected to break a rule."""
@@ -87,7 +87,7 @@ def with_lifted_constraints(schema: Schema, sentences: Sequence[Sentence]) -> Sc
     if old is None or forbidden is None:
         return schema
     counts = _Counts(_trees(schema, sentences), whole_only=False)
-    words, replacing = counts.words, forbidden.replacing.numpy()
+    words, replacing = counts.words, forbidden.replacing
 
     def widened(
         lists: Mapping[str, list[str]], names: Sequence[str], seen: np.ndarray
@@ -95,9 +95,7 @@ def with_lifted_constraints(schema: Schema, sentences: Sequence[Sentence]) -> Sc
         found = dict(zip(arcs, seen[1:], strict=True))
         return {x: sorted({*own, *_names(names, found[x])}) for x, own in lists.items()}
 
-    excludes = forbidden.siblings.numpy() & (
-        counts.together <= RARELY * np.minimum.outer(words, words)
-    )
+    excludes = forbidden.siblings & (counts.together <= RARELY * np.minimum.outer(words, words))
     is_in_graph = counts.lacking(replacing) <= RARELY * counts.in_graphs
     is_on_arcs = counts.off_tree <= RARELY * counts.incoming
     constraints = Constraints(
@@ -106,11 +104,11 @@ def with_lifted_constraints(schema: Schema, sentences: Sequence[Sentence]) -> Sc
         sides=widened(old["sides"], SIDES, np.pad(counts.sides, ((0, 0), (1, 0)))),
         dependents=widened(old["dependents"], arcs, counts.dependents),
         excluded_siblings=_exclusions(arcs, excludes),
-        projective=_names(arcs, forbidden.crossing.numpy() & (counts.crossing <= RARELY * words)),
+        projective=_names(arcs, forbidden.crossing & (counts.crossing <= RARELY * words)),
         edges=widened(old["edges"], schema.sem_labels, counts.edges),
-        in_graph=_names(arcs, forbidden.lacking.numpy() & is_in_graph),
+        in_graph=_names(arcs, forbidden.lacking & is_in_graph),
         replacing=old["replacing"],
-        on_arcs=_names(schema.sem_labels, forbidden.stray.numpy() & is_on_arcs),
+        on_arcs=_names(schema.sem_labels, forbidden.stray & is_on_arcs),
         same_root=old["same_root"] and counts.other_tops <= RARELY * counts.graphs,
     )
     return replace(schema, constraints=constraints)
@@ -140,13 +138,13 @@ class _Counts:
         """The arcs between two words, in the sentences that have a graph."""
         self.incoming, self.off_tree, self.replaced = np.zeros((3, edges))
         """The edges of each label, those along no arc, and those into a word that lacks its arc."""
-        self._lacking: list[tuple[Tensor, Edges]] = []
+        self._lacking: list[tuple[Ints, Edges]] = []
         for batch in map(corpus.batch, corpus.plan_batches(_BATCH_TOKENS)):
             words = token_mask(batch.lengths, batch.words.shape[1])
             has_gaps = (words & (batch.gold.heads == NO_HEAD)).any(1)
             known = batch.known & ~(has_gaps & whole_only)[:, None]
-            self._add_trees(Arcs(batch.gold.select(known[:, SYN])))
-            self._add_graphs(batch.gold.select(known[:, SYN] & known[:, SEM]))
+            self._add_trees(Arcs(batch.gold.select(known[:, SYN]).numpy()))
+            self._add_graphs(batch.gold.select(known[:, SYN] & known[:, SEM]).numpy())
 
     def _add_trees(self, arcs: Arcs) -> None:
         labels, (rows, tokens, others) = arcs.labels, arcs.siblings
@@ -162,7 +160,7 @@ class _Counts:
         _tally(self.sides, labels > 0, labels, arcs.sides)
         _tally(self.dependents, (labels > 0) & (arcs.head_labels > 0), arcs.head_labels, labels)
 
-    def _add_graphs(self, gold: Parse) -> None:
+    def _add_graphs(self, gold: ParseArrays) -> None:
         arcs, edges = Arcs(gold), Edges.of(gold.graph)
         labels, is_lacking = arcs.labels, arcs.is_lacking
         self.graphs += len(labels)
@@ -171,7 +169,7 @@ class _Counts:
         _tally(self.in_graphs, (labels > 0) & (is_lacking | (arcs.edges != 0)), labels)
         _tally(self.incoming, edges.labels > 0, edges.labels)
         _tally(self.off_tree, (edges.labels > 0) & is_off_tree(edges, arcs.heads), edges.labels)
-        replaces = (edges.labels > 0) & is_lacking.flatten()[edges.children]
+        replaces = (edges.labels > 0) & is_lacking[edges.rows, edges.children]
         _tally(self.replaced, replaces, edges.labels)
         self._lacking.append((labels * is_lacking, edges))
 
@@ -179,12 +177,12 @@ class _Counts:
         """[1 + L]: the arcs that the graph lacks, of words with no ``replacing`` [1 + S] edge."""
         counts = np.zeros_like(self.words)
         for labels, edges in self._lacking:
-            _tally(counts, (labels > 0) & ~with_edge(edges, torch.from_numpy(replacing)), labels)
+            _tally(counts, (labels > 0) & ~with_edge(edges, replacing), labels)
         return counts
 
 
-def _tally(table: np.ndarray, where: Tensor, *indices: Tensor) -> None:
-    np.add.at(table, tuple(index[where].numpy() for index in indices), 1)
+def _tally(table: np.ndarray, where: Flags, *indices: Ints) -> None:
+    np.add.at(table, tuple(index[where] for index in indices), 1)
 
 
 def _novel(seen: np.ndarray) -> np.ndarray:

@@ -5,18 +5,23 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 
+from parsegym.data.arrays import Flags, Ints, ParseArrays, real_tokens
 from parsegym.data.constraints import Forbidden
 from parsegym.data.corpus import Batch, Corpus
 from parsegym.data.decode import annotate
-from parsegym.data.parse import LAYERS, ModelLayer, Parse, token_mask
+from parsegym.data.layers import LAYERS, ModelLayer
+from parsegym.data.parse import Parse
+from parsegym.data.rows import to_numpy
 from parsegym.data.schema import Schema
 from parsegym.data.sentence import Sentence
 from parsegym.errors import InputError
-from parsegym.rewards import constraint_faults, structure
 from parsegym.rewards.functions import import_function, name_of
+from parsegym.rules import learned, structure
+from parsegym.rules.learned import LEARNED
 
 UserRule = Callable[[Sentence], object]
 RuleName = str | UserRule
@@ -44,7 +49,8 @@ class Subject(NamedTuple):
 class _Case:
     """The parses that the rules are to judge."""
 
-    parse: Parse
+    parse: ParseArrays
+    lengths: Ints
     subject: Subject
     corpus: Corpus
 
@@ -53,57 +59,57 @@ class _Case:
         return structure.Edges.of(self.parse.graph)
 
     @cached_property
-    def arcs(self) -> constraint_faults.Arcs:
-        return constraint_faults.Arcs(self.parse)
+    def arcs(self) -> learned.Arcs:
+        return learned.Arcs(self.parse)
 
-    @cached_property
+    @property
     def forbidden(self) -> Forbidden:
         assert self.corpus.schema.forbidden
-        return self.corpus.schema.forbidden.to(self.parse.heads.device)
+        return self.corpus.schema.forbidden
 
 
 class Rule(NamedTuple):
     name: str
     layers: tuple[ModelLayer, ...]
     """The layers that the rule reads. For a user's rule they are unknown, and this is empty."""
-    faults: Callable[[_Case], Tensor]
+    faults: Callable[[_Case], Flags]
     """[B, N]: the tokens at fault."""
 
 
-def _heads(case: _Case) -> Tensor:
-    return structure.head_faults(case.parse.heads, case.subject.lengths, case.subject.checked)
+def _heads(case: _Case) -> Flags:
+    return structure.head_faults(case.parse.heads, case.lengths, to_numpy(case.subject.checked))
 
 
-def _tree(case: _Case) -> Tensor:
-    return structure.tree_faults(case.parse.heads, case.subject.lengths)
+def _tree(case: _Case) -> Flags:
+    return structure.tree_faults(case.parse.heads, case.lengths)
 
 
-def _acyclic(case: _Case) -> Tensor:
-    return structure.cycle_faults(case.edges)
+def _acyclic(case: _Case) -> Flags:
+    return structure.cycle_faults(case.parse.graph)
 
 
-def _command(case: _Case) -> Tensor:
+def _command(case: _Case) -> Flags:
     return structure.command_faults(case.parse.heads, case.edges)
 
 
-def _unique(case: _Case) -> Tensor:
+def _unique(case: _Case) -> Flags:
     return structure.unique_faults(case.edges, case.corpus.is_core)
 
 
-def _extends(case: _Case) -> Tensor:
-    return constraint_faults.extends_faults(case.arcs, case.edges, case.forbidden)
+def _extends(case: _Case) -> Flags:
+    return learned.extends_faults(case.arcs, case.edges, case.forbidden)
 
 
-def _exclusive(case: _Case) -> Tensor:
-    return constraint_faults.exclusive_faults(case.arcs, case.forbidden)
+def _exclusive(case: _Case) -> Flags:
+    return learned.exclusive_faults(case.arcs, case.forbidden)
 
 
-def _projective(case: _Case) -> Tensor:
-    return constraint_faults.projective_faults(case.arcs, case.forbidden)
+def _projective(case: _Case) -> Flags:
+    return learned.projective_faults(case.arcs, case.forbidden)
 
 
-def _licensed(case: _Case) -> Tensor:
-    return constraint_faults.licensed_faults(case.arcs, case.forbidden)
+def _licensed(case: _Case) -> Flags:
+    return learned.licensed_faults(case.arcs, case.forbidden)
 
 
 BUILT_IN = {
@@ -117,13 +123,6 @@ BUILT_IN = {
     "projective": Rule("projective", ("syn",), _projective),
     "licensed": Rule("licensed", ("syn",), _licensed),
 }
-LEARNED = {
-    "extends": ("edges", "lacking", "stray", "other_top"),
-    "exclusive": ("siblings",),
-    "projective": ("crossing",),
-    "licensed": ("tags", "sides", "dependents"),
-}
-"""The built-in rules that hold a parse to a schema's constraints, with the tables of each."""
 
 
 def built_in_for(layers: Collection[ModelLayer], forbidden: Forbidden | None = None) -> list[str]:
@@ -166,11 +165,11 @@ class RuleSet:
 
     def faults(self, parse: Parse, subject: Subject, corpus: Corpus) -> Tensor:
         """[B, N, R]: the tokens at fault under each rule."""
-        faults = parse.tags.new_zeros(*parse.tags.shape, len(self), dtype=torch.bool)
-        case = _Case(parse, subject, corpus)
+        faults = np.zeros((*parse.tags.shape, len(self)), np.bool_)
+        case = _Case(parse.numpy(), to_numpy(subject.lengths), subject, corpus)
         for index, rule in enumerate(self.rules):
             faults[..., index] = rule.faults(case)
-        return faults
+        return torch.as_tensor(faults, device=parse.tags.device)
 
     def holds(self, parse: Parse, subject: Subject, corpus: Corpus) -> Tensor:
         """[B, R]"""
@@ -203,13 +202,13 @@ class _UserFaults:
     name: str
     function: UserRule
 
-    def __call__(self, case: _Case) -> Tensor:
+    def __call__(self, case: _Case) -> Flags:
         parse, subject, corpus = case.parse, case.subject, case.corpus
         sources = [corpus.sentences[row] for row in subject.rows.tolist()]
         bare = [Sentence(source.words, id=source.id) for source in sources]
-        parses = annotate(bare, parse, corpus.schema, subject.chart)
-        holds = subject.checked.new_tensor([*map(self._judge, parses, sources)])
-        return ~holds[:, None] & token_mask(subject.lengths, parse.tags.shape[1])
+        parses = annotate(bare, parse, corpus.schema, to_numpy(subject.chart))
+        holds = np.fromiter(map(self._judge, parses, sources), np.bool_)
+        return ~holds[:, None] & real_tokens(case.lengths, parse.width)
 
     def _judge(self, parse: Sentence, source: Sentence) -> bool:
         try:

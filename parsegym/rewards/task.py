@@ -8,7 +8,8 @@ import torch
 from torch import Tensor
 
 from parsegym.data.corpus import Batch
-from parsegym.data.parse import LAYERS, Parse, Written, annotated, has_right_arc
+from parsegym.data.layers import LAYERS
+from parsegym.data.parse import Parse, Written, annotated, has_right_arc
 from parsegym.data.schema import Schema
 from parsegym.errors import InputError
 from parsegym.rewards.base import Reward

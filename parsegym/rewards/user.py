@@ -56,7 +56,7 @@ class UserReward(Reward):
         rows, lengths = terms
         sources = [*map(self.corpus.sentences.__getitem__, rows.tolist())]
         bare = [Sentence(source.words, id=source.id) for source in sources]
-        values = self._values(annotate(bare, parse, self.corpus.schema), sources)
+        values = self._values(annotate(bare, parse.numpy(), self.corpus.schema), sources)
         by_token = np.concatenate([*map(_by_word, values, sources), np.zeros((0, 2), np.float32)])
         potential = torch.zeros(*parse.tags.shape, 2, device=rows.device)
         words = token_mask(lengths, parse.tags.shape[1])

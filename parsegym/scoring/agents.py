@@ -10,7 +10,7 @@ from gymnasium.vector import AutoresetMode
 from torch import Tensor
 
 from parsegym.data.decode import unparsed
-from parsegym.data.parse import LAYERS
+from parsegym.data.layers import LAYERS
 from parsegym.data.rows import select_rows
 from parsegym.data.sentence import Sentence
 from parsegym.envs import ParseEnv, ParseVectorEnv, TensorEnv, TensorState

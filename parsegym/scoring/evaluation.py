@@ -1,22 +1,26 @@
 """Evaluating a model on gold sentences: its scores, and statistics of its episodes."""
 
 from collections.abc import Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
-from parsegym.agents.model import Calibration, Model
+from parsegym.agents.array_model import Calibration
+from parsegym.agents.model import Model
 from parsegym.agents.task import Task
-from parsegym.data.corpus import Corpus
+from parsegym.data.corpus import Batch, Corpus
 from parsegym.data.domains import by_domain
-from parsegym.data.parse import LAYERS, SEM, SYN, TAG, annotated
+from parsegym.data.layers import LAYERS, SEM, SYN, TAG, ActionMode
+from parsegym.data.parse import Parse, annotated
+from parsegym.data.rows import to_numpy
 from parsegym.data.sentence import Sentence
 from parsegym.envs.environment import Environment
-from parsegym.envs.game import ActionMode
-from parsegym.parsing.batches import Outcome, encode_batches, parse_batch
+from parsegym.parsing.backends import Backends
+from parsegym.parsing.batches import Outcome, parse_batch
 from parsegym.parsing.confidence import Evidence, calibrate
-from parsegym.parsing.probing import with_probed_markers
+from parsegym.parsing.precision import Precision
 from parsegym.rewards import balance
 from parsegym.rewards.rules import Subject
 from parsegym.scoring import Scoring
@@ -33,20 +37,29 @@ class Evaluation(NamedTuple):
 
 
 def evaluate(
-    model: Model, task: Task, modes: Sequence[ActionMode | None] = (None,), calibrates: bool = False
+    model: Model,
+    task: Task,
+    modes: Sequence[ActionMode | None] = (None,),
+    calibrates: bool = False,
+    precision: Precision = "auto",
 ) -> list[Evaluation]:
-    """Parse the task's corpus in each action mode, and score the parses against its gold.
+    """Parse the task's corpus in each action mode, as a ``Parser`` does, and score the parses.
 
     With ``calibrates``, the first mode also gets a calibration of its confidence scores.
     """
-    model = with_probed_markers(model)
+    backends, words = Backends(model, None, precision), task.corpus.numbered
     tallies = {model.space(mode): _Tally(model, task, mode) for mode in modes}
-    for batch, encoding in encode_batches(model, task.corpus):
-        for tally in tallies.values():
-            outcome = parse_batch(model, task.corpus, batch, encoding, tally.action_mode)
-            tally.add(outcome)
-            if calibrates and tally is tallies[model.space(modes[0])]:
-                tally.evidence.append(outcome.judged(model))
+    calibrated = tallies[model.space(modes[0])] if calibrates else None
+    # Modes that have the same backend share its reading of each batch.
+    for backend, group in groupby(tallies.values(), lambda x: backends.choose(x.action_mode)):
+        for_backend = [*group]
+        for reading in backend.read(words):
+            batch = task.corpus.batch(torch.from_numpy(reading.batch.rows))
+            for tally in for_backend:
+                outcome = parse_batch(reading, words, backends.schema, tally.action_mode)
+                tally.add(outcome, batch)
+                if tally is calibrated:
+                    tally.add_evidence(outcome, batch)
     results = {space: tally.result() for space, tally in tallies.items()}
     return [results[model.space(mode)] for mode in modes]
 
@@ -79,24 +92,31 @@ class _Tally:
         self.balance, self.repaired = counts[:2]
         self.made, self.wanted = counts[2:, :SEM]
 
-    def add(self, outcome: Outcome) -> None:
-        batch, encoding, (episodes, raw, repaired, *_), sentences, *_ = outcome
-        self.parsed |= sentences
-        subject = Subject.of(batch, encoding.chart)
-        self.verdicts.append(self.task.rules.holds(raw, subject, self.task.corpus))
-        if not episodes:
+    def add_evidence(self, outcome: Outcome, batch: Batch) -> None:
+        gold = [*map(self.task.corpus.sentences.__getitem__, outcome.sentences)]
+        self.evidence.append(outcome.judged(batch.gold.numpy(), to_numpy(batch.known), gold))
+
+    def add(self, outcome: Outcome, batch: Batch) -> None:
+        self.parsed |= outcome.sentences
+        decoded, device, own = outcome.decoded, batch.rows.device, outcome.reading.chart()
+        raw = Parse.of(decoded.raw, device)
+        predicted = None if own is None else torch.as_tensor(own, device=device)
+        self.verdicts.append(
+            self.task.rules.holds(raw, Subject.of(batch, predicted), self.task.corpus)
+        )
+        if not decoded.steps:
             return
-        for step in episodes:
-            self.order.add(step)
+        for time, step in enumerate(decoded.steps):
+            self.order.add(time, step)
             self.steps += len(step.rows)
-            self.terminated += int(step.after.terminated.sum())
+            self.terminated += int(step.terminated.sum())
         self.balance += (balance(raw, batch.gold).sum(1) * batch.known).sum(0)
         judged = annotated(batch.gold)[..., :SEM]
         self.made += (annotated(raw)[..., :SEM] & judged).sum((0, 1))
         self.wanted += judged.sum((0, 1))
-        self.repaired += repaired.sum(0)
+        self.repaired += torch.as_tensor(decoded.repaired.sum(0), device=device)
         # An episode's rewards add up to the change in its parse's potential.
-        chart = self.task.chart(batch, encoding)
+        chart = self.task.chart(batch, lambda: predicted)
         end = self.env.final_potential(raw, batch.lengths, self.env.terms(batch, chart))
         cheap = Environment(self.env.space, [r for r in self.env.rewards if not r.is_expensive])
         self.earned += float(end.sum() - cheap.reset(batch, chart).potential.sum())

@@ -9,14 +9,13 @@ import torch
 
 from parsegym.data.brackets import plain_label
 from parsegym.data.corpus import Corpus
-from parsegym.data.parse import SYN
+from parsegym.data.layers import SYN
 from parsegym.data.schema import Schema
 from parsegym.data.sentence import BLANK, NO_HEAD, Sentence, default_tag_column
 from parsegym.decoding.search import EXACT_WORDS
 from parsegym.envs.action_spaces import OneAction
 from parsegym.rewards.constraint_learning import with_constraints
 from parsegym.rewards.rules import RuleSet, Subject, built_in_for
-from parsegym.rewards.structure import headless
 from parsegym.scoring.counts import percent
 
 _BATCH_TOKENS = 5_000
@@ -73,7 +72,7 @@ def _rule_rates(sentences: Sequence[Sentence], names: Sequence[str] | None) -> d
     tried, held = torch.zeros(2, len(rules), dtype=torch.long)
     for batch in map(corpus.batch, corpus.plan_batches(_BATCH_TOKENS)):
         known = batch.known.clone()
-        known[:, SYN] &= ~headless(batch.gold.heads, batch.lengths).any(1)
+        known[:, SYN] &= (batch.gold.heads != NO_HEAD).sum(1) == batch.lengths
         counts = rules.applicable(known) & (corpus.bracketed[batch.rows, None] | ~needs_brackets)
         tried += counts.sum(0)
         held += (

@@ -5,8 +5,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from parsegym.data.parse import LAYERS, SEM, SYN
-from parsegym.envs.environment import Transition
+from parsegym.data.layers import LAYERS, SEM, SYN
+from parsegym.decoding.decoded import Step
 from parsegym.envs.game import ActionSpace
 
 LENGTHS = ("1", "2", "3", "4", "5+")
@@ -22,8 +22,8 @@ class BuildOrder:
         self.by_length = torch.zeros(len(LAYERS), space.step_limit, len(LENGTHS), dtype=torch.long)
         """[3, steps, lengths]: dependencies between two words, so not roots or tops."""
 
-    def add(self, step: Transition) -> None:
-        changes, time = step.changes().cpu(), int(step.before.steps[0])
+    def add(self, time: int, step: Step) -> None:
+        changes = torch.from_numpy(step.changes())
         layers, _, tokens, heads, _ = changes[changes[:, -1] > 0].unbind(1)
         self.by_layer[:, time] += layers.bincount(minlength=len(LAYERS))
         cells = layers * len(LENGTHS) + (heads - tokens - 1).abs().clamp(max=len(LENGTHS)) - 1

@@ -8,7 +8,7 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from parsegym.data.parse import SEM, SYN
+from parsegym.data.layers import SEM, SYN
 from parsegym.scoring.order import LENGTHS, BuildOrder
 
 _LAYER_NAMES = ("tags", "syntax", "semantics")

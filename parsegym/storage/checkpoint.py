@@ -11,9 +11,10 @@ import safetensors
 from torch import Tensor
 
 from parsegym.errors import InputError, enough_memory
-from parsegym.storage.folder import CHECKPOINT, SMALLER_MODEL, Description, decode_description
-from parsegym.storage.migration import migrate_tensors
-from parsegym.storage.tensor_files import read_note, read_tensors, write_tensors
+from parsegym.storage.array_files import read_note
+from parsegym.storage.description import CHECKPOINT, SMALLER_MODEL, Description, decode_description
+from parsegym.storage.tensor_files import read_tensors, write_tensors
+from parsegym.storage.weight_migration import migrate_tensors
 
 States = dict[str, dict[str, Tensor]]
 """The tensors of each part of a run, such as ``network`` and ``optimiser``."""

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from parsegym.data.files import PathLike, checked_path
 from parsegym.errors import InputError, first_line
-from parsegym.storage.folder import DESCRIPTION, WEIGHTS
+from parsegym.storage.description import DESCRIPTION, WEIGHTS
 
 SHIPPED, DEFAULT_MODEL = ("en-dm", "en-ud", "en-large"), "en-dm"
 """The models that come with the package."""

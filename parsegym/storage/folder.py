@@ -1,62 +1,51 @@
-"""The model folder: weights as safetensors, and everything else as versioned JSON."""
+"""Saving and loading a model: weights as safetensors, and everything else as versioned JSON."""
 
 import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, fields
 from pathlib import Path
-from typing import Any, get_type_hints
+from typing import Any
 
-import safetensors
 import torch
-import typeguard
 
+from parsegym.agents.array_model import Game
 from parsegym.agents.budget import weight_budget
-from parsegym.agents.model import Game, Model
+from parsegym.agents.model import Model
 from parsegym.agents.modules.encoder_spec import EncoderSpec
 from parsegym.agents.modules.hub import HubFiles
 from parsegym.agents.modules.sizes import AttentionSizes, Sizes
 from parsegym.agents.networks.base import Blueprint
-from parsegym.data.column_rules import ColumnRules
 from parsegym.data.files import PathLike
-from parsegym.data.lemmatiser import LemmaTables
 from parsegym.data.lexicon import Lexicon
 from parsegym.data.output import atomic_path
-from parsegym.data.schema import Schema
-from parsegym.errors import InputError, enough_memory
-from parsegym.storage.migration import migrate_description, migrate_tensors, network_class
-from parsegym.storage.stored_config import check_config, without_paths
-from parsegym.storage.tensor_files import (
-    CHECKSUM,
-    checksum,
-    expanded,
-    read_note,
-    read_tensors,
-    write_tensors,
+from parsegym.errors import InputError
+from parsegym.storage.array_files import expanded, read_arrays
+from parsegym.storage.description import (
+    DESCRIPTION,
+    FORMAT,
+    PENDING,
+    WEIGHTS,
+    Description,
+    check_fields,
+    checksum_in,
+    interpreting,
+    loading_weights,
+    read_calibration,
+    read_description,
+    read_schema,
+    read_tokeniser,
 )
-from parsegym.text import Tokeniser
-
-FORMAT = 4
-DESCRIPTION, WEIGHTS, CHECKPOINT = "model.json", "model.safetensors", "checkpoint.safetensors"
-METRICS, PLOTS = "metrics.json", "plots"
-JUDGEMENTS = "judgements-{}.jsonl"
-"""Each process of a run has one, with its rank in the name."""
-Description = dict[str, Any]
-"""What ``model.json`` holds, in today's format. Once read, ``game`` is a ``Game``."""
-SMALLER_MODEL = "free some, or train a model with a lower --hidden-size or --encoder-layers"
-# A new description has this name, with its weights' checksum, until the weights are written.
-_PENDING = ".model.{}.json"
-
-
-def model_files(folder: Path) -> list[Path]:
-    return [folder / name for name in (DESCRIPTION, WEIGHTS, CHECKPOINT)]
+from parsegym.storage.stored_config import without_paths
+from parsegym.storage.tensor_files import as_tensors, checksum, write_tensors
+from parsegym.storage.weight_migration import migrate_tensors, network_class
 
 
 def save_model(model: Model, folder: Path, description: Description) -> None:
     """Save atomically: after a kill, the folder opens as either the old model or the new one."""
     weights = model.network.state_dict()
     description = description | {"weights": checksum(weights)}
-    pending = folder / _PENDING.format(description["weights"])
+    pending = folder / PENDING.format(description["weights"])
     with atomic_path(pending) as draft:
         draft.write_text(json.dumps(description) + "\n", "ascii")
     write_tensors(folder / WEIGHTS, weights)
@@ -74,7 +63,7 @@ def renew_model(folder: Path, config: Mapping[str, Any]) -> None:
 def move_model(source: Path, folder: Path) -> None:
     """Move the model in ``source`` to ``folder`` atomically. After a kill, call this again."""
     if (source / DESCRIPTION).exists():
-        (source / DESCRIPTION).replace(folder / _PENDING.format(_checksum_in(source)))
+        (source / DESCRIPTION).replace(folder / PENDING.format(checksum_in(source)))
     if (source / WEIGHTS).exists():
         (source / WEIGHTS).replace(folder / WEIGHTS)
     finish_saving(folder)
@@ -82,20 +71,12 @@ def move_model(source: Path, folder: Path) -> None:
 
 def finish_saving(folder: Path) -> None:
     """Rename the pending description of the present weights to model.json. Delete any other."""
-    own = folder / _PENDING.format(_checksum_in(folder))
-    for pending in folder.glob(_PENDING.format("*")):
+    own = folder / PENDING.format(checksum_in(folder))
+    for pending in folder.glob(PENDING.format("*")):
         if pending == own:
             pending.replace(folder / DESCRIPTION)
         else:
             pending.unlink()
-
-
-def _checksum_in(folder: Path) -> str | None:
-    """The checksum noted in the weights file, or None. Reading the weights reports any damage."""
-    with suppress(OSError, safetensors.SafetensorError):
-        found = read_note(folder / WEIGHTS).get(CHECKSUM, "")
-        return found if found.isalnum() else None
-    return None
 
 
 def describe(model: Model, config: Mapping[str, Any]) -> Description:
@@ -123,83 +104,24 @@ def describe(model: Model, config: Mapping[str, Any]) -> Description:
     }
 
 
-def read_description(folder: PathLike) -> Description:
-    weights, path = _checksum_in(Path(folder)), Path(folder) / DESCRIPTION
-    with suppress(FileNotFoundError, NotADirectoryError):
-        return decode_description(path.with_name(_PENDING.format(weights)).read_bytes(), path)
-    if not path.is_file():
-        inside = sorted(str(found.parent) for found in Path(folder).glob(f"*/{DESCRIPTION}"))
-        hint = f"; try {' or '.join(inside)}" if inside else ""
-        if (Path(folder) / CHECKPOINT).exists():
-            hint = "; its run has not reached an evaluation, and --resume continues it"
-        raise InputError(f"is not a model folder, as it has no {DESCRIPTION}{hint}", folder)
-    description = decode_description(path.read_bytes(), path)
-    if _checksum_in(Path(folder)) != weights:  # a run has saved in the meantime
-        return read_description(folder)
-    if weights and description.get("weights") != weights:
-        raise InputError(
-            f"is not this model's weights: it is of another {DESCRIPTION}", path.with_name(WEIGHTS)
-        )
-    return description
-
-
-def decode_description(text: str | bytes, path: Path) -> Description:
-    """Parse the JSON of the file ``path``, and migrate it to today's format."""
-    try:
-        description = json.loads(text)
-        is_newer = description["format"] > FORMAT
-        if not is_newer:
-            description = migrate_description(description)
-            for key in ("sizes", "schema", "config"):
-                description[key] = dict(description[key])
-            check_config(description["config"])
-            description["game"] = Game(**description["game"])
-            description["network"] = str(description["network"])
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
-        raise InputError(f"is damaged ({error})", path, getattr(error, "lineno", None)) from error
-    if is_newer:
-        found = f"has format {description['format']}"
-        raise InputError(f"{found}, and this parsegym reads up to {FORMAT}: upgrade it", path)
-    return description
-
-
 def read_blueprint(description: Description, path: Path) -> Blueprint:
     """The network's blueprint, from the ``description`` that was read from ``path``."""
-    with _interpreting(path):
+    with interpreting(path):
         attention, encoder = description["sizes"].get("attention"), description.get("encoder")
         sizes = description["sizes"] | {"attention": attention and AttentionSizes(**attention)}
         if encoder and encoder.get("hub"):
-            _check_fields(HubFiles, encoder["hub"])
+            check_fields(HubFiles, encoder["hub"])
             encoder = encoder | {"hub": HubFiles(**encoder["hub"])}
-        schema = description["schema"]
-        _check_fields(Schema, schema)
-        _check_fields(LemmaTables, schema.get("lemma_tables", {}))
-        _check_fields(ColumnRules, schema.get("column_rules", {}))
         return Blueprint(
             description["network"],
             network_class(description["network"]),
             Sizes(**sizes),
-            Schema(**schema),
+            read_schema(description, path),
             Lexicon(**description["lexicon"]),
             encoder and EncoderSpec(**encoder),
             description.get("foresight", ()),
             bool(description.get("reads_locks")),
         )
-
-
-def _check_fields(kind: type, stored: Mapping[str, Any]) -> None:
-    """Find a field of the wrong type as the model opens, and not in the middle of a parse."""
-    types = get_type_hints(kind)
-    for name, value in stored.items():
-        try:
-            typeguard.check_type(value, types[name])
-        except typeguard.TypeCheckError as error:
-            raise TypeError(f"{name}: {error}") from error
-
-
-def read_tokeniser(description: Description, path: Path) -> Tokeniser:
-    with _interpreting(path):
-        return Tokeniser(**description.get("tokeniser", {}))
 
 
 def build_model(
@@ -220,8 +142,7 @@ def build_model(
         # The library makes each weight more than once as it loads.
         room += 8 * sum(blueprint.encoder.hub.files.values())
     sizes = f"its sizes, {description['sizes']}, are far too large for {stored.name}"
-    calibration = description.get("calibration", {})
-    with _interpreting(path), weight_budget(room, InputError(f"is damaged: {sizes}", path)):
+    with interpreting(path), weight_budget(room, InputError(f"is damaged: {sizes}", path)):
         return Model(
             blueprint,
             game or description["game"],
@@ -229,7 +150,7 @@ def build_model(
             read_tokeniser(description, path),
             bool(description.get("characters")),
             float(description["epochs"]),
-            {k: (float(a), float(b), float(c)) for k, (a, b, c) in calibration.items()},
+            read_calibration(description, path),
             allows_low_precision=description["format"] >= 3,
         )
 
@@ -247,29 +168,5 @@ def load_model(
 @contextmanager
 def reading_weights(folder: Path, description: Description) -> Iterator[dict[str, torch.Tensor]]:
     """Yield the folder's weights. A failure to load them inside the block is reported as damage."""
-    path = folder / WEIGHTS
-    try:
-        with enough_memory(SMALLER_MODEL):
-            yield migrate_tensors(expanded(read_tensors(path)), description)
-    except (OSError, LookupError, RuntimeError, safetensors.SafetensorError) as error:
-        reason = str(error).splitlines()[0]
-        raise InputError(f"is damaged, or not this model's weights ({reason})", path) from error
-
-
-@contextmanager
-def _interpreting(path: Path) -> Iterator[None]:
-    """Report any error inside the block as damage to the file ``path``."""
-    try:
-        with enough_memory(SMALLER_MODEL):
-            yield
-    except InputError:
-        raise
-    except (
-        LookupError,
-        TypeError,
-        ValueError,
-        RuntimeError,
-        ArithmeticError,
-        AttributeError,
-    ) as error:
-        raise InputError(f"is damaged ({error!r})", path) from error
+    with loading_weights(folder / WEIGHTS):
+        yield migrate_tensors(as_tensors(expanded(read_arrays(folder / WEIGHTS))), description)

@@ -1,23 +1,14 @@
-"""Formats 1 to 3, brought up to date as they are read. Only --resume rewrites their files."""
+"""Descriptions of formats 1 to 3, brought up to date as they are read. The files stay."""
 
 from typing import Any
 
-import torch
-from torch import Tensor
-
-from parsegym.agents.networks import JOINT, NETWORKS
-from parsegym.agents.networks.base import Network
+from parsegym.data.layers import MODEL_LAYERS, TAG
 from parsegym.data.lemma_learning import with_first_lemma_tables
-from parsegym.data.parse import MODEL_LAYERS, TAG
 from parsegym.data.schema import Schema
-from parsegym.envs.action_spaces import OneAction
-from parsegym.storage.one_action_network import OneActionNetwork
 from parsegym.storage.stored_config import WITHHELD
 
-_ONE_ACTION = "one-action"
-_RENAMED = {"reader.think.": "graph_encoder.feed_forward.", "reader.": "graph_encoder."}
-# The rule penalties were stored in thousands, and so Adam's moments of them were scaled too.
-_COST_SCALES = {"": 1e3, "exp_avg": 1e-3, "exp_avg_sq": 1e-6, "step": 1}
+ONE_ACTION = "one-action"
+_ONE_ACTION_STEPS = 16
 # The options of format 3 that mean the same today, and the values of its recipe that do.
 _SAME_OPTIONS = (
     *("phase", "seed", "data", "data_dir", "train", "dev", "adapt", "input_format", "preset"),
@@ -38,10 +29,6 @@ _FIRST_RULES = {
 }
 
 
-def network_class(name: str) -> type[Network]:
-    return OneActionNetwork if name == _ONE_ACTION else NETWORKS[name].kind
-
-
 def migrate_description(description: dict[str, Any]) -> dict[str, Any]:
     """What today's format would say. ``format`` stays, since it is that of the weights.
 
@@ -59,12 +46,11 @@ def _to_format_3(old: dict[str, Any]) -> dict[str, Any]:
     name, revises = sizes.pop("preset"), sizes.pop("revises", False)
     mode, limits = "one", {"one": rules["step_limit"]}
     if sizes.get("attention"):
-        name, limits = JOINT + name, {}
+        name, limits = f"joint-{name}", {}
     elif revises:
-        one = OneAction.default_step_limit(rules["sequential"])
-        mode, limits = "several", {"several": rules["step_limit"], "one": one}
+        mode, limits = "several", {"several": rules["step_limit"], "one": _ONE_ACTION_STEPS}
     elif name == "fast":
-        name = _ONE_ACTION
+        name = ONE_ACTION
     game = {"actions": mode, "step_limits": limits, "sequential": rules["sequential"]}
     recipe = _first_recipe(dict(old["options"]), name, mode, old["format"])
     return old | {"network": name, "sizes": sizes, "game": game, "recipe": recipe}
@@ -164,26 +150,3 @@ def _config(old: dict[str, Any]) -> dict[str, Any]:
     if options.get("mixed_precision"):
         config["precision"] = "mixed"
     return {name: value for name, value in config.items() if value is not None}
-
-
-def migrate_tensors(tensors: dict[str, Tensor], description: dict[str, Any]) -> dict[str, Tensor]:
-    """A model's weights, or a checkpoint's with the optimiser's state, under today's names."""
-    if description["format"] < 3:
-        tensors = _tensors_to_format_3(tensors, description)
-    return {name: tensor for name, tensor in tensors.items() if "haste.cost" not in name}
-
-
-def _tensors_to_format_3(old: dict[str, Tensor], description: dict[str, Any]) -> dict[str, Tensor]:
-    tensors = {}
-    for name, tensor in old.items():
-        for before, after in _RENAMED.items():
-            name = name.replace(before, after)
-        if "foresight.costs." in name:
-            tensor = _COST_SCALES[name.partition("/")[2]] * tensor
-        tensors[name] = tensor
-    prefix = "network." if "optimiser.steps" in tensors else ""
-    if description.get("foresight"):
-        tensors[f"{prefix}foresight.spares_surest"] = torch.tensor(False)
-    if description["network"] == "fast":
-        tensors[f"{prefix}changes.biases"] = torch.zeros(2)
-    return tensors

@@ -16,11 +16,12 @@ from parsegym.agents.modules.layers import (
     embedding,
     zeroed,
 )
-from parsegym.agents.modules.pairs import EDGE_BIAS, PairScorer
+from parsegym.agents.modules.pairs import PairScorer
+from parsegym.agents.modules.sizes import EDGE_BIAS
 from parsegym.agents.networks.base import Blueprint
 from parsegym.agents.networks.policy import PolicyNetwork
+from parsegym.agents.scores import Scores
 from parsegym.data.parse import head_grid
-from parsegym.decoding.scores import Scores
 from parsegym.envs.game import State
 
 

@@ -17,15 +17,8 @@ from filelock import FileLock, Timeout
 from parsegym.data.output import LOCK, remove_drafts
 from parsegym.errors import DivergedError, InputError
 from parsegym.storage.checkpoint import read_header
-from parsegym.storage.folder import (
-    CHECKPOINT,
-    JUDGEMENTS,
-    METRICS,
-    PLOTS,
-    finish_saving,
-    model_files,
-    move_model,
-)
+from parsegym.storage.description import CHECKPOINT, JUDGEMENTS, METRICS, PLOTS, model_files
+from parsegym.storage.folder import finish_saving, move_model
 from parsegym.storage.stored_config import GITIGNORE, ignore_config
 
 _log = logging.getLogger(__name__)

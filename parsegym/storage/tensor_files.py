@@ -1,28 +1,25 @@
-"""Safetensors files that are written atomically, and that show damage when they are read."""
+"""torch's tensors in safetensors files, which are written atomically and with a checksum."""
 
 import errno
-import zlib
 from collections.abc import Mapping
 from pathlib import Path
 
+import numpy as np
 import safetensors.torch
 import torch
 from torch import Tensor
 
 from parsegym.data.files import plain_name
 from parsegym.data.output import atomic_path
+from parsegym.storage import array_files
+from parsegym.storage.array_files import CHECKSUM, SCALES
 
-CHECKSUM = "crc32"
-_SCALES = ":scales"
 # A smaller matrix saves too little to be worth rounding.
 _LEAST_ROUNDED = 20_000
 
 
 def checksum(tensors: Mapping[str, Tensor]) -> str:
-    value = 0
-    for name in sorted(tensors):
-        value = zlib.crc32(tensors[name].cpu().flatten().view(torch.uint8).numpy().data, value)
-    return f"{value:08x}"
+    return array_files.checksum({name: x.numpy(force=True) for name, x in tensors.items()})
 
 
 def compacted(weights: Mapping[str, Tensor]) -> dict[str, Tensor]:
@@ -32,19 +29,10 @@ def compacted(weights: Mapping[str, Tensor]) -> dict[str, Tensor]:
         if weight.is_floating_point() and weight.dim() == 2 and weight.numel() >= _LEAST_ROUNDED:
             scales = (weight.abs().amax(1, keepdim=True) / 127).clamp(min=1e-4).half()
             found[name] = (weight / scales.float()).round().clamp(-127, 127).to(torch.int8)
-            found[name + _SCALES] = scales
+            found[name + SCALES] = scales
         else:
             found[name] = weight.half() if weight.is_floating_point() else weight
     return found
-
-
-def expanded(stored: Mapping[str, Tensor]) -> dict[str, Tensor]:
-    """The weights again, whether or not they were stored ``compacted``."""
-    return {
-        name: x * stored[name + _SCALES].float() if name + _SCALES in stored else x
-        for name, x in stored.items()
-        if not name.endswith(_SCALES)
-    }
 
 
 def write_tensors(
@@ -66,18 +54,9 @@ def write_tensors(
             raise OSError(errno.EIO, str(error)) from error
 
 
-def read_note(path: Path) -> dict[str, str]:
-    with plain_name(path) as name, safetensors.safe_open(name, "pt") as file:
-        return file.metadata() or {}
-
-
 def read_tensors(path: Path) -> dict[str, Tensor]:
-    """Damage is a ``SafetensorError``. In a file with no checksum, only NaN or infinity shows."""
-    with plain_name(path) as name, safetensors.safe_open(name, "pt") as file:
-        tensors = {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118
-        expected = (file.metadata() or {}).get(CHECKSUM)
-    if expected and checksum(tensors) != expected:
-        raise safetensors.SafetensorError("its numbers do not match their checksum")
-    if not expected and not all(tensor.isfinite().all() for tensor in tensors.values()):
-        raise safetensors.SafetensorError("some of its numbers are not finite")
-    return tensors
+    return as_tensors(array_files.read_arrays(path))
+
+
+def as_tensors(arrays: Mapping[str, np.ndarray]) -> dict[str, Tensor]:
+    return {name: torch.from_numpy(array) for name, array in arrays.items()}

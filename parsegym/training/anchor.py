@@ -6,14 +6,15 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from parsegym.agents.decode import guess
 from parsegym.agents.model import Model
 from parsegym.agents.networks.base import Encoding
+from parsegym.agents.scores import Scores
 from parsegym.data.columns import LEMMAS
 from parsegym.data.corpus import Batch, Corpus
 from parsegym.data.lexicon import FEATURES
 from parsegym.data.parse import head_mask, token_mask
-from parsegym.decoding.scores import FIRST_TAG, NEVER, Scores
-from parsegym.parsing.decode import guess
+from parsegym.decoding.logits import FIRST_TAG, NEVER
 from parsegym.training.algorithms.base import Loss
 from parsegym.training.general_text import general_text
 

@@ -11,7 +11,7 @@ from torch.utils import deterministic
 
 from parsegym.agents.model import Model
 from parsegym.agents.modules.bfloat16 import cpu_has
-from parsegym.parsing.pruning import fastest
+from parsegym.parsing.precision import gains_from_int8
 from parsegym.training.options import between, option
 
 
@@ -37,7 +37,7 @@ class Hardware:
         if self.precision != "auto":
             return self.precision
         # bfloat16 is known to save time, at no cost, only in pretraining a network that has int8.
-        suits = phase == "pretrain" and fastest(model) == "int8" and not model.blueprint.encoder
+        suits = phase == "pretrain" and gains_from_int8(model) and not model.blueprint.encoder
         is_faster = cpu_has("avx512_bf16") and not cpu_has("amx_tile")
         return "bfloat16" if suits and is_faster else "float32"
 

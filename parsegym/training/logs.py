@@ -24,7 +24,7 @@ from parsegym.data.output import atomic_file, write_text
 from parsegym.scoring import HEADLINES
 from parsegym.scoring.evaluation import Evaluation
 from parsegym.scoring.order_plots import plot_order
-from parsegym.storage.folder import PLOTS
+from parsegym.storage.description import PLOTS
 
 _UPDATES_A_POINT = 10
 _HEADLINES = HEADLINES | {name: name for name in ("consistent", "return", "steps")}

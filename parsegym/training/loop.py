@@ -15,22 +15,13 @@ import torch
 from parsegym.agents.model import Model
 from parsegym.data.output import write_text
 from parsegym.errors import InputError
-from parsegym.parsing.pruning import pruned
 from parsegym.rewards.judgements import Judgements
 from parsegym.rewards.table import REWARDS
 from parsegym.scoring.evaluation import evaluate, scores_by_domain
 from parsegym.storage.checkpoint import Progress, open_checkpoint, save_checkpoint
+from parsegym.storage.description import CHECKPOINT, JUDGEMENTS, METRICS, Description
 from parsegym.storage.finding import find_model
-from parsegym.storage.folder import (
-    CHECKPOINT,
-    JUDGEMENTS,
-    METRICS,
-    Description,
-    describe,
-    load_model,
-    renew_model,
-    save_model,
-)
+from parsegym.storage.folder import describe, load_model, renew_model, save_model
 from parsegym.storage.stored_config import write_config
 from parsegym.training.algorithms.base import IMPROVED, JUDGED
 from parsegym.training.config import Config
@@ -178,8 +169,7 @@ class Loop:
         self.learner.check_weights()
         found: dict[str, Any] = {}
         if self.group.is_main:
-            # At the precision of ``parse``, so that these are the scores that users will see.
-            model = pruned(self.model, None, "auto")
+            model = self.model
             modes = None, getattr(self.config.learning, "actions", None)
             calibrates = self.data.is_held_out and not model.characters
             parsed, played = evaluate(model, self.dev, modes, calibrates)

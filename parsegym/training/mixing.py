@@ -9,7 +9,7 @@ from operator import attrgetter
 import numpy as np
 
 from parsegym.data.decode import with_fields
-from parsegym.data.parse import ModelLayer
+from parsegym.data.layers import ModelLayer
 from parsegym.data.sentence import Sentence, layers_in
 from parsegym.errors import InputError
 from parsegym.training.teacher import Teacher, Text

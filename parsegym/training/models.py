@@ -9,19 +9,21 @@ from typing import ClassVar
 import psutil
 import torch
 
+from parsegym.agents.array_model import Game
 from parsegym.agents.budget import weight_budget
-from parsegym.agents.model import Game, Model
+from parsegym.agents.model import Model
 from parsegym.agents.modules.encoder_spec import fetch_encoder
 from parsegym.agents.networks import JOINT, NETWORKS
 from parsegym.agents.networks.base import Blueprint
 from parsegym.data.columns import LEMMAS, column_names, learn_columns
+from parsegym.data.layers import MODEL_LAYERS, ModelLayer
 from parsegym.data.lexicon import VECTOR, Lexicon
-from parsegym.data.parse import MODEL_LAYERS, ModelLayer
 from parsegym.data.schema import Schema
 from parsegym.data.sentence import Sentence, TagColumn, layers_in
 from parsegym.data.vectors import VectorTable, load_vectors
 from parsegym.errors import InputError
-from parsegym.storage.folder import DESCRIPTION, Description, build_model, reading_weights
+from parsegym.storage.description import DESCRIPTION, Description
+from parsegym.storage.folder import build_model, reading_weights
 from parsegym.training.options import COUNT, Limit, absolute_if_local, option
 
 _log = logging.getLogger(__name__)
@@ -133,7 +135,7 @@ def new_model(
         vectors = load_vectors(source, wanted=forms | set(map(str.lower, forms)))
         sizes = replace(sizes, word=vectors.table.shape[1])
         lexicon = replace(lexicon, vector_words=vectors.words)
-        covered = int(lexicon.features(list(forms))[:, VECTOR].count_nonzero())
+        covered = int((lexicon.features(list(forms))[:, VECTOR] > 0).sum())
         if not covered:
             raise InputError("has no vector for any word of the training set", options.vectors)
         _log.info(f"The vectors cover {covered:,} of {len(forms):,} distinct training words.")

@@ -3,11 +3,11 @@
 import torch
 from torch import Tensor, nn
 
+from parsegym.agents.decode import guess
 from parsegym.agents.modules.sizes import discriminator_sizes
 from parsegym.agents.networks.base import Encoding
 from parsegym.data.corpus import Batch
 from parsegym.data.parse import Parse
-from parsegym.parsing.decode import guess
 from parsegym.rewards.rules import Subject
 from parsegym.training.algorithms.base import Algorithm, Loss
 from parsegym.training.algorithms.columns import column_loss

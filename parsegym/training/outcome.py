@@ -10,7 +10,6 @@ from parsegym.agents.model import Model
 from parsegym.agents.task import Task
 from parsegym.data.corpus import Corpus
 from parsegym.data.sentence import Sentence
-from parsegym.parsing.pruning import pruned
 from parsegym.rewards.table import RewardSettings
 from parsegym.scoring.evaluation import Evaluation, evaluate
 from parsegym.training.general_text import general_text
@@ -30,7 +29,7 @@ def before_and_after(
 
     ``changed`` has that as a percentage, of ``own`` and of general text that was not rehearsed.
     """
-    models, text = [pruned(model, None, "auto") for model in (start, kept)], general_text(start)
+    models, text = (start, kept), general_text(start)
 
     def parsed(sentences: Sequence[Sentence], rewards: RewardSettings) -> Iterator[Evaluation]:
         for model in models:

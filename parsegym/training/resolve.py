@@ -9,12 +9,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from parsegym.agents.model import Game
+from parsegym.agents.array_model import Game
 from parsegym.agents.networks import JOINT, NETWORKS
 from parsegym.data import redwoods
 from parsegym.data.corpora import sample
+from parsegym.data.layers import TAG
 from parsegym.data.lexicon import is_too_small
-from parsegym.data.parse import TAG
 from parsegym.data.schema import Schema
 from parsegym.data.sentence import layers_in
 from parsegym.envs.action_spaces import ACTION_SPACES
@@ -23,18 +23,18 @@ from parsegym.rewards.constraint_learning import with_constraints, with_lifted_c
 from parsegym.rewards.rules import built_in_for
 from parsegym.rewards.table import REWARDS
 from parsegym.storage.checkpoint import read_header
-from parsegym.storage.finding import find_model
-from parsegym.storage.folder import (
+from parsegym.storage.description import (
     CHECKPOINT,
     DESCRIPTION,
     Description,
-    read_blueprint,
     read_description,
     read_tokeniser,
 )
-from parsegym.storage.migration import network_class
+from parsegym.storage.finding import find_model
+from parsegym.storage.folder import read_blueprint
 from parsegym.storage.run_folder import REPLACEMENT
 from parsegym.storage.stored_config import CONFIG, is_withheld, with_paths
+from parsegym.storage.weight_migration import network_class
 from parsegym.training.algorithms import ALGORITHMS
 from parsegym.training.algorithms.base import PlayOptions
 from parsegym.training.algorithms.rl_options import RewardOptions, RLOptions

@@ -9,7 +9,8 @@ from typing import Any
 
 import torch
 
-from parsegym.agents.model import Game, Model
+from parsegym.agents.array_model import Game
+from parsegym.agents.model import Model
 from parsegym.agents.networks import NETWORKS
 from parsegym.agents.networks.base import Network
 from parsegym.data.collector import without_collection
@@ -19,8 +20,9 @@ from parsegym.data.vectors import VectorTable
 from parsegym.envs.action_spaces import ACTION_SPACES
 from parsegym.errors import InputError, enough_memory
 from parsegym.storage.checkpoint import read_header
+from parsegym.storage.description import CHECKPOINT
 from parsegym.storage.finding import find_model
-from parsegym.storage.folder import CHECKPOINT, build_model, load_model, read_blueprint
+from parsegym.storage.folder import build_model, load_model, read_blueprint
 from parsegym.storage.run_folder import open_run, working_folder
 from parsegym.text import Tokeniser
 from parsegym.training.algorithms.base import PlayOptions

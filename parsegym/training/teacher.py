@@ -23,14 +23,9 @@ from parsegym.devices import find_device
 from parsegym.errors import InputError
 from parsegym.parsing.loading import load
 from parsegym.parsing.parser import Parser
+from parsegym.storage.description import DESCRIPTION, WEIGHTS, read_description, read_tokeniser
 from parsegym.storage.finding import find_model
-from parsegym.storage.folder import (
-    DESCRIPTION,
-    WEIGHTS,
-    read_blueprint,
-    read_description,
-    read_tokeniser,
-)
+from parsegym.storage.folder import read_blueprint
 from parsegym.text import TextFormat
 from parsegym.training.hardware import Hardware
 

@@ -4,15 +4,17 @@ from dataclasses import replace
 
 import torch
 
-from parsegym.agents.model import Game, Model
+from parsegym.agents.array_model import Game
+from parsegym.agents.model import Model
 from parsegym.agents.modules.sizes import AttentionSizes, Sizes
 from parsegym.agents.networks.base import Blueprint
 from parsegym.data.corpus import Corpus
+from parsegym.data.layers import MODEL_LAYERS
 from parsegym.data.lexicon import Lexicon
-from parsegym.data.parse import MODEL_LAYERS, Parse
+from parsegym.data.parse import Parse
 from parsegym.data.schema import Schema
 from parsegym.rewards.rules import built_in_for
-from parsegym.storage.migration import network_class
+from parsegym.storage.weight_migration import network_class
 from parsegym.training.algorithms import ALGORITHMS
 
 ATTENTION = AttentionSizes(1, 16, 2, 8, 16, 3, 4)

@@ -14,11 +14,12 @@ from parsegym.agents.task import Task
 from parsegym.data.corpora.sample import sample_corpus
 from parsegym.data.corpus import Corpus
 from parsegym.data.decode import annotate
-from parsegym.parsing.batches import encode_batches
-from parsegym.parsing.decode import decode
+from parsegym.data.numbering import NumberedWords
+from parsegym.parsing.torch_backend import TorchBackend
 from parsegym.rewards.table import RewardSettings
+from parsegym.storage.description import read_description
 from parsegym.storage.finding import find_model
-from parsegym.storage.folder import load_model, read_description
+from parsegym.storage.folder import load_model
 
 STORED = Path(__file__).parents[1] / "storage"
 # Most of the words of the last are unknown, and are read from their spelling.
@@ -28,10 +29,10 @@ CORPUS = [*sample_corpus("test")[:12], Sentence(("Wugs", "blicked", "the", "Daxe
 def before_repair(folder, mode):
     """The parses that ``evaluate`` repairs and scores."""
     model, parses = load_model(folder, torch.device("cpu")), {}
-    for batch, encoding in encode_batches(model, Corpus(CORPUS, model.schema)):
-        rows = batch.rows.tolist()
+    for reading in TorchBackend(model, model.schema, "float32").read(NumberedWords(CORPUS)):
+        rows = reading.batch.rows.tolist()
         bare = [Sentence(CORPUS[row].words, id=CORPUS[row].id) for row in rows]
-        raw = decode(model.network, encoding, model.space(mode)).raw
+        raw = reading.decode(mode).raw
         parses |= zip(rows, annotate(bare, raw, model.schema), strict=True)
     return [parses[row] for row in range(len(CORPUS))]
 
@@ -107,7 +108,7 @@ def test_its_environment_pays_what_training_pays(mode, constituents):
     task = Task(corpus, RewardSettings(consistency=8), rules, constituents or "own")
     training, batch = task.environment(model.space(mode)), corpus.batch(rows)
     encoding = model.network.encode(model.features(corpus.forms)[batch.words], batch.lengths)
-    episodes = training.reset(batch, task.chart(batch, encoding))
+    episodes = training.reset(batch, task.chart(batch, lambda: encoding.chart))
 
     envs = policy.make_env(
         sentences, len(rows), consistency=8, constituents=constituents, actions=mode

@@ -13,8 +13,8 @@ import torch
 import parsegym
 from parsegym.cli import main
 from parsegym.cli.train import parse_flags
+from parsegym.storage.description import DESCRIPTION, FORMAT, WEIGHTS
 from parsegym.storage.finding import PACKAGED
-from parsegym.storage.folder import DESCRIPTION, FORMAT, WEIGHTS
 from parsegym.storage.tensor_files import read_tensors
 from parsegym.training.choices import RECIPES
 from tests.commands.running import BENCHMARKS, Plans, as_far_as_its_arguments, run_script

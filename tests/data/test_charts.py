@@ -14,7 +14,10 @@ def through_a_chart(sentences):
     schema = Schema.of(sentences)
     corpus = Corpus(sentences, schema)
     batch = corpus.batch(torch.arange(len(corpus)))
-    return [s.brackets for s in annotate(sentences, batch.gold, schema, corpus.chart(batch))]
+    return [
+        s.brackets
+        for s in annotate(sentences, batch.gold.numpy(), schema, corpus.chart(batch).numpy())
+    ]
 
 
 def test_brackets_survive_a_chart():

@@ -5,8 +5,8 @@ import pytest
 from parsegym import InputError, explain
 from parsegym.data.brackets import CHAIN_JOINER
 from parsegym.data.explanations import likeliest_schemes
+from parsegym.storage.description import DESCRIPTION
 from parsegym.storage.finding import PACKAGED, SHIPPED
-from parsegym.storage.folder import DESCRIPTION
 
 
 def unexplained(labels, *schemes):

@@ -65,7 +65,9 @@ def as_parsed(sentences, schema):
     """What a model that predicts gold's tensors and lemmas would give."""
     gold = Corpus(sentences, schema).batch(torch.arange(len(sentences))).gold
     lemmas = [lemma for s in sentences for lemma in s.lemmas]
-    return annotate([Sentence(s.words) for s in sentences], gold, schema, cells={"lemmas": lemmas})
+    return annotate(
+        [Sentence(s.words) for s in sentences], gold.numpy(), schema, None, {"lemmas": lemmas}
+    )
 
 
 def assert_filled(sentences, schema):
@@ -154,7 +156,7 @@ def test_labels_stay_whole_where_no_tree_finds_their_words():
 def test_an_unfinished_tree_leaves_labels_bare(schema):
     gold = Corpus(TRAIN[:1], schema).batch(torch.arange(1)).gold
     for heads in ([-1, -1, -1, -1], [4, 3, 2, 1]):
-        [parsed] = annotate(TRAIN[:1], gold._replace(heads=torch.tensor([heads])), schema)
+        [parsed] = annotate(TRAIN[:1], gold._replace(heads=torch.tensor([heads])).numpy(), schema)
         assert parsed.edges[-1] == (1, 4, "obl")
 
 

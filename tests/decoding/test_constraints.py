@@ -3,15 +3,15 @@ from dataclasses import replace
 import pytest
 import torch
 
+from parsegym.agents.decode import decode
+from parsegym.agents.locks import Locks
+from parsegym.agents.scores import PairScores, Scores
 from parsegym.data.corpus import Corpus
 from parsegym.data.decode import annotate
 from parsegym.data.parse import head_grid
 from parsegym.data.sentence import Edge
 from parsegym.decoding.graph_constraints import extend_tree
-from parsegym.decoding.locks import Locks
 from parsegym.decoding.repair import find_faults, repair
-from parsegym.decoding.scores import PairScores, Scores
-from parsegym.parsing.decode import decode
 from tests.agents.models import encode, tiny
 from tests.rewards import naive
 from tests.rewards.treebank import ACTIVE, PASSIVE, RELATIVE, SCHEMA, sentence
@@ -38,6 +38,14 @@ def scores_for(*weighted):
     return Scores(tags, syn, pairs(gold.graph, SCHEMA.sem_labels), tags[..., 0])
 
 
+def mended(wrong, scores, schema=SCHEMA, locks=None):
+    """The batch ``wrong``'s gold after repair."""
+    parse, lengths = wrong.gold.numpy(), wrong.lengths.numpy()
+    if locks:
+        return locks.numpy().mend(parse, lengths, locks.narrow(scores, True).numpy(), schema)
+    return repair(parse, lengths, scores.numpy(), schema)
+
+
 def annotation(parse, like):
     [found] = annotate([like], parse, SCHEMA)
     return found.upos, found.heads, found.deprels, found.edges
@@ -59,26 +67,28 @@ WRONG = [
 @pytest.mark.parametrize("text", WRONG)
 def test_repair_takes_the_next_best_parse_that_obeys(text):
     wrong, right = batch_of(sentence(text)), batch_of(BIT_HIM)
-    assert find_faults(wrong.gold, wrong.lengths, SCHEMA).any()
+    assert find_faults(wrong.gold.numpy(), wrong.lengths.numpy(), SCHEMA).any()
     scores = scores_for((3, sentence(text)), (2, BIT_HIM))
-    found = repair(wrong.gold, wrong.lengths, scores, SCHEMA)
-    assert annotation(found, BIT_HIM) == annotation(right.gold, BIT_HIM)
-    assert not find_faults(found, wrong.lengths, SCHEMA).any()
+    found = mended(wrong, scores, SCHEMA)
+    assert annotation(found, BIT_HIM) == annotation(right.gold.numpy(), BIT_HIM)
+    assert not find_faults(found, wrong.lengths.numpy(), SCHEMA).any()
 
 
 def test_an_edge_goes_if_its_label_belongs_on_arcs_alone():
     stray = replace(BIT_HIM, edges=(*BIT_HIM.edges, Edge(3, 2, "det")))
     wrong = batch_of(stray)
     cyclic = replace(SCHEMA, acyclic=False)
-    assert find_faults(wrong.gold, wrong.lengths, cyclic).tolist() == [[False, False, True]]
-    found = repair(wrong.gold, wrong.lengths, scores_for((3, stray)), cyclic)
-    assert found.graph.equal(batch_of(BIT_HIM).gold.graph)
+    assert find_faults(wrong.gold.numpy(), wrong.lengths.numpy(), cyclic).tolist() == [
+        [False, False, True]
+    ]
+    found = mended(wrong, scores_for((3, stray)), cyclic)
+    assert found.graph.tolist() == batch_of(BIT_HIM).gold.graph.tolist()
 
 
 def test_without_constraints_the_tree_stays():
     wrong, older = batch_of(sentence(WRONG[0])), replace(SCHEMA, constraints=None)
-    found = repair(wrong.gold, wrong.lengths, scores_for((2, BIT_HIM)), older)
-    assert found.labels.equal(wrong.gold.labels)
+    found = mended(wrong, scores_for((2, BIT_HIM)), older)
+    assert found.labels.tolist() == wrong.gold.labels.tolist()
 
 
 def test_random_scores_mostly_give_parses_that_the_naive_rules_accept():
@@ -99,7 +109,7 @@ def test_random_scores_mostly_give_parses_that_the_naive_rules_accept():
     start = start._replace(tags=start.tags * ~(noise.roll(1, 0) & words))
     obeying = []
     for schema in (replace(SCHEMA, constraints=None), SCHEMA):
-        parses = annotate(sentences, repair(start, batch.lengths, scores, schema), schema)
+        parses = annotate(sentences, mended(batch._replace(gold=start), scores, schema), schema)
         assert not any(naive.tree_faults(x.heads) for x in parses)
         faults = [naive.learned_faults(SCHEMA.constraints, x) for x in parses]
         obeying.append(sum(not any(own.values()) for own in faults))
@@ -110,8 +120,8 @@ def test_random_scores_mostly_give_parses_that_the_naive_rules_accept():
 
 def test_an_edge_that_contradicts_its_arc_is_relabelled():
     wrong = batch_of(sentence(WRONG[3]))
-    graph = extend_tree(wrong.gold, scores_for((1, BIT_HIM)).sem, SCHEMA.forbidden)
-    assert graph.equal(batch_of(BIT_HIM).gold.graph)
+    graph = extend_tree(wrong.gold.numpy(), scores_for((1, BIT_HIM)).sem.numpy(), SCHEMA.forbidden)
+    assert graph.tolist() == batch_of(BIT_HIM).gold.graph.tolist()
 
 
 @pytest.mark.parametrize("fields", [("upos",), ("heads", "deprels"), ("edges",)])
@@ -120,27 +130,23 @@ def test_the_rest_is_decoded_around_what_is_given(text, fields):
     absent = {"upos", "heads", "deprels", "edges"} - {*fields}
     locks = Locks.of(batch_of(replace(BIT_HIM, **dict.fromkeys(absent))))
     wrong, scores = batch_of(sentence(text)), scores_for((9, sentence(text)), (1, BIT_HIM))
-    found = locks.mend(wrong.gold, wrong.lengths, scores, SCHEMA)
-    assert annotation(found, BIT_HIM) == annotation(batch_of(BIT_HIM).gold, BIT_HIM)
+    found = mended(wrong, scores, locks=locks)
+    assert annotation(found, BIT_HIM) == annotation(batch_of(BIT_HIM).gold.numpy(), BIT_HIM)
 
 
 def test_a_given_graph_moves_a_tree_that_breaks_no_other_rule():
     other = sentence("he/PRON/2/patient bit/VERB/0/root")
     given = replace(sentence(PLAIN), upos=None, heads=None, deprels=None)
     wrong = batch_of(other)
-    found = Locks.of(batch_of(given)).mend(
-        wrong.gold, wrong.lengths, scores_for((9, other)), SCHEMA
-    )
+    found = mended(wrong, scores_for((9, other)), locks=Locks.of(batch_of(given)))
     assert annotation(found, given)[2] == ("nsubj", "root")
 
 
 @pytest.mark.parametrize("text", WRONG)
 def test_what_is_given_wins_over_any_constraint(text):
     given = batch_of(sentence(text))
-    found = Locks.of(given).mend(
-        batch_of(BIT_HIM).gold, given.lengths, scores_for((9, BIT_HIM)), SCHEMA
-    )
-    assert annotation(found, BIT_HIM) == annotation(given.gold, BIT_HIM)
+    found = mended(batch_of(BIT_HIM), scores_for((9, BIT_HIM)), locks=Locks.of(given))
+    assert annotation(found, BIT_HIM) == annotation(given.gold.numpy(), BIT_HIM)
 
 
 @pytest.mark.parametrize("name", ["fast", "paper", "joint"])

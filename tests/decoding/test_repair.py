@@ -2,18 +2,18 @@ from graphlib import CycleError, TopologicalSorter
 from itertools import product
 
 import networkx
+import numpy as np
 import pytest
-import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from parsegym.data.parse import Parse
+from parsegym.data.arrays import ParseArrays
 from parsegym.data.schema import Schema
 from parsegym.data.sentence import Edge, Sentence
+from parsegym.decoding.logits import Logits, PairLogits
 from parsegym.decoding.repair import break_cycles, find_faults, repair
-from parsegym.decoding.scores import PairScores, Scores
 from parsegym.decoding.search import best_tree
-from parsegym.rewards.structure import tree_faults
+from parsegym.rules.structure import tree_faults
 
 
 def has_cycle(parents):
@@ -35,36 +35,36 @@ def is_tree(heads, lengths):
 
 def test_is_tree_on_every_assignment_of_four_heads():
     cases = list(product(range(-1, 5), repeat=4))
-    found = is_tree(torch.tensor([(*case, -1) for case in cases]), torch.full((len(cases),), 4))
+    found = is_tree(np.array([(*case, -1) for case in cases]), np.full((len(cases),), 4))
     assert found.tolist() == list(map(naive_is_tree, cases))
     assert found.sum() == 4**3  # Cayley's count of rooted trees
 
 
 def test_is_tree_follows_a_long_chain():
-    assert is_tree(torch.arange(64)[None], torch.tensor([64])).item()
+    assert is_tree(np.arange(64)[None], np.array([64])).item()
 
 
 @given(st.integers(1, 4), st.integers(0, 10**6))
 def test_best_tree_equals_brute_force(n, seed):
-    torch.manual_seed(seed)
-    scores, chosen = 20 * torch.randn(5, 6), torch.randint(-1, n + 1, (5,))
+    rng = np.random.default_rng(seed)
+    scores, chosen = 20 * rng.standard_normal((5, 6), np.float32), rng.integers(-1, n + 1, 5)
 
     def merit(heads):
         kept = sum(head == chosen[token] for token, head in enumerate(heads))
         return int(kept), sum(float(scores[token, head]) for token, head in enumerate(heads))
 
     expected = max(filter(naive_is_tree, product(range(n + 1), repeat=n)), key=merit)
-    marks = chosen[:, None] == torch.arange(6)
-    found = best_tree(scores[None], marks[None], torch.tensor([n]))
+    marks = chosen[:, None] == np.arange(6)
+    found = best_tree(scores[None], marks[None], np.array([n]))
     assert found[0].tolist() == [*expected] + [-1] * (5 - n)
 
 
 @given(st.integers(0, 10**6))
 def test_break_cycles_equals_dropping_the_weakest_edge_on_a_cycle(seed):
-    torch.manual_seed(seed)
-    graph = (torch.rand(6, 7) < 0.3).short() * (torch.arange(7) != torch.arange(1, 7)[:, None])
-    scores = torch.randn(6, 7)
-    edges = {(head, token + 1) for token, head in graph.nonzero().tolist()}
+    rng = np.random.default_rng(seed)
+    graph = (rng.random((6, 7)) < 0.3).astype(np.int16) * (np.arange(7) != np.arange(1, 7)[:, None])
+    scores = rng.standard_normal((6, 7), np.float32)
+    edges = {(head, token + 1) for token, head in np.argwhere(graph).tolist()}
 
     def reaches(start, goal):
         seen = {start}
@@ -75,19 +75,21 @@ def test_break_cycles_equals_dropping_the_weakest_edge_on_a_cycle(seed):
     while cyclic := [(head, word) for head, word in edges if reaches(word, head)]:
         edges.remove(min(cyclic, key=lambda edge: scores[edge[1] - 1, edge[0]]))
     found = break_cycles(graph[None], scores[None])[0]
-    assert {(head, token + 1) for token, head in found.nonzero().tolist()} == edges
+    assert {(head, token + 1) for token, head in np.argwhere(found).tolist()} == edges
 
 
 @given(st.integers(5, 25), st.integers(0, 10**6))
 def test_best_tree_equals_networkx_where_cycles_nest(n, seed):
-    torch.manual_seed(seed)
+    rng = np.random.default_rng(seed)
     # Neighbours like each other best, so there are cycles, and cycles of cycles.
-    scores = torch.randn(n, n + 1) - (torch.arange(n + 1) - torch.arange(1, n + 1)[:, None]).abs()
+    scores = rng.standard_normal((n, n + 1), np.float32) - abs(
+        np.arange(n + 1) - np.arange(1, n + 1)[:, None]
+    )
     graph = networkx.DiGraph()
     for word, head in product(range(1, n + 1), range(n + 1)):
         graph.add_edge(head, word, weight=1000 + float(scores[word - 1, head]))
     expected = {word: head for head, word in networkx.maximum_spanning_arborescence(graph).edges}
-    found = best_tree(scores[None], scores[None] > 99, torch.tensor([n]), one_root=False)
+    found = best_tree(scores[None], scores[None] > 99, np.array([n]), one_root=False)
     assert dict(enumerate(found[0].tolist(), 1)) == expected
 
 
@@ -106,15 +108,17 @@ def test_a_corpus_is_connected_if_its_tops_lead_to_every_word():
 @pytest.mark.parametrize("acyclic", [False, True])
 @given(seed=st.integers(0, 10**6))
 def test_repair_connects_a_graph_with_the_fewest_edges(acyclic, seed):
-    torch.manual_seed(seed)
+    rng = np.random.default_rng(seed)
     schema = graph_schema((0, 1), (1, 2), (2, 3), *[(3, 2)] * (not acyclic))
-    graph = (torch.rand(6, 7) < 0.2).short() * (torch.arange(7) != torch.arange(1, 7)[:, None])
-    parse, lengths = Parse.empty(1, 6)._replace(graph=graph[None]), torch.tensor([6])
-    pairs = PairScores(torch.randn(1, 6, 7), lambda rows, *_: torch.zeros(len(rows), 1))
-    repaired = repair(parse, lengths, Scores(None, None, pairs, None), schema)
+    graph = (rng.random((6, 7)) < 0.2).astype(np.int16) * (np.arange(7) != np.arange(1, 7)[:, None])
+    parse, lengths = ParseArrays.empty(1, 6)._replace(graph=graph[None]), np.array([6])
+    pairs = PairLogits(
+        rng.standard_normal((1, 6, 7), np.float32), lambda rows, *_: np.zeros((len(rows), 1))
+    )
+    repaired = repair(parse, lengths, Logits(None, None, pairs), schema)
     before, after = networkx.empty_graph(7, networkx.DiGraph), networkx.DiGraph()
     for found, cells in ((before, graph), (after, repaired.graph[0])):
-        found.add_edges_from((head, token + 1) for token, head in cells.nonzero().tolist())
+        found.add_edges_from((head, token + 1) for token, head in np.argwhere(cells).tolist())
     assert networkx.descendants(after, 0) == {*range(1, 7)}
     # Each part that nothing leads into needs one edge, but for the root.
     parts = networkx.condensation(before)

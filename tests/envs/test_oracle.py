@@ -38,7 +38,7 @@ def check_replay(sentences, layers, sequential=False):
         assert state.terminated.all()
         assert torch.equal(state.steps, steps + 1)
         bare = [Sentence(sentences[row].words) for row in rows.tolist()]
-        rebuilt |= zip(rows.tolist(), annotate(bare, state.parse, schema), strict=True)
+        rebuilt |= zip(rows.tolist(), annotate(bare, state.parse.numpy(), schema), strict=True)
 
     for row, sentence in enumerate(sentences):
         assert layers_of(rebuilt[row], schema.tag_column) == layers_of(sentence, schema.tag_column)

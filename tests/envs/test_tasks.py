@@ -14,6 +14,7 @@ import parsegym
 from parsegym import InputError, Sentence, evaluate_agent
 from parsegym.data.corpora import load_corpus
 from parsegym.envs import ParseEnv, TensorEnv
+from parsegym.storage.folder import load_model
 from tests.data.corpora.archives import build_open_sdp
 from tests.envs.cases import CHASE, ID, SLEEP, SMALL
 
@@ -131,7 +132,7 @@ def test_encodings_are_the_models_own_whatever_the_batch(trained):
     assert torch.equal(torch.get_rng_state(), before)
     observations, _ = envs.reset(options={"sentence": [0, 1]})
     assert observations in envs.observation_space
-    model = parsegym.load(folder)._model
+    model = load_model(folder, torch.device("cpu"))
     features = model.features(SLEEP.words)[None, 1:]
     alone = model.network.eval().encode(features, torch.tensor([2])).shared[0, 1:].detach()
     np.testing.assert_allclose(observations["encodings"][1, :2], alone, atol=1e-5)

@@ -48,12 +48,14 @@ def test_it_agrees_with_the_vector_view(mode, device):
 
 
 @ACTION_MODES
-def test_no_call_changes_a_state_leaves_its_device_or_uses_numpy(mode, sample_task, monkeypatch):
-    env = TensorEnv(sample_task, split="dev", actions=mode, erase=True, consistency=1.0)
+@pytest.mark.parametrize("weight", [0.0, 1.0])
+def test_no_call_changes_a_state_or_leaves_its_device(mode, weight, sample_task, monkeypatch):
+    env = TensorEnv(sample_task, split="dev", actions=mode, erase=True, consistency=weight)
     rows, generator = torch.arange(6), torch.manual_seed(0)
     state = env.init(rows)
     monkeypatch.delattr(torch, "from_numpy")
-    monkeypatch.setattr(torch.Tensor, "numpy", None)
+    if not weight:  # only the rules are checked on the host
+        monkeypatch.setattr(torch.Tensor, "numpy", None)
     # A tensor that is made without naming its device lands here, and cannot be mixed in.
     with torch.device("meta"):
         for _ in range(3):

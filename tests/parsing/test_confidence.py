@@ -30,9 +30,9 @@ def test_the_fit_finds_the_weights_that_made_the_data():
     x = torch.cat([4 * torch.randn(20_000, 2, generator=generator), torch.ones(20_000, 1)], 1)
     right = torch.rand(20_000, generator=generator) < (x @ torch.tensor([0.5, 0.2, -1])).sigmoid()
     rows = torch.cat([x, right[:, None]], 1)
-    found = calibrate([{"syn": part, "sem": part[:0]} for part in rows.split(999)])
+    found = calibrate([{"syn": x, "sem": x[:0]} for x in np.array_split(rows.numpy(), 21)])
     assert found == {"syn": pytest.approx([0.5, 0.2, -1], abs=0.04)}
-    flawless = torch.tensor([[9.0, 9, 1, 1]] * 5)
+    flawless = np.array([[9.0, 9, 1, 1]] * 5)
     assert np.isfinite(calibrate([{"tag": flawless}])["tag"]).all()
 
 

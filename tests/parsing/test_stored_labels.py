@@ -72,4 +72,6 @@ def test_a_graph_with_labels_of_its_own_is_left_alone():
     parse.graph[0, 0, 0], parse.graph[0, 1, 1] = 1, 2
     for edges, wanted in ((["obj", "obl:in"], 1), (["ARG1", "ARG2"], 2), (["x", "obj:y"], 2)):
         schema = Schema("upos", [], ["obj", "root"], edges, ["root"], ["obj"], [0, 1, 1], False)
-        assert with_arc_labels(parse, schema).graph.tolist() == [[[1, 0, 0], [0, wanted, 0]]]
+        assert with_arc_labels(parse.numpy(), schema).graph.tolist() == [
+            [[1, 0, 0], [0, wanted, 0]]
+        ]

@@ -14,7 +14,8 @@ from parsegym.data.schema import Schema
 from parsegym.data.sentence import Sentence
 from parsegym.errors import InputError
 from parsegym.rewards.constraint_learning import with_constraints, with_lifted_constraints
-from parsegym.rewards.rules import LEARNED, RuleSet, Subject, built_in_for
+from parsegym.rewards.rules import RuleSet, Subject, built_in_for
+from parsegym.rules.learned import LEARNED
 from parsegym.scoring.inspection import inspect_corpus
 from parsegym.storage.finding import find_model
 from tests.envs.cases import play
@@ -75,7 +76,7 @@ def test_each_rule_agrees_with_its_definition_on_unfinished_parses(width):
     )
     corpus = Corpus([Sentence(("x",) * width)] * size, SCHEMA)
     faults = RULES.faults(parse, Subject.of(corpus.batch(torch.arange(size)), None), corpus)
-    for own, parsed in zip(faults, annotate(corpus.sentences, parse, SCHEMA), strict=True):
+    for own, parsed in zip(faults, annotate(corpus.sentences, parse.numpy(), SCHEMA), strict=True):
         found = [{*(x.nonzero()[:, 0] + 1).tolist()} for x in own.T]
         assert found == [*naive.learned_faults(SCHEMA.constraints, parsed).values()]
 

@@ -10,11 +10,13 @@ import parsegym
 from parsegym import InputError
 from parsegym.cli import main
 from parsegym.data.corpus import Corpus
-from parsegym.data.parse import MODEL_LAYERS, Parse
+from parsegym.data.layers import MODEL_LAYERS
+from parsegym.data.parse import Parse
 from parsegym.data.schema import Schema
-from parsegym.rewards import RuleSet, rule_breaking
+from parsegym.rewards import RuleSet
 from parsegym.rewards.rules import Subject
-from parsegym.rewards.structure import dominated, headed_constituents, headed_spans
+from parsegym.rules import breaking
+from parsegym.rules.structure import dominated, headed_spans
 from tests.rewards import naive
 
 WIDTH = 7
@@ -54,10 +56,7 @@ def test_each_rule_equals_its_naive_version(cases):
             naive.acyclic_faults(edges),
             naive.command_faults(heads, edges),
         ]
-        headed = headed_spans(parse.heads)[row]
-        assert torch.equal(
-            headed_constituents(parse.heads, chart != 0)[row], headed & (chart[row] != 0)
-        )
+        headed = headed_spans(parse.heads.numpy())[row]
         for start, end in combinations(range(len(heads) + 1), 2):
             outside = sum(not start < head <= end for head in heads[start:end])
             assert headed[start, end] == (outside == 1)
@@ -74,11 +73,12 @@ def test_rule_breaking_marks_what_each_attachment_would_break(case):
         parse.graph[1, dependent - 1, head] = 1
     for span in spans:
         chart[1][span] = 1
+    parse = parse.numpy()
     marks = (
-        rule_breaking.second_exits(parse.heads, chart),
-        rule_breaking.tree_breakers(parse.heads, dominated(parse.heads)),
-        rule_breaking.cycle_closers(parse.graph),
-        rule_breaking.uncommanded(parse.heads, dominated(parse.heads)),
+        breaking.second_exits(parse.heads, chart.numpy() != 0),
+        breaking.tree_breakers(parse.heads, dominated(parse.heads)),
+        breaking.cycle_closers(parse.graph),
+        breaking.uncommanded(parse.heads, dominated(parse.heads)),
     )
     for word, target in product(words, [0, *words]):
         if word == target:
@@ -142,9 +142,8 @@ def test_the_share_of_gums_spans_that_have_one_head(data_dir):
     sentences = parsegym.read_corpus([data_dir / "gum/dev.conllu.gz", data_dir / "gum/dev.ptb.gz"])
     corpus = Corpus(sentences, Schema.of(sentences))
     batch = corpus.batch(torch.arange(len(corpus)))
-    assert headed_spans(batch.gold.heads)[corpus.chart(batch) != 0].float().mean() == pytest.approx(
-        0.96, abs=0.01
-    )
+    headed = headed_spans(batch.gold.heads.numpy())[corpus.chart(batch).numpy() != 0]
+    assert headed.mean() == pytest.approx(0.96, abs=0.01)
 
 
 def test_the_default_rules_are_those_that_the_layers_allow():

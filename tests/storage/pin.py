@@ -18,7 +18,7 @@ from safetensors.torch import load_file
 import parsegym
 from parsegym.agents.modules.sizes import Sizes
 from parsegym.agents.networks import NETWORKS
-from parsegym.storage.folder import CHECKPOINT, FORMAT, model_files
+from parsegym.storage.description import CHECKPOINT, FORMAT, model_files
 from parsegym.training.optimiser import Optimiser
 
 STORED = Path(__file__).parent.absolute()

@@ -12,7 +12,7 @@ from safetensors.torch import load_file
 
 import parsegym
 from parsegym.storage.checkpoint import open_checkpoint, read_header
-from parsegym.storage.folder import CHECKPOINT, FORMAT, WEIGHTS, read_description
+from parsegym.storage.description import CHECKPOINT, FORMAT, WEIGHTS, read_description
 from parsegym.training.algorithms import ALGORITHMS
 from parsegym.training.loop import Loop
 from tests.storage.pin import distance

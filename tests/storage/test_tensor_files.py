@@ -1,7 +1,8 @@
 import safetensors.torch
 import torch
 
-from parsegym.storage.tensor_files import compacted, expanded, write_tensors
+from parsegym.storage.array_files import expanded
+from parsegym.storage.tensor_files import as_tensors, compacted, write_tensors
 
 
 def test_the_library_reads_what_was_written(tmp_path):
@@ -27,7 +28,7 @@ def test_compacted_weights_come_back_within_half_a_step_of_each_row():
     weights = {"matrix": matrix, "zeros": 0 * matrix, "bias": matrix[0], "count": torch.tensor(7)}
     stored = compacted(weights)
     assert (stored["matrix"].dtype, stored["bias"].dtype) == (torch.int8, torch.half)
-    found = expanded(stored)
+    found = as_tensors(expanded({name: x.numpy() for name, x in stored.items()}))
     assert found.keys() == weights.keys()
     assert ((found["matrix"] - matrix).abs() <= matrix.abs().amax(1, keepdim=True) / 250).all()
     assert not found["zeros"].any()

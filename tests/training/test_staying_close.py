@@ -11,9 +11,9 @@ import torch
 from torch.distributions import Bernoulli, Categorical, kl_divergence
 
 import parsegym
+from parsegym.agents.scores import PairScores, Scores
 from parsegym.cli import main
 from parsegym.data.corpora.sample import sample_corpus
-from parsegym.decoding.scores import PairScores, Scores
 from parsegym.parsing.review import with_only
 from parsegym.storage.finding import SHIPPED
 from parsegym.storage.folder import load_model

@@ -5,7 +5,7 @@ from typing import Any
 from parsegym.agents.distributions.base import Distribution
 from parsegym.agents.distributions.one_action import OneActionDistribution
 from parsegym.agents.distributions.several_actions import SeveralActionsDistribution
-from parsegym.envs.game import ActionMode
+from parsegym.data.layers import ActionMode
 
 __all__ = ["DISTRIBUTIONS", "Distribution"]
 

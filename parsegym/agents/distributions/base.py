@@ -8,8 +8,8 @@ from typing import Generic
 import torch
 from torch import Tensor
 
+from parsegym.agents.scores import Scores, likeliest
 from parsegym.data.parse import Parse
-from parsegym.decoding.scores import Scores, likeliest
 from parsegym.envs.game import A, ActionSpace, State
 
 Pick = Callable[[Tensor], Tensor]

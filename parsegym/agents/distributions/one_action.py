@@ -4,8 +4,10 @@ import torch
 from torch import Tensor
 
 from parsegym.agents.distributions.base import Distribution, Pick, categorical_entropy
-from parsegym.data.parse import SEM, SYN, TAG, Parse, annotated
-from parsegym.decoding.scores import FIRST_TAG, NOTHING, Scores
+from parsegym.agents.scores import Scores
+from parsegym.data.layers import SEM, SYN, TAG
+from parsegym.data.parse import Parse, annotated
+from parsegym.decoding.logits import FIRST_TAG, NOTHING
 from parsegym.envs.action_spaces import Actions
 from parsegym.envs.game import ActionSpace, Kind, State
 from parsegym.envs.oracle import (

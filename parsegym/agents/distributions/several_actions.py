@@ -5,8 +5,10 @@ from torch import Tensor
 from torch.nn import functional
 
 from parsegym.agents.distributions.base import Distribution, Pick, categorical_entropy
-from parsegym.data.parse import SEM, SYN, TAG, Parse, has_arc, has_parents
-from parsegym.decoding.scores import FIRST_TAG, NEVER, Scores, likeliest
+from parsegym.agents.scores import Scores, likeliest
+from parsegym.data.layers import SEM, SYN, TAG
+from parsegym.data.parse import Parse, has_arc, has_parents
+from parsegym.decoding.logits import FIRST_TAG, NEVER
 from parsegym.envs.game import ActionSpace, State
 
 

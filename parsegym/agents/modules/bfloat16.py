@@ -1,4 +1,4 @@
-"""Matrix products in bfloat16. Everything between them stays in float32."""
+"""Training with matrix products in bfloat16. Everything between them stays in float32."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,17 +20,10 @@ def cpu_has(instructions: str) -> bool:
     return getattr(torch.cpu, f"_is_{instructions}_supported", bool)()
 
 
-def to_bfloat16(module: nn.Module) -> None:
-    """Make the larger layers of ``module`` compute in bfloat16, for parsing. Weights are kept."""
-    for layer in filter(_is_larger, module.modules()):
-        weights = [x.detach().bfloat16() for x in layer.parameters()]
-        layer.forward = partial(_lstm if isinstance(layer, nn.LSTM) else _linear, weights)
-
-
 @contextmanager
 def bfloat16_training(module: nn.Module) -> Iterator[None]:
     """Inside the block, larger linear layers compute in bfloat16. LSTMs would learn less well."""
-    layers = [x for x in module.modules() if isinstance(x, nn.Linear) and _is_larger(x)]
+    layers = [x for x in module.modules() if _is_larger(x)]
     for layer in layers:
         vars(layer)["forward"] = partial(_linear, [*layer.parameters()])
     try:
@@ -41,17 +34,7 @@ def bfloat16_training(module: nn.Module) -> Iterator[None]:
 
 
 def _is_larger(layer: nn.Module) -> bool:
-    if isinstance(layer, nn.LSTM):
-        # cuDNN wants an LSTM's weights in one block, which their casts are not.
-        return next(layer.parameters()).is_cpu and 4 * layer.hidden_size**2 >= _LEAST_WEIGHTS
     return type(layer) is nn.Linear and layer.weight.numel() >= _LEAST_WEIGHTS
-
-
-def _lstm(weights: list[Tensor], x: Tensor) -> tuple[Tensor, None]:
-    """One layer in one direction, over [N, B, D]."""
-    start = weights[1].new_zeros(1, x.shape[1], weights[1].shape[1])
-    y = torch.lstm(x.bfloat16(), (start, start), weights, True, 1, 0.0, False, False, False)
-    return y[0], None
 
 
 def _linear(weights: list[Tensor], x: Tensor) -> Tensor:

@@ -4,8 +4,9 @@ import torch
 from torch import Tensor, nn
 
 from parsegym.agents.modules.layers import LogitOffsets
+from parsegym.agents.scores import PairScores, Scores
 from parsegym.data.parse import head_grid, head_mask
-from parsegym.decoding.scores import FIRST_TAG, NEVER, PairScores, Scores
+from parsegym.decoding.logits import FIRST_TAG, NEVER
 from parsegym.envs.game import State
 
 # Every word needs a tag and a head, even if none is as likely as all the others together.

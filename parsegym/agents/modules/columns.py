@@ -4,12 +4,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from parsegym.agents.modules.column_masks import ColumnMasks
 from parsegym.agents.modules.layers import embedding
+from parsegym.agents.modules.sizes import SLOPE
+from parsegym.data.column_masks import ColumnMasks
 from parsegym.data.column_rules import RARE_SHARE
 from parsegym.data.columns import LEMMAS
 from parsegym.data.schema import Schema
-from parsegym.decoding.scores import NEVER
+from parsegym.decoding.logits import NEVER
 
 _HIDDEN = 96
 
@@ -32,18 +33,18 @@ class ColumnScorer(nn.Module):
 
     def forward(self, words: Tensor) -> Tensor:
         """[T, H]: the hidden layer, for T ``words`` [T, D]."""
-        return functional.leaky_relu(self.hidden(words), 0.1)
+        return functional.leaky_relu(self.hidden(words), SLOPE)
 
     def value_logits(self, name: str, hidden: Tensor) -> Tensor:
         """[T, values], for a column other than the lemmas."""
         return self.outputs[name](hidden).float()
 
-    def script_logits(self, hidden: Tensor, scripts: Tensor, blank: float = NEVER) -> Tensor:
-        """[T, K]: those of each word's ``scripts`` [T, K], and ``blank`` where a script is 0."""
+    def script_logits(self, hidden: Tensor, scripts: Tensor) -> Tensor:
+        """[T, K]: those of each word's ``scripts`` [T, K], and ``NEVER`` where a script is 0."""
         where = scripts.nonzero().unbind(1)
         own = functional.pad(hidden, (0, 1), value=1.0).index_select(0, where[0])
         found = (own * self.outputs[LEMMAS](scripts[where])).sum(-1).float()
-        return found.new_full(scripts.shape, blank).index_put(where, found)
+        return found.new_full(scripts.shape, NEVER).index_put(where, found)
 
     def loss(self, words: Tensor, scripts: Tensor | None, gold: Tensor) -> Tensor:
         """[C]: the summed cross-entropies of ``gold`` [T, C], where that is not 0."""

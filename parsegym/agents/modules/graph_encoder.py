@@ -5,9 +5,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from parsegym.agents.modules.layers import EdgeList, OwnState, embedding
+from parsegym.agents.modules.sizes import SLOPE
 from parsegym.data.parse import Parse
-
-_SLOPE = 0.1
 
 
 class GraphEncoder(nn.Module):
@@ -33,7 +32,7 @@ class GraphEncoder(nn.Module):
         flat.index_add_(0, edges.dependents, down).index_add_(0, edges.heads, up)
         # Rows are kept flat, since work in place on a view makes the backward pass copy it.
         flat = flat + x.flatten(0, 1)
-        sent = functional.leaky_relu_(self.send(flat), _SLOPE).unflatten(0, x.shape[:2])
+        sent = functional.leaky_relu_(self.send(flat), SLOPE).unflatten(0, x.shape[:2])
         heard = map(torch.bmm, (tree, tree.mT, graph, graph.mT), sent.chunk(4, -1))
         flat = flat + self.receive(torch.cat([*heard], -1).flatten(0, 1))
         return self.norm(flat + self.feed_forward(self.norm(flat))).view(x.shape)

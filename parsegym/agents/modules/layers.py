@@ -105,16 +105,6 @@ class BaseEncoder(nn.Module):
         """Take pretrained vectors [vector words, size], at a scale that suits the layers above."""
         self.vectors[1:] = table / table.square().mean().sqrt().clamp(min=1e-8)
 
-    def bounds(self) -> Tensor:
-        """[size]: what each feature seldom exceeds, if there is no encoder."""
-        words, vectors, spellings = (
-            table.abs().amax(0)
-            for table in (self.words.weight, self.vectors, self.spellings.weight)
-        )
-        # A word's spellings do not all pull the same way.
-        own = torch.cat([words + vectors, spellings * (FEATURES - SPELLING) ** 0.5])
-        return torch.maximum(own, self.root.abs())
-
     def forward(
         self, features: Tensor, read: Tensor | None = None, locks: Tensor | None = None
     ) -> Tensor:

@@ -3,8 +3,9 @@
 import torch
 from torch import Tensor, nn
 
-from parsegym.data.parse import NO_HEAD, Parse
+from parsegym.data.parse import Parse
 from parsegym.data.schema import Schema
+from parsegym.data.sentence import NO_HEAD
 
 _MAX_DISTANCE = 8
 

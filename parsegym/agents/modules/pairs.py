@@ -4,15 +4,11 @@ import torch
 from torch import Tensor, nn
 
 from parsegym.agents.modules.layers import SCALAR_GAIN, embedding, zeroed
-from parsegym.agents.modules.sizes import Sizes
+from parsegym.agents.modules.sizes import ARC_SCALE, MAX_DISTANCE, Sizes
+from parsegym.agents.scores import PairScores
 from parsegym.data.rows import at_places
-from parsegym.decoding.scores import PairScores
 
-_MAX_DISTANCE = 16
-_DISTANCES = 2 * _MAX_DISTANCE + 2
-_ARC_SCALE = 0.3
-EDGE_BIAS = -3.0
-"""Most pairs have no semantic edge, so their logits start low."""
+_DISTANCES = 2 * MAX_DISTANCE + 2
 
 
 class PairScorer(nn.Module):
@@ -35,12 +31,12 @@ class PairScorer(nn.Module):
         dependent, head, label_dependent, label_head = ends.split(self.widths, -1)
         size, width, _ = ends.shape
         places = torch.arange(width, device=ends.device)
-        distances = (places - places[1:, None]).clamp_(-_MAX_DISTANCE, _MAX_DISTANCE)
-        distances += _MAX_DISTANCE + 1
+        distances = (places - places[1:, None]).clamp_(-MAX_DISTANCE, MAX_DISTANCE)
+        distances += MAX_DISTANCE + 1
         distances[:, 0] = 0
         dependent = dependent[:, 1:].contiguous()
         heads = self.distance(dependent).gather(2, distances.expand(size, -1, -1))
-        heads = heads.baddbmm(self.query(dependent), head.mT, alpha=_ARC_SCALE)
+        heads = heads.baddbmm(self.query(dependent), head.mT, alpha=ARC_SCALE)
         if delta is not None:
             heads = heads + SCALAR_GAIN * self.delta * delta
 

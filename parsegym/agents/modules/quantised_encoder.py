@@ -11,11 +11,13 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
+from parsegym.agents.exported.runtime import Builder
 from parsegym.agents.modules.pretrained import Grouping, PretrainedEncoder
-from parsegym.agents.modules.runtime import Graph, Node
+from parsegym.data.rows import to_numpy
 
 _TINY = 1e-9
 _SAMPLE_PIECES, _SAMPLE_LENGTH, _SAMPLE_MARKS = 128, 16, ".,-(1a"
@@ -88,20 +90,16 @@ class Int8RowLinear(nn.Module):
         share = (-lows / (highs - lows).clamp(min=_TINY)).median()
         self._zero = int((255 * share).clamp(16, 239))
 
-        weights, scales = _rounded_in_pairs(source.weight / self._factors)
-        zero = torch.tensor(self._zero, dtype=torch.uint8)
-        constants = {"w": weights, "scales": scales, "one": torch.tensor(1.0), "zero": zero}
-        nodes = [
-            Node("QuantizeLinear", ["x", "one", "zero"], "q"),
-            Node("MatMulIntegerToFloat", ["q", "w", "one", "scales", "zero"], "y"),
-        ]
-        self._graph = Graph({"x": torch.float32}, nodes, constants)
+        weights, scales = map(to_numpy, _rounded_in_pairs(source.weight / self._factors))
+        op, zero = Builder(), np.uint8(self._zero)
+        rounded = op("QuantizeLinear", op.input(), 1.0, zero)
+        self._graph = op.finish(op("MatMulIntegerToFloat", rounded, weights, 1.0, scales, zero))
 
     def forward(self, x: Tensor) -> Tensor:
         x = torch.addcmul(self._shifts, x, self._factors)
         above = x.amax(-1, keepdim=True).div_(255 - self._zero)
         steps = torch.maximum(above, x.amin(-1, keepdim=True).div_(-self._zero)).clamp_(min=_TINY)
-        y = self._graph(x.div_(steps))
+        y = torch.from_numpy(self._graph(to_numpy(x.div_(steps)))[0])
         return torch.addcmul(self._bias, y, steps, out=y)
 
 

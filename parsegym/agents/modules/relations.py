@@ -7,10 +7,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from parsegym.agents.modules.sizes import CROSSINGS, IN_TREE
 from parsegym.data.parse import Parse
 
-_IN_TREE, _CROSSINGS, _IN_GRAPH = 8, 3, 7
-RELATIONS = _IN_TREE + _CROSSINGS + _IN_GRAPH
 # The relations of a pair are summed in one float, each in a band of 16 bits, which no count fills.
 # The exponent's leading bits then name the first. Comparing each grid apart takes thrice as long.
 _BAND = 2.0**16
@@ -39,8 +38,8 @@ def relations(tree: Tensor, graph: Tensor) -> Tensor:
         reverse = graph.mT.contiguous()
         in_graph = _sum((1, graph), (2, reverse)).baddbmm_(graph, reverse, alpha=_WEIGHTS[4])
         in_graph.baddbmm_(_sum((3, graph), (5, reverse), (6, tree)), graph)
-    crossed = crossings(tree).clamp_(max=_CROSSINGS - 1)
-    parts = _closest(in_tree), crossed + _IN_TREE, _closest(in_graph) + (_IN_TREE + _CROSSINGS)
+    crossed = crossings(tree).clamp_(max=CROSSINGS - 1)
+    parts = _closest(in_tree), crossed + IN_TREE, _closest(in_graph) + (IN_TREE + CROSSINGS)
     return torch.stack([part[:, 1:] for part in parts], 2).long()
 
 

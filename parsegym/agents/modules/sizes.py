@@ -1,6 +1,17 @@
-"""How large a network is."""
+"""How large a network is, and the constants that its exported graphs share with it."""
 
 from dataclasses import dataclass
+
+SLOPE = 0.1
+"""That of each leaky ReLU, below 0."""
+MAX_DISTANCE = MAX_SPAN_LENGTH = 16
+"""Two words that are further apart, or a span that is longer, count as if it were so many."""
+ARC_SCALE = 0.3
+EDGE_BIAS = -3.0
+"""Most pairs have no semantic edge, so their logits start low."""
+IN_TREE, CROSSINGS, IN_GRAPH = 8, 3, 7
+"""The ways in which two words can be related in the tree, by crossing arcs, and in the graph."""
+RELATIONS = IN_TREE + CROSSINGS + IN_GRAPH
 
 
 @dataclass(frozen=True)

@@ -15,12 +15,14 @@ from parsegym.agents.modules.encoder_spec import EncoderSpec
 from parsegym.agents.modules.layers import BaseEncoder, SentenceDropout
 from parsegym.agents.modules.lock_embedding import LockEmbedding
 from parsegym.agents.modules.sizes import Sizes
-from parsegym.agents.modules.spans import SpanScorer, SpanScores
+from parsegym.agents.modules.spans import SpanScorer
+from parsegym.agents.scores import Scores
+from parsegym.data.layers import ActionMode
 from parsegym.data.lexicon import Lexicon
 from parsegym.data.parse import Parse
 from parsegym.data.schema import Schema
-from parsegym.decoding.scores import Scores
-from parsegym.envs.game import ActionMode, ActionSpace
+from parsegym.decoding.spans import SpanScores
+from parsegym.envs.game import ActionSpace
 
 
 class Architecture(NamedTuple):
@@ -81,7 +83,7 @@ class Encoding:
     @cached_property
     def chart(self) -> Tensor | None:
         """[B, N, N + 1]: the labels of the best constituents, regardless of the tree."""
-        return self.spans.chart(self.lengths) if self.spans else None
+        return torch.as_tensor(self.spans.best, device=self.lengths.device) if self.spans else None
 
 
 class Network(nn.Module, ABC):
@@ -107,10 +109,8 @@ class Network(nn.Module, ABC):
         self.base = BaseEncoder(blueprint.lexicon, blueprint.sizes, blueprint.encoder)
         size = blueprint.sizes.word + blueprint.sizes.spelling
         self.locks = LockEmbedding(schema, size) if blueprint.reads_locks else None
-        # Treebanks reserve labels for the root, and their validators insist on it.
-        seen = (side or schema.syn_labels for side in (schema.root_labels, schema.inner_labels))
-        bias = [[0 if name in side else -torch.inf for name in schema.syn_labels] for side in seen]
-        self.register_buffer("syn_label_bias", torch.tensor(bias).float(), persistent=False)
+        bias = torch.from_numpy(schema.syn_label_bias)
+        self.register_buffer("syn_label_bias", bias, persistent=False)
 
     def set_dropout(self, rate: float) -> None:
         for module in self.modules():
@@ -123,11 +123,6 @@ class Network(nn.Module, ABC):
         labels, inputs = len(schema.span_labels), shared_size + self.base.size
         self.spans = SpanScorer(shared_size, blueprint.sizes.span, labels) if labels else None
         self.columns = ColumnScorer(inputs, schema) if schema.columns else None
-
-    def keep_only(self, schema: Schema) -> None:
-        """Drop the scorers of layers that ``schema`` lacks. No weight is changed in place."""
-        self.spans = self.spans if schema.span_labels else None
-        self.columns = self.columns if schema.columns else None
 
     def encode(
         self,

@@ -1,6 +1,6 @@
 """The default network: a BiLSTM once a sentence, and a graph encoder at each later step."""
 
-from typing import Any, cast
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -9,17 +9,14 @@ from torch.nn import functional
 from parsegym.agents.modules.changes import ChangeScorer
 from parsegym.agents.modules.graph_encoder import GraphEncoder
 from parsegym.agents.modules.layers import BiLSTM, SentenceDropout, zeroed
-from parsegym.agents.modules.pairs import EDGE_BIAS, PairScorer
-from parsegym.agents.modules.quantised import Int8BiLSTM, Int8Linear, normalised_bound
-from parsegym.agents.modules.relations import RELATIONS, adjacency, relations
+from parsegym.agents.modules.pairs import PairScorer
+from parsegym.agents.modules.relations import adjacency, relations
+from parsegym.agents.modules.sizes import EDGE_BIAS, RELATIONS, SLOPE
 from parsegym.agents.networks.base import Blueprint
 from parsegym.agents.networks.policy import PolicyNetwork, tags_only
-from parsegym.data.parse import SEM, TAG
-from parsegym.data.schema import Schema
-from parsegym.decoding.scores import PairScores, Scores
-from parsegym.envs.game import ActionMode, ActionSpace, State
-
-_SLOPE = 0.1
+from parsegym.agents.scores import PairScores, Scores
+from parsegym.data.layers import SEM, TAG, ActionMode
+from parsegym.envs.game import ActionSpace, State
 
 
 class FastNetwork(PolicyNetwork):
@@ -58,34 +55,6 @@ class FastNetwork(PolicyNetwork):
         self.changes = ChangeScorer()
         self.add_scorers(2 * sizes.hidden, blueprint)
 
-    def keep_only(self, schema: Schema) -> None:
-        super().keep_only(schema)
-        # The outputs are ordered tags, tree, graph, so dropping a layer cuts off the last rows.
-        for layer in [name for name in ("sem", "syn") if name not in schema.layer_names]:
-            if layer in self.pairs:
-                del self.pairs[layer], self.by_relation[layer], self.head_sizes[-1]
-        self.memory_sizes[1] = sum(self.head_sizes)
-        for linear, size in (
-            (self.project, sum(self.memory_sizes)),
-            (self.update, self.memory_sizes[1]),
-        ):
-            linear.weight, linear.bias = (nn.Parameter(x[:size]) for x in linear.parameters())
-
-    @torch.no_grad()
-    def quantise(self) -> None:
-        """Swap in int8 layers wherever the inputs have a known range. The old weights stay."""
-        base, normalised = self.base.bounds(), normalised_bound(self.graph_encoder.norm)
-        self.add_module("encoder", Int8BiLSTM(self.encoder, base))
-        bounds: dict[str, Tensor | float] = {"project": 1.0, "update": normalised}
-        bounds["graph_encoder.feed_forward.0"] = normalised
-        bounds |= {f"by_relation.{layer}": normalised for layer in self.by_relation}
-        if self.spans:
-            bounds["spans.first"] = 1.0
-        if self.columns:
-            bounds["columns.hidden"] = functional.pad(base, (self.shared_size, 0), value=1.0)
-        for name, own in bounds.items():
-            self.set_submodule(name, Int8Linear(cast(nn.Linear, self.get_submodule(name)), own))
-
     def in_context(self, words: Tensor, lengths: Tensor) -> Tensor:
         return self.encoder(words, lengths)
 
@@ -97,14 +66,14 @@ class FastNetwork(PolicyNetwork):
         x, static = memory.split(self.memory_sizes, -1)
         reads = (state.steps > 0)[:, None, None]
         if not reads.any():
-            return self._score(functional.leaky_relu(static, _SLOPE), {})
+            return self._score(functional.leaky_relu(static, SLOPE), {})
         grids = adjacency(state.parse)
         x = self.graph_encoder(x, state.parse, *grids)
         terms, change = self._by_relation(x, relations(*grids)), self.update(x.flatten(0, 1))
         if not reads.all():
             terms = {layer: own * reads for layer, own in terms.items()}
             change = change * reads.repeat_interleave(x.shape[1])[:, None]
-        vectors = functional.leaky_relu_(change.to(static).add_(static.flatten(0, 1)), _SLOPE)
+        vectors = functional.leaky_relu_(change.to(static).add_(static.flatten(0, 1)), SLOPE)
         return self._score(vectors.view(static.shape), terms)
 
     def _by_relation(self, x: Tensor, related: Tensor) -> dict[str, Tensor]:

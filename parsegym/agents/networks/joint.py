@@ -6,13 +6,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from parsegym.agents.joint_scores import JointScores
 from parsegym.agents.modules.attention import AttentionStack
 from parsegym.agents.modules.layers import BiLSTM, SentenceDropout
 from parsegym.agents.modules.pairs import PairScorer
 from parsegym.agents.networks.base import Blueprint, Encoding, Network
+from parsegym.agents.scores import Scores
 from parsegym.data.parse import Parse, head_mask
-from parsegym.decoding.joint import JointScores
-from parsegym.decoding.scores import Scores
 from parsegym.envs.game import ActionSpace
 
 

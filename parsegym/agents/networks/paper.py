@@ -8,8 +8,8 @@ from parsegym.agents.modules.layers import BiLSTM, EdgeList, OwnState, zeroed
 from parsegym.agents.modules.sizes import Sizes
 from parsegym.agents.networks.base import Blueprint
 from parsegym.agents.networks.policy import PolicyNetwork
+from parsegym.agents.scores import PairScores, Scores
 from parsegym.data.parse import head_grid
-from parsegym.decoding.scores import PairScores, Scores
 from parsegym.envs.game import State
 
 # So many numbers at a time suit a CPU's cache. A GPU is faster with few, large calls.

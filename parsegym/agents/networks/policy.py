@@ -7,9 +7,11 @@ from torch import Tensor
 
 from parsegym.agents.modules.rule_penalty import RulePenalty
 from parsegym.agents.networks.base import Blueprint, Encoding, Network
+from parsegym.agents.scores import Scores
+from parsegym.data.layers import ActionMode
 from parsegym.data.parse import Parse
-from parsegym.decoding.scores import NOTHING, Scores
-from parsegym.envs.game import ActionMode, ActionSpace, State
+from parsegym.decoding.logits import NOTHING
+from parsegym.envs.game import ActionSpace, State
 
 
 class PolicyNetwork(Network):
@@ -39,8 +41,8 @@ class PolicyNetwork(Network):
         """Logits of tags and heads, and log-odds of edges, for repairing ``state.parse``."""
         # Existing arcs and edges get no useful score, so the network is shown only the tags.
         scores = self(memory, tags_only(state))
-        nothing = scores.simple[..., NOTHING, None]
-        return scores._replace(sem=scores.sem and scores.sem.less(nothing))
+        sem, nothing = scores.sem, scores.simple[..., NOTHING, None]
+        return scores._replace(sem=sem and sem._replace(heads=sem.heads - nothing))
 
     def confidence_scores(
         self, encoding: Encoding, parse: Parse, space: ActionSpace[Any]

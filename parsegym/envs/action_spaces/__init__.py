@@ -2,9 +2,10 @@
 
 from typing import Any
 
+from parsegym.data.layers import ActionMode
 from parsegym.envs.action_spaces.one_action import Actions, OneAction
 from parsegym.envs.action_spaces.several_actions import SeveralActions
-from parsegym.envs.game import ActionMode, ActionSpace
+from parsegym.envs.game import ActionSpace
 
 __all__ = ["ACTION_SPACES", "Actions", "OneAction", "SeveralActions"]
 

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from parsegym.data.parse import LAYERS, SEM, Parse, has_arc, has_parents, may_attach
+from parsegym.data.layers import LAYERS, SEM
+from parsegym.data.parse import Parse, has_arc, has_parents, may_attach
 from parsegym.envs.game import ActionSpace, Kind, State
 
 # Later revisions change little, and a few sentences would swing between two parses for ever.

@@ -9,7 +9,7 @@ from gymnasium.error import ResetNeeded
 from numpy.typing import ArrayLike, NDArray
 from torch import Tensor
 
-from parsegym.data.parse import LAYERS, UNSEEN
+from parsegym.data.layers import LAYERS, UNSEEN
 from parsegym.data.rows import overwrite_rows
 from parsegym.data.sentence import Sentence
 from parsegym.envs.tensors import TensorEnv, TensorState

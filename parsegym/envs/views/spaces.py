@@ -6,7 +6,7 @@ import numpy as np
 from gymnasium.spaces import Box, Dict, MultiDiscrete
 from numpy.typing import ArrayLike, NDArray
 
-from parsegym.data.parse import NO_HEAD
+from parsegym.data.sentence import NO_HEAD
 from parsegym.envs.features import BOUND
 from parsegym.envs.views.arrays import ArrayEpisodes
 from parsegym.envs.vocabulary import read_action

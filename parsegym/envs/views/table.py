@@ -1,8 +1,7 @@
 """A parse in progress as a table of text."""
 
 from parsegym.data.formats.blocks import BLANK
-from parsegym.data.parse import NO_HEAD
-from parsegym.data.sentence import Sentence
+from parsegym.data.sentence import NO_HEAD, Sentence
 
 _HEADER = ("#", "word", "tag", "syntax", "semantics")
 

@@ -11,8 +11,8 @@ from parsegym.agents.model import Model
 from parsegym.agents.networks.base import Encoding
 from parsegym.agents.task import Task
 from parsegym.data.corpus import Batch, Corpus
+from parsegym.data.layers import ActionMode
 from parsegym.data.parse import Parse
-from parsegym.envs.game import ActionMode
 from parsegym.envs.oracle import spread_layers
 from parsegym.rewards.functions import stored_name
 from parsegym.rewards.table import RewardSettings

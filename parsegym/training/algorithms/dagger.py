@@ -9,7 +9,8 @@ from torch import Tensor
 from parsegym.agents.networks.base import Encoding
 from parsegym.agents.play import decide
 from parsegym.data.corpus import Batch
-from parsegym.data.parse import NO_HEAD, Parse, mixed
+from parsegym.data.parse import Parse, mixed
+from parsegym.data.sentence import NO_HEAD
 from parsegym.envs.game import State
 from parsegym.envs.oracle import ShuffledActions, action_counts, by_slot
 from parsegym.training.algorithms.base import Algorithm, Loss, PlayOptions

@@ -11,7 +11,8 @@ from parsegym.agents.play import decide, distribution
 from parsegym.agents.rollout import Decision, Step, final_parse, rollout
 from parsegym.agents.task import Task
 from parsegym.data.corpus import Batch
-from parsegym.data.parse import LAYERS, token_mask
+from parsegym.data.layers import LAYERS
+from parsegym.data.parse import token_mask
 from parsegym.envs.game import State
 from parsegym.training.algorithms.base import Algorithm
 from parsegym.training.algorithms.rl_options import RewardOptions
@@ -61,12 +62,13 @@ class OnPolicy(Algorithm):
         """One episode a sentence. A layer that can earn nothing learns nothing."""
         network, taught = self.model.policy, self.task.taught(batch)
         layers = None if network.plays_every_layer else taught
-        episodes = self.env.reset(batch, self.task.chart(batch, encoding), layers)
+        episodes = self.env.reset(batch, self.task.chart(batch, lambda: encoding.chart), layers)
         learns_all = bool((taught >= episodes.state.layers).all())
 
         def policy_in(state: State, rows: Tensor) -> Decision:
             own = None if learns_all else taught[rows]
-            return decide(network, encoding, self.env.space, state, rows, own)
+            running = None if len(rows) == len(taught) else rows  # which saves a copy of the memory
+            return decide(network, encoding, self.env.space, state, running, own)
 
         return Trajectories([*rollout(policy_in, self.env, episodes, sample=True)])
 

@@ -10,10 +10,11 @@ from parsegym.agents.networks.base import Encoding
 from parsegym.agents.play import decide, distribution
 from parsegym.agents.rollout import Decision, rollout
 from parsegym.data.corpus import Batch
+from parsegym.data.layers import ActionMode
 from parsegym.data.parse import Parse
 from parsegym.data.rows import select_rows
 from parsegym.envs.environment import Environment
-from parsegym.envs.game import ActionMode, State
+from parsegym.envs.game import State
 from parsegym.training.algorithms.base import JUDGED, Loss
 from parsegym.training.algorithms.on_policy import OnPolicy, Trajectories
 from parsegym.training.algorithms.rl_options import RewardOptions
@@ -115,7 +116,7 @@ class LeaveOneOut(OnPolicy):
         parts = sum(len(reward.names) for reward in self.env.rewards)
         potentials = torch.zeros(*parse.tags.shape, parts, device=rows.device)
         if len(rows):
-            terms = self.env.terms(batch, self.task.chart(batch, encoding))
+            terms = self.env.terms(batch, self.task.chart(batch, lambda: encoding.chart))
             lengths, terms = select_rows((batch.lengths, terms), owners[rows])
             potentials[rows] = self.env.final_potential(parse.select(rows), lengths, terms).float()
         return potentials[owners * count + firsts.flatten()], judged

@@ -8,13 +8,14 @@ from typing import ClassVar, NamedTuple
 import torch
 from torch import Tensor
 
+from parsegym.agents.decode import decode
 from parsegym.agents.model import Model
 from parsegym.agents.networks.base import Encoding
 from parsegym.agents.task import Task
+from parsegym.data.arrays import Grids, ParseArrays
 from parsegym.data.corpus import Batch
+from parsegym.data.layers import ActionMode
 from parsegym.data.parse import Parse, mixed
-from parsegym.envs.game import ActionMode
-from parsegym.parsing.decode import decode
 from parsegym.training.algorithms.base import Algorithm, Loss
 from parsegym.training.algorithms.cloning import Cloning, CloningOptions
 from parsegym.training.algorithms.dagger import Dagger, DaggerOptions
@@ -83,7 +84,13 @@ class SelfTraining(Algorithm):
     def target(self, batch: Batch, seen: Encoding) -> Target:
         """What to imitate, from the teacher's encoding. Here it is what ``parse`` would give."""
         decoded, every = decode(self.teacher, seen, self.model.space()), batch.lengths > 0
-        return Target(decoded.parse, decoded.chart, every, every)
+        return Target(*as_tensors(decoded.parse, decoded.chart, every.device), every, every)
+
+
+def as_tensors(
+    parse: ParseArrays, chart: Grids | None, device: torch.device
+) -> tuple[Parse, Tensor | None]:
+    return Parse.of(parse, device), None if chart is None else torch.as_tensor(chart, device=device)
 
 
 def pretraining(model: Model, task: Task) -> Algorithm:

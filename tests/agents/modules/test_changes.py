@@ -6,9 +6,9 @@ import pytest
 import torch
 
 from parsegym.agents.modules.changes import FILL, MARGIN, SHARPNESS, ChangeScorer
+from parsegym.agents.scores import PairScores, Scores
 from parsegym.data.corpus import Corpus
 from parsegym.data.schema import Schema
-from parsegym.decoding.scores import PairScores, Scores
 from parsegym.envs.action_spaces import OneAction
 from tests.envs.cases import CHASE
 

@@ -6,7 +6,7 @@ from parsegym.agents.modules.rule_penalty import RulePenalty
 from parsegym.agents.play import decide
 from parsegym.data.decode import annotate
 from parsegym.envs.action_spaces import ACTION_SPACES
-from parsegym.rewards.rules import LEARNED
+from parsegym.rules.learned import LEARNED
 from tests.agents.models import ACTION_MODES, encode, random_state, tiny
 from tests.decoding.test_constraints import BIT_HIM, PLAIN, WRONG, batch_of, scores_for
 from tests.rewards import naive
@@ -37,7 +37,7 @@ def test_a_cost_turns_greedy_play_from_the_fault_to_the_next_best_parse(rule, te
 
     assert played().labels.equal(wrong.gold.labels) and played().tags.equal(wrong.gold.tags)
     penalty.costs[rule].data.fill_(1.5)
-    [parsed] = annotate([BIT_HIM], played(), SCHEMA)
+    [parsed] = annotate([BIT_HIM], played().numpy(), SCHEMA)
     assert (parsed.upos, parsed.heads) == (BIT_HIM.upos, BIT_HIM.heads)
     assert not naive.learned_faults(SCHEMA.constraints, parsed)[rule]
 

@@ -75,6 +75,6 @@ def test_a_parser_in_int8_leaves_its_model_in_float32(bert, small_files, tmp_pat
     exact = parsegym.load(tmp_path / "pretrain", "cpu")
     rounded = parsegym.Parser(exact._model, precision="int8")
     for parser, is_rounded in ((exact, False), (rounded, True)):
-        kinds = {*map(type, parser._model.network.modules())}
+        kinds = {*map(type, parser._backends.choose(None).model.network.modules())}
         assert (Int8RowLinear in kinds) == is_rounded
     assert parsegym.score(exact(SENTENCES), rounded(SENTENCES))["las"] > 80

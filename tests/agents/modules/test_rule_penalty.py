@@ -3,11 +3,11 @@ import torch
 
 from parsegym.agents.modules.rule_penalty import RulePenalty
 from parsegym.agents.play import decide
+from parsegym.agents.scores import PairScores, Scores
 from parsegym.data.corpora.sample import sample_corpus
 from parsegym.data.schema import Schema
-from parsegym.decoding.scores import PairScores, Scores
-from parsegym.rewards import rule_breaking
-from parsegym.rewards.structure import dominated
+from parsegym.rules import breaking
+from parsegym.rules.structure import dominated
 from tests.agents.models import ACTION_MODES, encode, random_state, state_of, tiny
 from tests.envs.cases import CHASE
 
@@ -19,14 +19,13 @@ RULES = ["heads", "tree", "acyclic", "command"]
 def test_the_rule_penalty_keeps_a_policy_from_breaking_the_rules_that_it_is_shown(name, mode):
     model, corpus = tiny(sample_corpus("dev")[:30], name, foresight=RULES)
     batch, encoding = encode(model, corpus, range(30))
-    encoding.chart, space = corpus.chart(batch), model.space(mode)
+    encoding.spans.best, space = corpus.chart(batch).numpy(), model.space(mode)
     state = random_state(space, batch)
     state.parse.heads[:], state.parse.labels[:] = batch.gold.heads, batch.gold.labels
-    heads, under = state.parse.heads, dominated(state.parse.heads)
-    arcs = rule_breaking.second_exits(heads, encoding.chart) | rule_breaking.tree_breakers(
-        heads, under
-    )
-    edges = rule_breaking.cycle_closers(state.parse.graph) | rule_breaking.uncommanded(heads, under)
+    heads, (_, tree, _, graph) = state.parse.heads, state.parse.numpy()
+    arcs = breaking.second_exits(tree, encoding.spans.best != 0)
+    arcs = torch.from_numpy(arcs | breaking.tree_breakers(tree, dominated(tree)))
+    edges = breaking.cycle_closers(graph) | breaking.uncommanded(tree, dominated(tree))
 
     def marked_moves():
         torch.manual_seed(0)
@@ -37,7 +36,7 @@ def test_the_rule_penalty_keeps_a_policy_from_breaking_the_rules_that_it_is_show
             count += (arcs.gather(2, after.heads.clamp(min=0)[..., None])[..., 0])[
                 after.heads != heads
             ].sum()
-            count += edges[(after.graph > 0) & (state.parse.graph == 0)].sum()
+            count += torch.from_numpy(edges)[(after.graph > 0) & (state.parse.graph == 0)].sum()
         return count
 
     model.network.foresight.spares_surest.fill_(False)
@@ -56,5 +55,7 @@ def test_of_two_roots_only_the_less_sure_gives_way(spares, wanted):
     logits = torch.tensor([[[2.0, 9, 0, 0], [5, 4, 0, 0], [0, 0, 9, 0]]])
     module = RulePenalty(["tree"], spares, Schema.of([CHASE]))
     module.costs["tree"].data.fill_(1)
-    after = module(Scores(None, PairScores(logits, None), None, None), state, None).syn.heads
+    after = module(
+        Scores(torch.zeros(1, 3, 2), PairScores(logits, None), None, None), state, None
+    ).syn.heads
     assert (logits - after)[0, :, 0].tolist() == wanted

@@ -20,7 +20,7 @@ def test_the_hinge_loss_equals_brute_force():
     scorer, gold = model.network.spans, {(0, 3), (1, 3)}
     for shift in (-3, 0, 3):
         scorer.worth.bias.data.fill_(shift)
-        scores = scorer(encoding.shared, batch.lengths).scores[0].numpy()
+        scores = scorer(encoding.shared, batch.lengths).scores[0]
         trees = {
             frozenset(subset)
             for _, spans, _ in headed_trees(0, 3)

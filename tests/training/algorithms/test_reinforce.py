@@ -7,10 +7,10 @@ import pytest
 import torch
 
 from parsegym import Sentence
+from parsegym.agents.scores import PairScores, Scores
 from parsegym.data.corpora.sample import sample_corpus
 from parsegym.data.decode import annotate
 from parsegym.data.sentence import Bracket
-from parsegym.decoding.scores import PairScores, Scores
 from parsegym.rewards import token_returns
 from parsegym.training.algorithms.reinforce import reinforce_loss
 from tests.agents.models import algorithm_of, encode, tiny
@@ -163,7 +163,7 @@ def test_the_consistency_rewards_add_up_to_the_final_faults_in_any_order():
     given["rules"] = "heads", "tree", "acyclic", "command"
     algorithm = algorithm_of(model, corpus, "reinforce", **given)
     played = algorithm.sample(batch, encoding)
-    parses = annotate(sentences, played.parse, model.schema)
+    parses = annotate(sentences, played.parse.numpy(), model.schema)
     wanted = [-faults(parse, s) / len(s) for parse, s in zip(parses, sentences, strict=True)]
     assert played.rewards.sum((0, 2, 3)).tolist() == pytest.approx(wanted, abs=1e-5)
     # No discount and no share: whenever the faults come, the first actions are credited with all.

@@ -30,7 +30,9 @@ def targets(model, corpus, **options):
     algorithm, bare = algorithm_on_bare_words(model, corpus, **options)
     with torch.no_grad():
         target = algorithm.target(*encode(model, bare, range(len(bare))))
-    return target, annotate(bare.sentences, target.parse, model.schema, target.chart)
+    return target, annotate(
+        bare.sentences, target.parse.numpy(), model.schema, target.chart.numpy()
+    )
 
 
 @pytest.mark.parametrize("name", POLICIES)

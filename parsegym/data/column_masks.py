@@ -1,32 +1,31 @@
-"""A schema's ``ColumnRules`` as tensors, indexed by the numbers of tags and labels."""
+"""A schema's ``ColumnRules`` as arrays, indexed by the numbers of tags and labels."""
 
 from collections.abc import Callable, Sequence
 
-import torch
-from torch import Tensor, nn
+import numpy as np
 
+from parsegym.data.arrays import Flags
 from parsegym.data.column_rules import ColumnRules
 from parsegym.data.columns import FEATS, other_tag_column
 from parsegym.data.schema import Schema
 from parsegym.data.sentence import BLANK
 
 
-class ColumnMasks(nn.Module):
+class ColumnMasks:
     """For F values of FEATS. Row 0 stands for no tag or label, and forbids nothing."""
 
-    tag_has_lemma: Tensor
+    tag_has_lemma: Flags
     """[1 + tags]"""
-    label_has_lemma: Tensor
+    label_has_lemma: Flags
     """[1 + labels]"""
-    features_by_tag: Tensor
+    features_by_tag: Flags
     """[1 + values of the other tag column, F]: which features a word with that tag may have."""
-    features_by_label: Tensor
+    features_by_label: Flags
     """[1 + labels, F]: likewise, by the label of its arc."""
-    features_of_head: Tensor
+    features_of_head: Flags
     """[1 + labels, F]: which features the head of such an arc may have."""
 
     def __init__(self, schema: Schema) -> None:
-        super().__init__()
         rules, labels = ColumnRules(**schema.column_rules), schema.syn_labels
         others = schema.columns.get(other_tag_column(schema.tag_column), ())
         feats = {value: {*value.split("|")} for value in schema.columns.get(FEATS, ())}
@@ -45,15 +44,15 @@ class ColumnMasks(nn.Module):
         def of_head(label: str) -> list[bool]:
             return [*map({*rules.head_features.get(label, ())}.issubset, feats.values())]
 
-        def table(keys: Sequence[str], row: Callable[[str], list[bool]]) -> list[list[bool]]:
-            return [[True] * len(feats), *map(row, keys)]
+        def table(keys: Sequence[str], row: Callable[[str], list[bool]]) -> Flags:
+            return np.array([[True] * len(feats), *map(row, keys)], np.bool_)
 
-        masks = {
-            "tag_has_lemma": [True, *(x not in rules.tags_without_lemma for x in schema.tags)],
-            "label_has_lemma": [True, *(x not in rules.labels_without_lemma for x in labels)],
-            "features_by_tag": table(others, by_tag),
-            "features_by_label": table(labels, by_label),
-            "features_of_head": table(labels, of_head),
-        }
-        for name, mask in masks.items():
-            self.register_buffer(name, torch.tensor(mask, dtype=torch.bool), persistent=False)
+        self.tag_has_lemma = np.array(
+            [True, *(x not in rules.tags_without_lemma for x in schema.tags)]
+        )
+        self.label_has_lemma = np.array(
+            [True, *(x not in rules.labels_without_lemma for x in labels)]
+        )
+        self.features_by_tag = table(others, by_tag)
+        self.features_by_label = table(labels, by_label)
+        self.features_of_head = table(labels, of_head)

@@ -2,11 +2,16 @@
 
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 
-from parsegym.data.parse import NO_HEAD, Parse, token_mask
-from parsegym.decoding.scores import FIRST_TAG, PairScores, Scores
+from parsegym.agents.scores import PairScores, Scores
+from parsegym.data.arrays import Flags, Floats
+from parsegym.data.parse import Parse, token_mask
+from parsegym.data.rows import to_numpy
+from parsegym.data.sentence import NO_HEAD
+from parsegym.decoding.logits import FIRST_TAG
 from parsegym.decoding.search import best_constituents, best_headed_tree, best_tree
 
 
@@ -29,19 +34,20 @@ class JointScores(NamedTuple):
         """Each word's likeliest tag and head, chosen independently, so they may form no tree."""
         return self._parse(self.arcs.heads.argmax(-1) if self.arcs else None)
 
-    def best(self, spans: Tensor | None) -> tuple[Parse, Tensor | None]:
+    def best(self, spans: Floats | None) -> tuple[Parse, Flags | None]:
         """The parse and the constituents that have the highest total score together.
 
         ``spans`` [B, N, N + 1] has each span's score. The constituents are a boolean chart.
         """
+        lengths, chosen = to_numpy(self.lengths), None
         if not self.arcs:
-            chosen = None if spans is None else best_constituents(spans, self.lengths)
-            return self._parse(None), chosen
+            return self._parse(None), None if spans is None else best_constituents(spans, lengths)
+        arcs = to_numpy(self.arcs.heads)
         if spans is None:
-            nothing = torch.zeros_like(self.arcs.heads, dtype=torch.bool)
-            return self._parse(best_tree(self.arcs.heads, nothing, self.lengths)), None
-        chosen, heads = best_headed_tree(spans, self.arcs.heads, self.lengths)
-        return self._parse(heads), chosen
+            heads = best_tree(arcs, np.zeros(arcs.shape, np.bool_), lengths)
+        else:
+            chosen, heads = best_headed_tree(spans, arcs, lengths)
+        return self._parse(torch.as_tensor(heads, device=self.lengths.device)), chosen
 
     def _parse(self, heads: Tensor | None) -> Parse:
         words = token_mask(self.lengths, self.width)

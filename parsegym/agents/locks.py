@@ -5,14 +5,14 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from parsegym.agents.scores import PairScores, Scores
 from parsegym.data.corpus import Batch
-from parsegym.data.parse import NO_HEAD, SEM, Parse, has_parents, head_mask
-from parsegym.data.schema import Schema
-from parsegym.decoding.graph_constraints import following_graph
-from parsegym.decoding.repair import repair, with_heads
-from parsegym.decoding.scores import FIRST_TAG, NEVER, TOP_PRED, PairScores, Scores
-from parsegym.rewards.constraint_faults import Arcs, extends_faults
-from parsegym.rewards.structure import Edges
+from parsegym.data.layers import SEM
+from parsegym.data.parse import Parse, has_parents, head_mask
+from parsegym.data.rows import to_numpy
+from parsegym.data.sentence import NO_HEAD
+from parsegym.decoding.given import Given
+from parsegym.decoding.logits import FIRST_TAG, NEVER, TOP_PRED
 
 
 class Locks(NamedTuple):
@@ -62,38 +62,8 @@ class Locks(NamedTuple):
             sem = _labelled(sem, heads, given.graph)
         return scores._replace(simple=simple, syn=syn, sem=sem)
 
-    def mend(self, parse: Parse, lengths: Tensor, scores: Scores, schema: Schema) -> Parse:
-        """``repair`` under the locks. All given annotation stays, even if it is badly formed."""
-        scores, fixed = self.narrow(scores, rates_what_is=True), self.given.heads != NO_HEAD
-        parse = self._imposed(parse, scores)
-        if scores.syn and schema.forbidden and (yielding := self.closed & ~fixed).any():
-            # Elsewhere the graph follows the tree. Where the graph is given, it is the reverse.
-            forbidden = schema.forbidden.to(lengths.device)
-            syn = following_graph(self.given.graph, yielding, scores.syn, forbidden)
-            freed = yielding & extends_faults(Arcs(parse), Edges.of(parse.graph), forbidden)
-            parse = parse._replace(heads=parse.heads.masked_fill(freed, NO_HEAD))
-            scores = scores._replace(syn=syn)
-        return self._imposed(repair(parse, lengths, scores, schema, fixed), scores)
-
-    def _imposed(self, parse: Parse, scores: Scores) -> Parse:
-        """``parse`` overwritten with the given annotation. ``scores`` choose missing labels."""
-        given = self.given
-        if scores.syn:
-            heads = torch.where(given.heads == NO_HEAD, parse.heads, given.heads)
-            parse = with_heads(parse, heads, scores.syn)
-        graph = parse.graph * (~self.closed[..., None] | (given.graph != 0))
-        if scores.sem:
-            lacking = ((given.graph < 0) & (graph == 0)).nonzero().unbind(1)
-            graph[lacking] = (scores.sem.labels(*lacking).argmax(-1) + 1).to(graph.dtype)
-        tags, labels, graph = (
-            torch.where(wanted > 0, wanted, own)
-            for wanted, own in (
-                (given.tags, parse.tags),
-                (given.labels, parse.labels),
-                (given.graph, graph),
-            )
-        )
-        return Parse(tags, parse.heads, labels, graph)
+    def numpy(self) -> Given:
+        return Given(self.given.numpy(), to_numpy(self.closed))
 
 
 def _only(logits: Tensor, wanted: Tensor) -> Tensor:

@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 
-NOTHING, TOP_PRED, FIRST_TAG = range(3)
-"""Columns of ``Scores.simple``."""
-NEVER = -1e4
-"""The logit of what is ruled out. A whole row of minus infinity would give NaN."""
+from parsegym.data.arrays import Floats, Ints
+from parsegym.data.rows import to_numpy
+from parsegym.decoding.logits import FIRST_TAG, Logits, Marks, PairLogits, PairMarks
 
 
 class PairScores(NamedTuple):
@@ -23,12 +23,24 @@ class PairScores(NamedTuple):
     def label_log_probs(self, rows: Tensor, tokens: Tensor, heads: Tensor) -> Tensor:
         return self.labels(rows, tokens, heads).float().log_softmax(-1)
 
-    def less(self, costs: Tensor) -> "PairScores":
-        return self._replace(heads=self.heads - costs)
+    def numpy(self) -> PairLogits:
+        @torch.no_grad()
+        def labels(*pairs: Ints) -> Floats:
+            return to_numpy(self.labels(*(torch.as_tensor(x, device=device) for x in pairs)))
 
-    def less_labels(self, costs: Callable[[Tensor, Tensor, Tensor], Tensor]) -> "PairScores":
-        """``costs`` takes the arguments of ``labels``, and gives what to subtract from it."""
-        return self._replace(labels=lambda *pairs: self.labels(*pairs) - costs(*pairs))
+        device = self.heads.device
+        return PairLogits(to_numpy(self.heads), labels)
+
+    def less(self, cost: Tensor, marks: PairMarks) -> "PairScores":
+        """``PairLogits.less``, with a gradient."""
+
+        def labels(*pairs: Tensor) -> Tensor:
+            assert marks.labels
+            return _less(self.labels(*pairs), cost, marks.labels(*map(to_numpy, pairs)))
+
+        return PairScores(
+            _less(self.heads, cost, marks.heads), labels if marks.labels else self.labels
+        )
 
     def select(self, owners: Tensor) -> "PairScores":
         """The scores of the sentences ``owners`` [R]. A repeated pair gets label scores once."""
@@ -67,6 +79,19 @@ class Scores(NamedTuple):
     erase: Tensor | None = None
     """[B, N, N + 1]: the logits of ERASE, with one action a step."""
 
+    def numpy(self) -> Logits:
+        syn, sem = (pairs and pairs.numpy() for pairs in (self.syn, self.sem))
+        return Logits(to_numpy(self.simple)[..., FIRST_TAG:], syn, sem)
+
+    def less(self, cost: Tensor, marks: Marks) -> "Scores":
+        """``Logits.less``, with a gradient."""
+        tags = None if marks.tags is None else np.insert(marks.tags, [0] * FIRST_TAG, False, 2)
+        return self._replace(
+            simple=_less(self.simple, cost, tags),
+            syn=self.syn and self.syn.less(cost, marks.syn),
+            sem=self.sem and self.sem.less(cost, marks.sem),
+        )
+
     def select(self, owners: Tensor) -> "Scores":
         """The scores of the sentences ``owners`` [R], which may repeat."""
         return Scores(
@@ -99,3 +124,9 @@ def likeliest(logits: Tensor) -> Tensor:
 
 def _learning_only(logits: Tensor, learns: Tensor) -> Tensor:
     return torch.where(learns, logits, logits.detach())
+
+
+def _less(logits: Tensor, cost: Tensor, marks: np.ndarray | None) -> Tensor:
+    if marks is None:
+        return logits
+    return logits - cost * torch.as_tensor(marks, device=logits.device)

@@ -11,7 +11,10 @@ _INTERPRETED_STEPS = 100_000
 
 
 def compiled(power: float) -> Callable[[Kernel], Kernel]:
-    """Decorate a function of lengths [B] and other arrays, whose cost is length ** ``power``."""
+    """Decorate a function of lengths [B] and other arrays, whose cost is length ** ``power``.
+
+    The function writes its results into some of the arrays, which must be contiguous.
+    """
 
     def decorate(function: Kernel) -> Kernel:
         steps = 0.0
@@ -20,8 +23,10 @@ def compiled(power: float) -> Callable[[Kernel], Kernel]:
         def run(lengths: np.ndarray, *arrays: np.ndarray) -> None:
             nonlocal steps
             steps += np.sum((lengths + 4.0) ** power)
+            # Numba would compile the function once more for each other layout.
+            lengths, *rest = map(np.ascontiguousarray, (lengths, *arrays))
             with np.errstate(all="ignore"):
-                (function if steps < _INTERPRETED_STEPS else _compile(function))(lengths, *arrays)
+                (function if steps < _INTERPRETED_STEPS else _compile(function))(lengths, *rest)
 
         return run
 

@@ -1,0 +1,134 @@
+"""Building ONNX graphs, and running them in ONNX Runtime, which has fast int8 kernels."""
+
+import os
+import runpy
+from functools import cache, cached_property
+from importlib.metadata import distribution
+from itertools import count
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+Value = str
+"""The name of a tensor in a graph that is being built."""
+Operand = Value | np.ndarray | np.generic | float | list[int]
+"""Anything but a ``Value`` becomes a constant: a float in float32, and a list in int64."""
+
+_CONTRIB = "com.microsoft"
+_CONTRIB_OPERATORS = ("DynamicQuantizeLSTM", "FusedMatMul", "MatMulIntegerToFloat")
+_OPERATOR_SETS = {"": 18, _CONTRIB: 1}
+_FILE_VERSION = 8
+
+
+class Graph:
+    """A function from arrays to a list of arrays."""
+
+    def __init__(self, model: bytes, inputs: list[Value]) -> None:
+        self._model, self._inputs = model, inputs
+
+    def __call__(self, *inputs: np.ndarray) -> list[np.ndarray]:
+        return self._session.run(None, dict(zip(self._inputs, inputs, strict=True)))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A session cannot be sent to another process."""
+        return Graph, (self._model, self._inputs)
+
+    @cached_property
+    def _session(self) -> Any:
+        # Unless it is told this before it loads, it reports its use to its makers.
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+        import onnxruntime
+
+        onnxruntime.disable_telemetry_events()  # for a caller who has loaded it already
+        options = onnxruntime.SessionOptions()
+        # A pool of threads would not survive a fork, and an arena never gives memory back.
+        options.intra_op_num_threads, options.enable_cpu_mem_arena = 1, False
+        options.enable_mem_pattern = False
+        # The operators are those that we want, so loading need not look for better ones.
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+        return onnxruntime.InferenceSession(self._model, options, ["CPUExecutionProvider"])
+
+
+class Builder:
+    """A graph that is being built. Calling it adds an operator, and gives that one's output."""
+
+    def __init__(self) -> None:
+        self._inputs: list[dict[str, Any]] = []
+        self._nodes: list[dict[str, Any]] = []
+        self._constants: list[dict[str, Any]] = []
+        self._names = map(str, count())
+
+    def input(self, dtype: DTypeLike = np.float32) -> Value:
+        name, kind = next(self._names), {"tensor_type": {"elem_type": _type_number(dtype)}}
+        self._inputs.append({"name": name, "type": kind})
+        return name
+
+    def __call__(self, operator: str, *operands: Operand, **attributes: Any) -> Value:
+        """An optional operand that is left out is the empty string."""
+        return self._add(operator, operands, 1, attributes)[0]
+
+    def split(self, x: Value, sizes: list[int], axis: int = -1) -> list[Value]:
+        return self._add("Split", (x, sizes), len(sizes), {"axis": axis})
+
+    def slice(self, x: Value, axis: int, start: int = 0, end: int = 2**62) -> Value:
+        return self("Slice", x, [start], [end], [axis])
+
+    def cast(self, x: Value, dtype: DTypeLike) -> Value:
+        return self("Cast", x, to=_type_number(dtype))
+
+    def finish(self, *outputs: Value) -> Graph:
+        """The graph from the inputs, in the order in which they were declared, to ``outputs``."""
+        model = _messages()["ModelProto"](
+            ir_version=_FILE_VERSION,
+            opset_import=[{"domain": x, "version": n} for x, n in _OPERATOR_SETS.items()],
+            graph={
+                "name": "graph",
+                "input": self._inputs,
+                "initializer": self._constants,
+                "node": self._nodes,
+                "output": [{"name": name} for name in outputs],
+            },
+        )
+        return Graph(model.SerializeToString(), [value["name"] for value in self._inputs])
+
+    def _add(
+        self, operator: str, operands: tuple[Operand, ...], outputs: int, attributes: dict[str, Any]
+    ) -> list[Value]:
+        inputs, names = [*map(self._named, operands)], [next(self._names) for _ in range(outputs)]
+        domain = _CONTRIB if operator in _CONTRIB_OPERATORS else ""
+        node = {"op_type": operator, "domain": domain, "input": inputs, "output": [*names]}
+        self._nodes.append(
+            node | {"attribute": [*map(_attribute, attributes, attributes.values())]}
+        )
+        return names
+
+    def _named(self, operand: Operand) -> Value:
+        if isinstance(operand, str):
+            return operand
+        dtype = {float: np.float32, list: np.int64}.get(type(operand))
+        array, name = np.asarray(operand, dtype), next(self._names)
+        content = {"data_type": _type_number(array.dtype), "raw_data": array.tobytes()}
+        self._constants.append({"name": name, "dims": array.shape, **content})
+        return name
+
+
+@cache
+def _messages() -> dict[str, Any]:
+    """onnx's classes for its file format.
+
+    Importing the whole package would also import ml_dtypes, which doubles a first parse's time.
+    """
+    return runpy.run_path(str(distribution("onnx").locate_file("onnx/onnx_ml_pb2.py")))
+
+
+def _type_number(dtype: DTypeLike) -> int:
+    name = np.dtype(dtype).name
+    return getattr(_messages()["TensorProto"], "FLOAT" if name == "float32" else name.upper())
+
+
+def _attribute(name: str, value: int | float | str | list[int]) -> dict[str, Any]:
+    if isinstance(value, str):
+        return {"name": name, "type": "STRING", "s": value.encode()}
+    kind, field = {int: ("INT", "i"), float: ("FLOAT", "f"), list: ("INTS", "ints")}[type(value)]
+    return {"name": name, "type": kind, field: value}

@@ -1,0 +1,1 @@
+"""The built-in consistency rules, on NumPy arrays. Rewards, penalties and repair all use them."""
