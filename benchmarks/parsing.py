@@ -1,37 +1,36 @@
 """Parsing speed on one thread, to Python objects, and what each short cut costs in accuracy."""
 
-import random
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from unittest.mock import patch
 
-import torch
 import tyro
 from harness import data_folder, in_turns, table
 
 import parsegym
-from parsegym.agents.modules.runtime import Graph
+from parsegym.agents.exported.runtime import Graph
 from parsegym.data.corpora import load_corpus
+from parsegym.data.files import read_lines
+from parsegym.parsing.backends import Backends
 
 Parse = Callable[[str | list[list[str]]], object]
-ARMS = {
-    "all layers": {},
-    "`--precision float32`": {"precision": "float32"},
-    "`--layers tag syn`": {"layers": ["tag", "syn"]},
-}
+TEXT = "text/speeches.txt.gz"
+"""No shipped model has been trained on it."""
 
 
 @dataclass(frozen=True)
 class Options:
-    model: tyro.conf.Positional[str]
-    """One of Redwoods, unless --ewt is given."""
-    ewt: tuple[str, ...] = ()
-    """Only parse EWT dev, once in each of these precisions. That suits a model with an encoder."""
+    models: tyro.conf.Positional[tuple[str, ...]]
+    layers: tuple[str, ...] | None = None
+    precision: str = "auto"
     spacy: Path | None = None
     """The folder of en_core_web_sm, which runs without NER."""
-    rounds: int = 21
+    dev: tuple[str, ...] = ()
+    """Instead, parse the dev sets of these (ewt, redwoods) in int8, in float32, and in torch."""
+    rounds: int = 5
     sentences: int = 1000
     """In each turn."""
 
@@ -49,65 +48,88 @@ def spacy_parser(package: Path) -> Parse:
     return parse
 
 
-def speeds(parse: Parse, words: list[list[str]], count: int, as_text: bool) -> Iterator[float]:
-    """Each turn has ``count`` other sentences, so that no kernel is ready for just its batches."""
-    generator = random.Random(0)
-    while True:
-        given = generator.sample(words, count)
-        text, started = "\n\n".join(map(" ".join, given)), time.perf_counter()
-        parse(text if as_text else given)
-        yield sum(map(len, given)) / (time.perf_counter() - started)
+def timed(function: Callable[..., object], *arguments: object) -> float:
+    started = time.process_time()
+    function(*arguments)
+    return time.process_time() - started
 
 
-def share_of_products(parse: Parse, words: list[list[str]]) -> float:
-    """The share of parsing's time that is spent in matrix products and LSTMs."""
-    started = time.perf_counter()
-    parse(words)
-    seconds = time.perf_counter() - started
-    # The profiler does not see into ONNX Runtime.
-    seen = torch.profiler.record_function("int8_mm")(Graph.__call__)
-    with patch.object(Graph, "__call__", seen), torch.profiler.profile() as profile:
-        parse(words)
-    products = (e for e in profile.key_averages() if e.key.endswith(("mm", "rnn_layer")))
-    return sum(event.self_cpu_time_total for event in products) / 1e6 / seconds
+def speeds(parse: Parse, turns: list[tuple[str | list[list[str]], int]]) -> Iterator[float]:
+    """Each turn is an input and its number of words."""
+    return (words / timed(parse, given) for given, words in turns)
 
 
-def once_over_ewt(model: str, precisions: tuple[str, ...]) -> str:
-    """A table of words a second of processor time, and of the scores."""
-    dev, rows = parsegym.read_corpus(data_folder() / "ewt/en_ewt-ud-dev.conllu.gz"), []
+def share_in_runtime(parse: Parse, words: list[list[str]]) -> float:
+    run, seconds = Graph.__call__, []
+
+    def watched(graph: Graph, *inputs: object) -> object:
+        started = time.process_time()
+        outputs = run(graph, *inputs)
+        seconds.append(time.process_time() - started)
+        return outputs
+
+    with patch.object(Graph, "__call__", watched):
+        whole = timed(parse, words)
+    return sum(seconds) / whole
+
+
+def speed_table(options: Options) -> str:
+    """No parser sees a sentence twice, so that its caches help only as they do in a long text."""
+    lines, size = [line for _, line in read_lines(data_folder() / TEXT)], options.sentences
+    texts = ("\n\n".join(lines[start : start + size]) for start in count(0, size))
+    splitter = parsegym.load("en-ud", "cpu")._model.tokeniser
+
+    def words_of(text: str) -> list[list[str]]:
+        return [[*sentence.words] for sentence in splitter.split(text, TEXT, False)]
+
+    def next_turns(as_text: bool) -> Iterator[tuple[str | list[list[str]], int]]:
+        for _ in range(1 + options.rounds):
+            words = words_of(text := next(texts))
+            yield text if as_text else words, sum(map(len, words))
+
+    own = {"layers": options.layers, "precision": options.precision}
+    parsers = {name: parsegym.load(name, "cpu", **own) for name in options.models}
+    parsers |= {"spaCy": spacy_parser(options.spacy)} if options.spacy else {}
+    rows = {name: [name] for name in parsers}
+    for as_text in (False, True):
+        turns = [*next_turns(as_text)]
+        found = in_turns({name: speeds(x, turns) for name, x in parsers.items()}, options.rounds)
+        for name, speed in found.items():
+            ratio = f" ({speed / found['spaCy']:.2f})" if options.spacy else ""
+            rows[name].append(f"{round(speed, -2):,.0f}{ratio}")
+    last = words_of(next(texts))
+    for name, parse in parsers.items():
+        rows[name].append("" if name == "spaCy" else f"{share_in_runtime(parse, last):.0%}")
+    return table(["words a second", "token lists", "raw text", "in the runtime"], [*rows.values()])
+
+
+def dev_rows(model: str, corpus: str) -> Iterator[list[str]]:
+    folder = data_folder() / {"redwoods": "erg"}.get(corpus, corpus)
+    dev = load_corpus(corpus, ["dev"], folder)["dev"]
     words = [[*sentence.words] for sentence in dev]
-    for precision in precisions:
+
+    def parsed(precision: str) -> tuple[list[parsegym.Sentence], float]:
         parser = parsegym.load(model, "cpu", precision=precision)
         parser(words[:1])
         started = time.process_time()
-        parsed = parser(words)
-        speed = sum(map(len, words)) / (time.process_time() - started)
-        scores = parsegym.score(dev, parsed)
-        rows.append([precision, f"{speed:,.0f}", *(f"{scores[x]:.2f}" for x in ("uas", "las"))])
-    return table(["precision", "words a second", "UAS", "LAS"], rows)
+        return parser(words), sum(map(len, words)) / (time.process_time() - started)
+
+    found = {precision: parsed(precision) for precision in ("float32", "int8")}
+    with patch.object(Backends, "_is_exported", lambda *_: False):
+        found["float32 in torch"] = parsed("float32")
+    for name, (parses, speed) in found.items():
+        scores = parsegym.score(dev, parses)
+        others = sum(a != b for a, b in zip(parses, found["float32"][0], strict=True))
+        figures = [f"{scores[key]:.2f}" if key in scores else "" for key in ("las", "sem_lf")]
+        yield [model, corpus, name, f"{speed:,.0f}", *figures, f"{others} of {len(dev):,}"]
 
 
 def main(options: Options) -> None:
-    torch.set_num_threads(1)
-    if options.ewt:
-        print(once_over_ewt(options.model, options.ewt))
+    if not options.dev:
+        print(speed_table(options))
         return
-    dev = load_corpus("redwoods", ["dev"], data_folder() / "erg")["dev"]
-    words = [[*sentence.words] for sentence in dev]
-    parsers = {name: parsegym.load(options.model, "cpu", **own) for name, own in ARMS.items()}
-    if options.spacy:
-        parsers["spaCy"] = spacy_parser(options.spacy)
-    rows = {name: [name] for name in parsers}
-    for as_text in (False, True):
-        turns = {name: speeds(x, words, options.sentences, as_text) for name, x in parsers.items()}
-        for name, speed in in_turns(turns, options.rounds).items():
-            rows[name].append(f"{round(speed, -2):,.0f}")
-    for name, parse in parsers.items():
-        scores = parsegym.score(dev, parse(words)) if name in ARMS else {}
-        rows[name] += [f"{scores[key]:.2f}" if key in scores else "" for key in ("las", "sem_lf")]
-    print(table(["words a second", "token lists", "raw text", "LAS", "LF"], [*rows.values()]))
-    share = share_of_products(parsers["all layers"], words)
-    print(f"matrix products and LSTMs: {share:.0%} of the time")
+    rows = [x for model in options.models for name in options.dev for x in dev_rows(model, name)]
+    print(table(["model", "dev set", "", "words a second", "LAS", "LF", "other parses"], rows))
 
 
 if __name__ == "__main__":

@@ -53,6 +53,7 @@ def toy_folder(tmp_path_factory):
         ("glove/glove.6B.100d.subset.txt.gz", "the 0.1 0.2\ndoctor 0.3 -0.1\n"),
         ("carb/dev.tsv.gz", "Dogs bark .\tbark\tDogs\nCats eat fish .\teat\tCats\tfish\n"),
         ("text/news.txt.gz", "The vet saw a goat .\nA goat saw the vet .\n"),
+        ("text/speeches.txt.gz", "\n".join(2 * texts)),
         ("wordnet-lemmas.tsv.gz", "doctors\tNOUN\tdoctor\n"),
     ):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
