@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numpy as np
+import torch
 from torch import Tensor
 
 T = TypeVar("T")
@@ -15,7 +16,9 @@ def to_numpy(tensor: Tensor) -> np.ndarray:
 
 
 def select_rows(batch: T, rows: Tensor) -> T:
-    return _map(lambda tensor: tensor[rows], batch)
+    """``rows`` is a list of places [R], or a mask [B]."""
+    places = rows.nonzero()[:, 0] if rows.dtype == torch.bool else rows
+    return _map(lambda tensor: tensor.index_select(0, places), batch)
 
 
 def at_places(values: Tensor, places: Tensor) -> Tensor:

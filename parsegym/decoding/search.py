@@ -54,7 +54,8 @@ def best_headed_tree(
     if is_long.any():
         arcs, lengths = arcs[is_long], lengths[is_long]
         heads[is_long] = best_tree(arcs, np.zeros(arcs.shape, np.bool_), lengths)
-        chosen[is_long] = best_constituents(gains[is_long] * headed_spans(heads[is_long]), lengths)
+        headed = headed_spans(heads[is_long], lengths)
+        chosen[is_long] = best_constituents(gains[is_long] * headed, lengths)
     return chosen & (gains > 0), heads
 
 

@@ -40,7 +40,7 @@ class SpanScores:
     def best_under(self, heads: Ints) -> Grids:
         """The labels of the best constituents that agree with the tree ``heads`` [B, N]."""
         # A tree rules out most spans, which then need no score.
-        spans = all_spans(self.lengths, self.width) & headed_spans(heads)
+        spans = headed_spans(heads, self.lengths)
         scores = self.scores * spans if "scores" in vars(self) else self._scored(spans)
         return self.labelled(best_constituents(scores, self.lengths))
 

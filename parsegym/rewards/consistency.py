@@ -49,7 +49,8 @@ class ConsistencyReward(Reward):
 
         # For the rule ``heads``, only the constituents that the gold tree breaks are off.
         subject = Subject.of(batch, chart)
-        is_kept = torch.as_tensor(headed_spans(to_numpy(batch.gold.heads)), device=words.device)
+        headed = headed_spans(to_numpy(batch.gold.heads), to_numpy(batch.lengths))
+        is_kept = torch.as_tensor(headed, device=words.device)
         is_kept |= ~has_whole_gold[:, SYN, None, None]
         subject = subject._replace(checked=subject.checked & is_kept)
 
@@ -57,7 +58,7 @@ class ConsistencyReward(Reward):
         can_judge_gold = self.rules.applicable(has_whole_gold | is_absent, unknown_read_all=True)
         is_on, rows = ~can_judge_gold, can_judge_gold.any(1).nonzero()[:, 0]
         if len(rows):
-            is_on[rows] |= self._obeyed(*select_rows((batch.gold, subject), rows))
+            is_on[rows] |= self._obeyed(batch.gold, subject, rows)
         return Terms(subject, self.weight * is_on / (len(self.rules) * batch.lengths[:, None]))
 
     def potential(self, parse: Parse, terms: Terms, finished: Tensor) -> Tensor:
@@ -87,8 +88,8 @@ class ConsistencyReward(Reward):
             )
         self._gold_verdicts = verdicts
 
-    def _obeyed(self, gold: Parse, subject: Subject) -> Tensor:
-        """[B, R]: the rules that gold obeys."""
+    def _obeyed(self, gold: Parse, subject: Subject, rows: Tensor) -> Tensor:
+        """[rows, R]: the rules that gold obeys."""
         if self._gold_verdicts is None:
-            return self.rules.holds(gold, subject, self.corpus)
-        return self._gold_verdicts[subject.rows]
+            return self.rules.holds(*select_rows((gold, subject), rows), self.corpus)
+        return self._gold_verdicts[subject.rows[rows]]

@@ -82,10 +82,10 @@ def _mark_head_faults(lengths: Ints, heads: Ints, constituents: Flags, faults: F
                         faults[row, token] = True
 
 
-def headed_spans(heads: Ints) -> Flags:
+def headed_spans(heads: Ints, lengths: Ints) -> Flags:
     """A boolean chart [B, N, N + 1]: the spans in which exactly one word has no head inside."""
     spans = np.zeros((*heads.shape, heads.shape[1] + 1), np.bool_)
-    _mark_headed_spans(np.full(len(heads), heads.shape[1]), heads, spans)
+    _mark_headed_spans(lengths, heads, spans)
     return spans
 
 
@@ -110,7 +110,9 @@ def cycle_faults(graph: Grids) -> Flags:
 def reachable(graph: Grids | Flags) -> Flags:
     """[B, N, N]: whether a path of ``graph`` [B, N, N + 1] leads to each token from each other."""
     reach = graph[..., 1:] != 0
-    _close(np.full(len(graph), graph.shape[1]), reach)
+    # No path goes through a token past the last that has a parent, such as padding.
+    ends = (reach.any(2) * np.arange(1, graph.shape[1] + 1)).max(1, initial=0)
+    _close(ends, reach)
     return reach
 
 
@@ -121,7 +123,7 @@ def _close(lengths: Ints, reach: Flags) -> None:
         for middle in range(n):
             for token in range(n):
                 if reach[row, token, middle]:
-                    for source in range(n):
+                    for source in range(reach.shape[2]):
                         reach[row, token, source] |= reach[row, middle, source]
 
 

@@ -56,7 +56,7 @@ def test_each_rule_equals_its_naive_version(cases):
             naive.acyclic_faults(edges),
             naive.command_faults(heads, edges),
         ]
-        headed = headed_spans(parse.heads.numpy())[row]
+        headed = headed_spans(parse.heads.numpy(), lengths.numpy())[row]
         for start, end in combinations(range(len(heads) + 1), 2):
             outside = sum(not start < head <= end for head in heads[start:end])
             assert headed[start, end] == (outside == 1)
@@ -142,8 +142,8 @@ def test_the_share_of_gums_spans_that_have_one_head(data_dir):
     sentences = parsegym.read_corpus([data_dir / "gum/dev.conllu.gz", data_dir / "gum/dev.ptb.gz"])
     corpus = Corpus(sentences, Schema.of(sentences))
     batch = corpus.batch(torch.arange(len(corpus)))
-    headed = headed_spans(batch.gold.heads.numpy())[corpus.chart(batch).numpy() != 0]
-    assert headed.mean() == pytest.approx(0.96, abs=0.01)
+    headed = headed_spans(batch.gold.heads.numpy(), batch.lengths.numpy())
+    assert headed[corpus.chart(batch).numpy() != 0].mean() == pytest.approx(0.96, abs=0.01)
 
 
 def test_the_default_rules_are_those_that_the_layers_allow():
