@@ -14,7 +14,6 @@ import parsegym
 from parsegym.agents.exported.runtime import Graph
 from parsegym.data.corpora import load_corpus
 from parsegym.data.files import read_lines
-from parsegym.parsing.backends import Backends
 
 Parse = Callable[[str | list[list[str]]], object]
 TEXT = "text/speeches.txt.gz"
@@ -115,7 +114,7 @@ def dev_rows(model: str, corpus: str) -> Iterator[list[str]]:
         return parser(words), sum(map(len, words)) / (time.process_time() - started)
 
     found = {precision: parsed(precision) for precision in ("float32", "int8")}
-    with patch.object(Backends, "_is_exported", lambda *_: False):
+    with patch("parsegym.parsing.backends.can_export", lambda *_: False):
         found["float32 in torch"] = parsed("float32")
     for name, (parses, speed) in found.items():
         scores = parsegym.score(dev, parses)

@@ -28,7 +28,9 @@ def enough_memory(advice: str) -> Iterator[None]:
     """Turn running out of memory, on any device, into an ``InputError`` with ``advice``."""
     try:
         yield
-    except (MemoryError, RuntimeError) as error:
+    except InputError:
+        raise
+    except Exception as error:  # ONNX Runtime has classes of its own
         if not isinstance(error, MemoryError) and not any(x in str(error) for x in _NO_MEMORY):
             raise
         raise InputError(f"out of memory: {advice}") from error

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
@@ -43,4 +44,6 @@ class ArrayModel:
     calibration: Calibration
     weights: Mapping[str, np.ndarray]
     """The network's state dict."""
+    source: Path | None = None
+    """The file that the weights were read from, if any."""
     is_on_cpu = True

@@ -24,6 +24,7 @@ from parsegym.data.layers import MODEL_LAYERS, ActionMode, ModelLayer
 from parsegym.data.output import check_not_input, write_text
 from parsegym.data.sentence import Sentence
 from parsegym.errors import InputError
+from parsegym.parsing.backends import can_export
 from parsegym.parsing.parser import Parser
 from parsegym.parsing.precision import Precision
 from parsegym.parsing.review import for_review
@@ -95,9 +96,9 @@ def main(args: list[str]) -> None:
     # an LSTM seldom recur, so that would only make memory grow with the input.
     os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "128")
     model = open_model(folder, options.device)
-    parser = Parser(model, options.actions, layers=options.layers, precision=options.precision)
-    with one_torch_thread() if options.keep or "torch" in sys.modules else nullcontext():
-        _parse(options, model, parser)
+    is_exported = can_export(model, options.actions, options.precision, options.keep)
+    with nullcontext() if is_exported else one_torch_thread():
+        _parse(options, model)
 
 
 def _with_file(options: Parse) -> tuple[Parse, Path]:
@@ -122,7 +123,7 @@ def _check_review(options: Parse, count: int) -> None:
         raise InputError("--review writes gaps, which have no --confidence")
 
 
-def _parse(options: Parse, model: "Model | ArrayModel", parser: Parser) -> None:
+def _parse(options: Parse, model: "Model | ArrayModel") -> None:
     is_typed, kind = options.file == "-" and sys.stdin.isatty(), options.input_format
     if is_typed and kind == "auto":
         _log.info("Type one sentence a line, and Ctrl-D to end.")
@@ -137,15 +138,14 @@ def _parse(options: Parse, model: "Model | ArrayModel", parser: Parser) -> None:
         if not {"tag", "syn"} & {*model.schema.layer_names} & {*(options.layers or MODEL_LAYERS)}:
             raise InputError("--review picks tags and arcs, and this parse would have neither")
         confidence = True
+    parser = Parser(model, options.actions, layers=options.layers, precision=options.precision)
     parse = partial(parser, moves=format == "html", confidence=confidence, keep=options.keep)
     # Someone who types should not wait for a window to fill.
     parts = ([one] for one in sentences) if is_typed else windows(sentences, model.is_on_cpu)
     if not (first := [*islice(parts, 1)]):
         _log.warning("The input holds no sentence.")
-    parts, jobs = (
-        chain(first, parts),
-        (options.jobs or cores()) if model.is_on_cpu and not is_typed else 1,
-    )
+    parts = chain(first, parts)
+    jobs = (options.jobs or cores()) if model.is_on_cpu and not is_typed else 1
     if options.review:
         parses = chain.from_iterable(in_order(parse, parts, jobs))
         write_corpus(

@@ -13,6 +13,8 @@ from contextlib import contextmanager
 from itertools import chain, islice
 from typing import Any, TypeVar
 
+import psutil
+
 from parsegym.errors import InputError
 
 T = TypeVar("T")
@@ -24,7 +26,10 @@ def cores() -> int:
     """How many this process may use. A cluster's scheduler says so in ``OMP_NUM_THREADS``."""
     if (allowed := os.environ.get("OMP_NUM_THREADS", "")).isdecimal():
         return max(int(allowed), 1)
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else 1
+    if sys.platform != "linux":
+        return 1
+    # A core's second hardware thread would double the memory, and add little speed.
+    return min(len(os.sched_getaffinity(0)), psutil.cpu_count(logical=False) or 1)
 
 
 @contextmanager

@@ -28,7 +28,7 @@ _LABEL_LISTS = ("tags", "syn_labels", "sem_labels", "span_labels")
 
 @dataclass(frozen=True)
 class Schema:
-    """Label ``i`` of a tensor is item ``i - 1`` of its list here."""
+    """Label ``i`` of a parse is item ``i - 1`` of its list here."""
 
     tag_column: TagColumn
     tags: Sequence[str]
@@ -216,7 +216,7 @@ def _repeats(sentences: Iterable[Sentence]) -> dict[str, tuple[int, int]]:
 
 
 def core_mask(schema: Schema, core: Collection[str] | None) -> Flags:
-    """Indexed by a tensor's semantic label, whether it is one of ``core``. ``UNSEEN`` is not."""
+    """Indexed by a parse's semantic label, whether it is one of ``core``. ``UNSEEN`` is not."""
     return np.array([False, *(label in (core or ()) for label in schema.sem_labels), False, False])
 
 

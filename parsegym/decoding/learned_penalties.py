@@ -26,6 +26,7 @@ from parsegym.decoding.logits import Logits, Marks, PairMarks
 from parsegym.rules import learned
 from parsegym.rules.structure import Edges
 
+# A word's choices, in the order of a parse's fields.
 _TAG, _HEAD, _LABEL = range(3)
 # Tags and labels count from 1, and heads from 0.
 _FIRST_OPTION = (1, 0, 1)

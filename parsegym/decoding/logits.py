@@ -91,7 +91,7 @@ class Logits(NamedTuple):
 
 
 class ColumnLogits(NamedTuple):
-    """Those of T words' lemmas, features, other tags and frames."""
+    """The logits of T words' lemmas, features, other tags and frames."""
 
     values: Mapping[str, Floats]
     """[T, values], for each column but the lemmas."""

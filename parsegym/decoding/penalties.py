@@ -32,7 +32,7 @@ class Penalties:
     costs: Mapping[str, float]
     """By the rule's name."""
     revises: bool
-    """Whether the network also scores the annotation that a parse has already."""
+    """Whether the network also scores what a parse has already. Stored as ``spares_surest``."""
     schema: Schema
 
     def __call__(

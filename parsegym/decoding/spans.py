@@ -41,7 +41,8 @@ class SpanScores:
         """The labels of the best constituents that agree with the tree ``heads`` [B, N]."""
         # A tree rules out most spans, which then need no score.
         spans = headed_spans(heads, self.lengths)
-        scores = self.scores * spans if "scores" in vars(self) else self._scored(spans)
+        are_all_scored = "scores" in vars(self)
+        scores = self.scores * spans if are_all_scored else self._scored(spans)
         return self.labelled(best_constituents(scores, self.lengths))
 
     def labelled(self, chosen: Flags) -> Grids:

@@ -50,7 +50,6 @@ def obey_constraints(
     return parse
 
 
-@np.errstate(invalid="ignore")  # Two impossible choices differ by NaN, which is dropped.
 def _changes(
     arcs: Arcs,
     suspects: Flags,
@@ -69,13 +68,14 @@ def _changes(
     heads, totals = _arc_choices(arcs.heads, where, lengths, logits.syn, head_count)
     tags, tag_losses = _tag_choices(arcs, where, logits.tags, forbidden)
     own = totals[np.arange(len(rows)), 0, np.maximum(arcs.labels[where] - 1, 0)]
-    losses = (own[:, None, None] - totals + tag_losses[:, None]).reshape(len(rows), -1)
+    with np.errstate(invalid="ignore"):  # Two impossible choices differ by NaN, which is dropped.
+        losses = (own[:, None, None] - totals + tag_losses[:, None]).reshape(len(rows), -1)
     best = _least(losses, tries)
     words, ranks = cells(np.take_along_axis(losses, best, 1) < -NEVER / 4)
     places, labels = np.divmod(best[words, ranks], totals.shape[2])
     columns = rows[words], tokens[words], tags[words, labels], heads[words, places], labels + 1
     losses = losses[words, best[words, ranks]]
-    order = np.lexsort((losses, rows[words]))
+    order = np.lexsort((best[words, ranks], words, losses, rows[words]))
     return np.stack(columns, 1)[order], losses[order]
 
 

@@ -66,10 +66,8 @@ def _log_probs(logits: Logits, parse: ParseArrays, lengths: Ints, schema: Schema
         # The tree decides the marker, so labels that differ only in theirs count as one.
         bare = _bare_numbers(schema)
         is_other = bare[1:-1] != bare[parse.graph[edges], None]
-        with np.errstate(divide="ignore"):
-            labels = np.log1p(
-                -(np.exp(log_softmax(sem.labels(*edges))) * is_other).sum(1).clip(0, 1)
-            )
+        own = np.where(is_other, NEVER, log_softmax(sem.labels(*edges)))
+        labels = own.max(1) - log_softmax(own).max(1)  # the log of their total probability
         found["sem"] = np.where(edges[2] > 0, labels, 0) - np.logaddexp(0, -sem.heads[edges])
     return found
 

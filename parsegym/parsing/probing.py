@@ -30,7 +30,7 @@ _PLACES = (("arc", "dependent"), ("grandchild", "dependent"), ("grandchild", "it
 def probed_markers(
     schema: Schema, lexicon: Lexicon, parse: Callable[[list[Sentence]], list[Sentence]]
 ) -> Markers | None:
-    """Those of the model that has this schema and lexicon, and parses with ``parse``."""
+    """The markers of the model that has this schema and lexicon, and parses with ``parse``."""
     words = lexicon.words
     labels = _marked_labels(schema, words)
     outline, known = Markers(slots_of(labels), (), schema.syn_labels), defaultdict(list)

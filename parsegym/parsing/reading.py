@@ -24,7 +24,7 @@ class Reading(Protocol):
         ...
 
     def columns(self, tokens: Flags) -> ColumnLogits | None:
-        """Those of the T words that ``tokens`` [B, N] marks, if the model has columns."""
+        """The logits of the T words that ``tokens`` [B, N] marks, if the model has columns."""
         ...
 
     def views(self, parse: ParseArrays) -> tuple[Logits, Logits]:

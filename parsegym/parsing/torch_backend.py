@@ -1,4 +1,4 @@
-"""The backend for GPUs, encoders, other networks, one action a step, and given annotation."""
+"""The backend for all that is not exported, such as GPUs, encoders and given annotation."""
 
 import copy
 from collections.abc import Iterator, Sequence

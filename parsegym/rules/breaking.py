@@ -57,10 +57,8 @@ def uncommanded(heads: Ints, under: Flags) -> Flags:
     # Two words' relation is settled once they have an ancestor in common. Such words get one name:
     # their summit, or the first token of the cycle that it lies on.
     names = by_token(under.argmax(2), summits(heads))
-    is_settled, commands = (
-        names[..., None] == names[:, None],
-        dominating(under, tokens_above(heads)),
-    )
+    is_settled = names[..., None] == names[:, None]
+    commands = dominating(under, tokens_above(heads))
     return _never_the_root(is_settled & ~commands & ~commands.swapaxes(1, 2))
 
 

@@ -117,12 +117,10 @@ def read_tokeniser(description: Description, path: Path) -> Tokeniser:
 @contextmanager
 def loading_weights(path: Path) -> Iterator[None]:
     """Report a failure to read or to take the weights in ``path`` as damage."""
-    if not path.is_file():
-        raise InputError("is missing", path)
     try:
         with enough_memory(SMALLER_MODEL):
             yield
-    except (OSError, LookupError, RuntimeError, safetensors.SafetensorError) as error:
+    except (OSError, LookupError, TypeError, RuntimeError, safetensors.SafetensorError) as error:
         reason = first_line(error)
         raise InputError(f"is damaged, or not this model's weights ({reason})", path) from error
 

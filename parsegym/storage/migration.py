@@ -1,12 +1,13 @@
 """Descriptions of formats 1 to 3, brought up to date as they are read. The files stay."""
 
-from typing import Any
+from typing import Any, TypeVar
 
 from parsegym.data.layers import MODEL_LAYERS, TAG
 from parsegym.data.lemma_learning import with_first_lemma_tables
 from parsegym.data.schema import Schema
 from parsegym.storage.stored_config import WITHHELD
 
+T = TypeVar("T")
 ONE_ACTION = "one-action"
 _ONE_ACTION_STEPS = 16
 # The options of format 3 that mean the same today, and the values of its recipe that do.
@@ -39,6 +40,11 @@ def migrate_description(description: dict[str, Any]) -> dict[str, Any]:
     if description["format"] < 4:
         description = _to_format_4(description)
     return description
+
+
+def without_dropped_weights(weights: dict[str, T]) -> dict[str, T]:
+    """Format 3 had a weight with which a policy put off its tags to save steps."""
+    return {name: weight for name, weight in weights.items() if "haste.cost" not in name}
 
 
 def _to_format_3(old: dict[str, Any]) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """Opening a model folder for parsing, without torch if the model can be exported."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import astuple, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,6 +14,7 @@ from parsegym.data.columns import LEMMAS
 from parsegym.data.layers import SEM
 from parsegym.data.lexicon import Lexicon
 from parsegym.devices import find_device, is_cpu
+from parsegym.errors import InputError
 from parsegym.storage.array_files import expanded, read_arrays
 from parsegym.storage.description import (
     DESCRIPTION,
@@ -26,6 +27,7 @@ from parsegym.storage.description import (
     read_schema,
     read_tokeniser,
 )
+from parsegym.storage.migration import without_dropped_weights
 
 if TYPE_CHECKING:
     from parsegym.agents.model import Model
@@ -46,8 +48,10 @@ def open_model(folder: Path, device: str) -> "Model | ArrayModel":
 
 
 def _read_arrays(folder: Path, description: Description) -> ArrayModel:
+    if not (folder / WEIGHTS).is_file():
+        raise InputError("is missing", folder / WEIGHTS)
     with loading_weights(folder / WEIGHTS):
-        weights = expanded(read_arrays(folder / WEIGHTS))
+        weights = without_dropped_weights(expanded(read_arrays(folder / WEIGHTS)))
     with interpreting(path := folder / DESCRIPTION):
         schema, lexicon = read_schema(description, path), Lexicon(**description["lexicon"])
         ColumnMasks(schema)  # so that damaged rules fail now, and not in the middle of a parse
@@ -61,19 +65,33 @@ def _read_arrays(folder: Path, description: Description) -> ArrayModel:
             replace(read_tokeniser(description, path), words=lexicon.words),
             bool(description.get("characters")),
             read_calibration(description, path),
-            {k: x.astype(np.float32) if x.dtype == np.half else x for k, x in weights.items()},
+            {name: _in_float32(weight) for name, weight in weights.items()},
+            folder / WEIGHTS,
         )
+
+
+def _in_float32(weight: np.ndarray) -> np.ndarray:
+    return weight.astype(np.float32, copy=False) if weight.dtype.kind == "f" else weight
 
 
 def _fits_together(model: ArrayModel) -> bool:
     """Whether the weights are those of the description, whose game can be played."""
-    found = {name: weight.shape for name, weight in model.weights.items()}
-    limits = model.game.step_limits
-    can_play = {*limits} == {"one", "several"} and model.game.actions in limits
-    is_whole = all(found.get(name, ())[: len(shape)] == shape for name, shape in _shapes(model))
-    deeper = f"encoder.rightward.{model.sizes.depth}.weight_hh_l0"
-    has_costs = all(f"foresight.costs.{rule}" in found for rule in model.foresight)
-    return can_play and min(limits.values()) >= 1 and is_whole and has_costs and deeper not in found
+    shapes, limits = {name: x.shape for name, x in model.weights.items()}, model.game.step_limits
+
+    def parts_of(module: str) -> set[str]:
+        return {x.removeprefix(module).split(".")[0] for x in shapes if x.startswith(module)}
+
+    return (
+        {*limits} == {"one", "several"}
+        and model.game.actions in limits
+        and all(type(x) is int and x > 0 for x in (*limits.values(), *astuple(model.sizes)[:-1]))
+        and len(parts_of("encoder.rightward.")) == model.sizes.depth
+        and parts_of("foresight.costs.") == {*model.foresight}
+        and parts_of("columns.outputs.") == {*model.schema.columns}
+        and bool(parts_of("spans.")) == bool(model.schema.span_labels)
+        and bool(parts_of("locks.")) == model.reads_locks
+        and all(shapes.get(name, ())[: len(shape)] == shape for name, shape in _shapes(model))
+    )
 
 
 def _shapes(model: ArrayModel) -> Iterator[tuple[str, tuple[int, ...]]]:
@@ -89,8 +107,6 @@ def _shapes(model: ArrayModel) -> Iterator[tuple[str, tuple[int, ...]]]:
         if labels or f"pairs.{layer}.label.weight" in model.weights:
             yield f"pairs.{layer}.label.weight", (labels, 2 * sizes.label)
             yield f"pairs.{layer}.query.weight", (sizes.arc,)
-    if model.reads_locks:
-        yield "locks.tags.weight", (len(schema.tags) + 1,)
     if schema.span_labels:
         yield "spans.label.weight", (len(schema.span_labels), sizes.span)
     for name, values in schema.columns.items():

@@ -7,7 +7,7 @@ from torch import Tensor
 
 from parsegym.agents.networks import NETWORKS
 from parsegym.agents.networks.base import Network
-from parsegym.storage.migration import ONE_ACTION
+from parsegym.storage.migration import ONE_ACTION, without_dropped_weights
 from parsegym.storage.one_action_network import OneActionNetwork
 
 _RENAMED = {"reader.think.": "graph_encoder.feed_forward.", "reader.": "graph_encoder."}
@@ -23,7 +23,7 @@ def migrate_tensors(tensors: dict[str, Tensor], description: dict[str, Any]) -> 
     """A model's weights, or a checkpoint's with the optimiser's state, under today's names."""
     if description["format"] < 3:
         tensors = _tensors_to_format_3(tensors, description)
-    return {name: tensor for name, tensor in tensors.items() if "haste.cost" not in name}
+    return without_dropped_weights(tensors)
 
 
 def _tensors_to_format_3(old: dict[str, Tensor], description: dict[str, Any]) -> dict[str, Tensor]:

@@ -1,6 +1,8 @@
 """Which backend parses, and that the choice changes nothing; ``layers`` and ``precision``."""
 
+import json
 import pickle
+import shutil
 import subprocess
 import sys
 from dataclasses import replace
@@ -12,8 +14,10 @@ import torch
 
 import parsegym
 from parsegym import InputError, Parser, Sentence
+from parsegym.agents.exported.runtime import Builder
 from parsegym.data.corpora.sample import sample_corpus
 from parsegym.data.numbering import NumberedWords
+from parsegym.errors import enough_memory
 from parsegym.parsing.backends import Backends
 from parsegym.parsing.exported_backend import ExportedBackend
 from parsegym.parsing.precision import chosen_precision
@@ -25,6 +29,7 @@ from parsegym.storage.opening import open_model
 from tests.agents.models import ACTION_MODES, tiny
 from tests.rewards.treebank import ACTIVE, PASSIVE, RELATIVE, SCHEMA
 
+STORED = Path(__file__).parents[1] / "storage"
 GOLD = sample_corpus("dev")[:60]
 WORDS = [sentence.words for sentence in GOLD]
 FIELDS = {"tag": "upos", "syn": "heads", "sem": "edges", "bracket": "brackets"}
@@ -50,7 +55,7 @@ def in_both_backends(model, words, monkeypatch, layers=None):
     exported = Parser(model, layers=layers, precision="float32")
     assert isinstance(exported._backends.choose(None), ExportedBackend)
     found = exported(words, moves=True, confidence=True)
-    monkeypatch.setattr(Backends, "_is_exported", lambda *_: False)
+    monkeypatch.setattr("parsegym.parsing.backends.can_export", lambda *_: False)
     in_torch = Parser(model, layers=layers, precision="float32")
     assert isinstance(in_torch._backends.choose(None), TorchBackend)
     for parse, wanted in zip(found, in_torch(words, moves=True, confidence=True), strict=True):
@@ -149,3 +154,36 @@ def test_a_parser_in_int8_can_be_sent_to_another_process():
     parser = parsegym.load("en-dm", "cpu", precision="int8")
     parses = parser(WORDS)
     assert pickle.loads(pickle.dumps(parser))(WORDS) == parses
+
+
+@pytest.mark.parametrize("folder", sorted(STORED.glob("format-[34]/*/")), ids=lambda x: x.name)
+def test_each_stored_model_opens_in_torch_too(folder):
+    [parse] = parsegym.load(folder, "cpu", precision="bfloat16")([["Dogs", "bark"]])
+    assert parse.words
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda x: x["foresight"].pop(),
+        lambda x: x["schema"].update(span_labels=[]),
+        lambda x: x["schema"].update(columns={}),
+        lambda x: x["sizes"].update(state=128.0),
+        lambda x: x["sizes"].update(depth=1),
+        lambda x: x.update(reads_locks=not x["reads_locks"]),
+    ],
+)
+def test_a_description_that_leaves_out_weights_is_refused(edit, tmp_path):
+    folder = shutil.copytree(find_model("en-dm"), tmp_path / "copy")
+    edit(description := json.loads((folder / "model.json").read_bytes()))
+    (folder / "model.json").write_text(json.dumps(description))
+    with pytest.raises(InputError, match="is damaged"):
+        parsegym.load(folder, "cpu")
+
+
+def test_the_runtime_says_that_it_is_out_of_memory(capfd):
+    op = Builder()
+    graph = op.finish(op("Expand", op.input(), [2**50]))
+    with pytest.raises(InputError, match="out of memory"), enough_memory("free some"):
+        graph(np.ones(1, np.float32))
+    assert not capfd.readouterr().err

@@ -40,9 +40,9 @@ class Exporter:
         words, steps = op.input(), op.input(np.int32)
         shared = op.bilstm("encoder", sizes.depth, words, steps, bounds)
         widths = [sizes.state, sum(self._head_sizes)]
-        outputs = op.split(op.linear("project", shared, 1.0, sum(widths)), widths)
+        outputs = op.split(op.linear("project", shared, bounds=1.0, outputs=sum(widths)), widths)
         if self._schema.span_labels:
-            outputs.append(op.linear("spans.first", shared, 1.0))
+            outputs.append(op.linear("spans.first", shared, bounds=1.0))
         if self._schema.columns:
             both = op("Concat", shared, words, axis=2)
             bounds = np.concatenate([np.ones(2 * sizes.hidden, np.float32), bounds])
@@ -134,7 +134,7 @@ class Exporter:
         """The rest of ``GraphEncoder``: its output, and the bound of that."""
         sent = op.leaky_relu(op.linear("graph_encoder.send", x))
         parts = op.split(sent, [self._sizes.state // 2] * 4)
-        grids = (y for z in (tree, graph) for y in (z, op("Transpose", z, perm=[0, 2, 1])))
+        grids = tree, op.transposed(tree), graph, op.transposed(graph)
         heard = [op("MatMul", grid, part) for grid, part in zip(grids, parts, strict=True)]
         x = op("Add", x, op.linear("graph_encoder.receive", op("Concat", *heard, axis=2)))
         inner = op.linear("graph_encoder.feed_forward.0", *op.norm("graph_encoder.norm", x))
@@ -146,7 +146,7 @@ class Exporter:
         dependent, head = op.split(op.linear(f"by_relation.{layer}", x, bound), [RELATIONS] * 2)
         by_kind = op("Reshape", related, [0, 0, 3, -1])
         of_dependent = op("GatherElements", dependent, related, axis=2)
-        weights = op("Transpose", head, perm=[0, 2, 1])
+        weights = op.transposed(head)
         rows = op("Reshape", related, op("Concat", [0, -1], op("Shape", x, start=1, end=2), axis=0))
         shape = op("Shape", by_kind)
         of_head = op("GatherElements", weights, rows, axis=1)

@@ -50,6 +50,7 @@ class ExportedEncoding:
         self, network: ExportedNetwork, embedded: Floats, words: Ints, lengths: Ints
     ) -> None:
         self._network, self.lengths, self.width = network, lengths, words.shape[1]
+        # The root is the last row of `embedded`.
         inputs = embedded[_after_root(words, -1)], (lengths + 1).astype(np.int32)
         self._state, self._static, *self._further = network.encode(*inputs)
 
@@ -104,7 +105,7 @@ class ExportedEncoding:
         )
 
     def columns(self, tokens: Flags) -> ColumnLogits | None:
-        """Those of the T words that ``tokens`` [B, N] marks."""
+        """The logits of the T words that ``tokens`` [B, N] marks."""
         network = self._network
         if not network.masks:
             return None

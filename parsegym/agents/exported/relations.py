@@ -8,10 +8,10 @@ from parsegym.agents.modules.sizes import CROSSINGS, IN_TREE
 
 def relations(op: Builder, tree: Value, graph: Value) -> Value:
     """[B, M, 3 M]: for each word, its three numbers below ``RELATIONS`` with each other word."""
-    reverse, siblings = _reversed(op, graph), op("MatMul", tree, _reversed(op, tree))
+    reverse, siblings = op.transposed(graph), op("MatMul", tree, op.transposed(tree))
     grandparents, uncles = op("MatMul", tree, tree), op("MatMul", tree, siblings)
-    in_tree = [tree, _reversed(op, tree), siblings]
-    in_tree += grandparents, _reversed(op, grandparents), uncles, _reversed(op, uncles)
+    in_tree = [tree, op.transposed(tree), siblings]
+    in_tree += grandparents, op.transposed(grandparents), uncles, op.transposed(uncles)
     paths = (graph, graph), (graph, reverse), (reverse, graph), (tree, graph)
     in_graph = [graph, reverse, *(op("MatMul", *path) for path in paths)]
     crossed = op("Min", _crossings(op, tree), CROSSINGS - 1.0)
@@ -27,13 +27,13 @@ def _crossings(op: Builder, tree: Value) -> Value:
     """How many arcs have one end strictly between two words, and one beyond them."""
     ones = op("Expand", 1.0, op("Shape", tree, start=1))
     is_before = op("Trilu", ones, np.int64(1))
-    arcs = op("Add", tree, _reversed(op, tree))
+    arcs = op("Add", tree, op.transposed(tree))
     # Of each word, the arcs that lead to before another word, and to after it.
     to_before, to_after = (op("MatMul", arcs, x) for x in (is_before, op("Transpose", is_before)))
-    leftward = op("MatMul", op("Mul", _reversed(op, to_before), is_before), is_before)
+    leftward = op("MatMul", op("Mul", op.transposed(to_before), is_before), is_before)
     rightward = op("MatMul", is_before, op("Mul", to_after, is_before))
     crossed = op("Add", leftward, rightward)
-    return op("Add", crossed, _reversed(op, crossed))
+    return op("Add", crossed, op.transposed(crossed))
 
 
 def _closest(op: Builder, grids: list[Value]) -> Value:
@@ -44,7 +44,3 @@ def _closest(op: Builder, grids: list[Value]) -> Value:
         found = op("Min", op("Add", found, grid), 1.0)
         count = op("Add", count, found)
     return op("Sub", op("Mul", found, len(grids) + 1.0), count)
-
-
-def _reversed(op: Builder, grid: Value) -> Value:
-    return op("Transpose", grid, perm=[0, 2, 1])

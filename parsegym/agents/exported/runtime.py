@@ -45,6 +45,7 @@ class Graph:
         # A pool of threads would not survive a fork, and an arena never gives memory back.
         options.intra_op_num_threads, options.enable_cpu_mem_arena = 1, False
         options.enable_mem_pattern = False
+        options.log_severity_level = 4  # an error is raised, and need not be printed too
         # The operators are those that we want, so loading need not look for better ones.
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
         return onnxruntime.InferenceSession(self._model, options, ["CPUExecutionProvider"])
@@ -73,6 +74,10 @@ class Builder:
 
     def slice(self, x: Value, axis: int, start: int = 0, end: int = 2**62) -> Value:
         return self("Slice", x, [start], [end], [axis])
+
+    def transposed(self, grids: Value) -> Value:
+        """[B, X, Y] to [B, Y, X]."""
+        return self("Transpose", grids, perm=[0, 2, 1])
 
     def cast(self, x: Value, dtype: DTypeLike) -> Value:
         return self("Cast", x, to=_type_number(dtype))

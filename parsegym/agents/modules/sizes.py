@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 SLOPE = 0.1
-"""That of each leaky ReLU, below 0."""
+"""The slope of each leaky ReLU below 0."""
 MAX_DISTANCE = MAX_SPAN_LENGTH = 16
 """Two words that are further apart, or a span that is longer, count as if it were so many."""
 ARC_SCALE = 0.3

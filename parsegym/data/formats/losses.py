@@ -34,6 +34,11 @@ def _was_read(sentence: Sentence) -> bool:
     return bool(sentence.origin.path)
 
 
+def _is_parsed_text(sentence: Sentence) -> bool:
+    """Whether it is a parse of raw text, whose MISC has only the spaces between its words."""
+    return bool(sentence.offsets) and not _was_read(sentence)
+
+
 _COUNTS: dict[str, Callable[[Sentence], int]] = {
     "words": len,
     "lemmas": lambda s: filled_cells(s.lemmas),
@@ -45,7 +50,7 @@ _COUNTS: dict[str, Callable[[Sentence], int]] = {
     "frames": lambda s: filled_cells(s.frames),
     "predicates with no argument": lambda s: len(s.idle_predicates),
     "brackets": lambda s: len(s.brackets or ()),
-    "MISC cells": lambda s: filled_cells(s.misc),
+    "MISC cells": lambda s: 0 if _is_parsed_text(s) else filled_cells(s.misc),
     "multiword tokens": lambda s: sum("-" in name for name in row_ids(s.extra_rows)),
     "empty nodes": lambda s: len(_empty_node_rows(s)),
     "edges of empty nodes": _edges_of_empty_nodes,

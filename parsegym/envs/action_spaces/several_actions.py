@@ -45,11 +45,7 @@ class SeveralActions(ActionSpace[Parse]):
             graph=torch.where(writes, actions.graph, old.graph),
         )
         is_drafted = state.steps >= (state.layers.sum(1) if self.sequential else 1)
-        return self._after(state, parse, self._is_settled(old, parse) & is_drafted), None
-
-    def _is_settled(self, before: Parse, after: Parse) -> Tensor:
-        """[B]"""
-        return torch.stack([x.flatten(1).all(1) for x in map(torch.eq, before, after)]).all(0)
+        return self._after(state, parse, _is_settled(old, parse) & is_drafted), None
 
     def oracle(self, state: State, gold: Parse, generator: torch.Generator | None = None) -> Parse:
         # Where gold's label is not known, any is right.
@@ -113,3 +109,8 @@ class SeveralActions(ActionSpace[Parse]):
     def _erasers(self, width: int) -> Tensor:
         """[N + 1]: the integer that erases the top flag, and each edge."""
         return self.kinds.new_tensor([2, *[self.label_counts[SEM] + 1] * width])
+
+
+def _is_settled(before: Parse, after: Parse) -> Tensor:
+    """[B]"""
+    return torch.stack([x.flatten(1).all(1) for x in map(torch.eq, before, after)]).all(0)

@@ -19,7 +19,7 @@ from parsegym.decoding.search import best_headed_tree
 from parsegym.decoding.spans import SpanScores
 from parsegym.rewards.rules import Subject
 from parsegym.training.algorithms.rl_options import RuleOptions
-from parsegym.training.algorithms.self_training import SelfTraining, Target, as_tensors
+from parsegym.training.algorithms.self_training import SelfTraining, Target, on_device
 
 # A given bracket outweighs any doubt about an arc.
 _GIVEN = 100.0
@@ -66,7 +66,7 @@ class Search(SelfTraining):
         parse = repair(parse, lengths, logits, self.model.schema)
         if chart is None and seen.spans:
             chart = seen.spans.best_under(parse.heads) if logits.syn else seen.spans.best
-        target, brackets = as_tensors(parse, chart, device)
+        target, brackets = on_device(parse, chart, device)
         obeys = task.rules.holds(target, Subject.of(batch, brackets), task.corpus).all(1)
         return Target(target, brackets, obeys, obeys & ~is_given)
 

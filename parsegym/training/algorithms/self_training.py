@@ -84,10 +84,10 @@ class SelfTraining(Algorithm):
     def target(self, batch: Batch, seen: Encoding) -> Target:
         """What to imitate, from the teacher's encoding. Here it is what ``parse`` would give."""
         decoded, every = decode(self.teacher, seen, self.model.space()), batch.lengths > 0
-        return Target(*as_tensors(decoded.parse, decoded.chart, every.device), every, every)
+        return Target(*on_device(decoded.parse, decoded.chart, every.device), every, every)
 
 
-def as_tensors(
+def on_device(
     parse: ParseArrays, chart: Grids | None, device: torch.device
 ) -> tuple[Parse, Tensor | None]:
     return Parse.of(parse, device), None if chart is None else torch.as_tensor(chart, device=device)
