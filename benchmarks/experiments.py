@@ -185,10 +185,9 @@ def joint() -> Table:
 
 
 def distillation() -> Table:
-    """Three ways to spend the same minutes. The teacher's parsing does not count towards them."""
-    start = Arm(
-        "ewt-alone", "pretrain", f"{EWT} --layers tag syn --no-columns --epochs 12", once=True
-    )
+    """Four ways to spend the same minutes. The teacher's parsing does not count towards them."""
+    model = f"{EWT} --layers tag syn --no-columns"
+    start = Arm("ewt-alone", "pretrain", f"{model} --epochs 12", once=True)
     text = "{data}/text/news.txt.gz --input-format lines"
     budget = "--minutes 3"
     arms = (
@@ -196,7 +195,11 @@ def distillation() -> Table:
         ("self-training-on-text", "rl", f"--algorithm self-training --adapt {text} {budget}"),
         ("student", "pretrain", f"--teacher en-large --text {text} --learning-rate 5e-3 {budget}"),
     )
-    return Table((start, *(Arm(*arm, start, once=True) for arm in arms)), {"LAS": "dev.las"} | COST)
+    continued = (Arm(*arm, start, once=True) for arm in arms)
+    # So many epochs take as long as the starting model and three minutes more.
+    flags = f"{model} --teacher en-large --text {text} --epochs 5.3"
+    new = Arm("new-student", "pretrain", flags, once=True)
+    return Table((start, *continued, new), {"LAS": "dev.las"} | COST)
 
 
 OVER_MINILM = (
