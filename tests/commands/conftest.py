@@ -13,6 +13,7 @@ from tests.commands.running import BENCHMARKS
 
 SENTENCES = [sentence for sentence in sample_corpus("dev") if 4 <= len(sentence) <= 8][:24]
 SPLITS = ("train", "dev", "test")
+TEXTS = "dialogue fiction news recipes stories tatoeba voice wikipedia wordnet".split()
 
 
 def toy_sections(sections, *_):
@@ -52,7 +53,10 @@ def toy_folder(tmp_path_factory):
         ("erg/tsdb/gold/wsj00/item.gz", "".join(items)),
         ("glove/glove.6B.100d.subset.txt.gz", "the 0.1 0.2\ndoctor 0.3 -0.1\n"),
         ("carb/dev.tsv.gz", "Dogs bark .\tbark\tDogs\nCats eat fish .\teat\tCats\tfish\n"),
-        ("text/news.txt.gz", "The vet saw a goat .\nA goat saw the vet .\n"),
+        *(
+            (f"text/{name}.txt.gz", "The vet saw a goat .\nA goat saw the vet .\n")
+            for name in TEXTS
+        ),
         ("text/speeches.txt.gz", "\n".join(2 * texts)),
         ("wordnet-lemmas.tsv.gz", "doctors\tNOUN\tdoctor\n"),
     ):
