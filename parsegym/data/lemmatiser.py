@@ -156,6 +156,9 @@ class Lemmatiser:
         if len(biases) == 1:
             return Readings((*biases,))
         scripts = [choices.get(lemma, 0) for lemma in biases]
+        if seen and all(scripts):
+            # The network learned from these very words, so their counts would count twice.
+            return Readings((*biases,), scripts, (0.0,) * len(scripts))
         for lemma, script in zip(biases, scripts, strict=True) if self.tables.changes else ():
             ending, case = self.changes(form, lemma, script)
             biases[lemma] += _ENDING_WEIGHT * _log_likelihood(self, ending, tag, other_tag)
