@@ -13,7 +13,10 @@ from tests.commands.running import BENCHMARKS
 
 SENTENCES = [sentence for sentence in sample_corpus("dev") if 4 <= len(sentence) <= 8][:24]
 SPLITS = ("train", "dev", "test")
-TEXTS = "dialogue fiction news recipes stories tatoeba voice wikipedia wordnet".split()
+TEXTS = (
+    *("dialogue", "fiction", "news", "recipes", "stories"),
+    *("tatoeba", "voice", "wikipedia", "wordnet"),
+)
 
 
 def toy_sections(sections, *_):
