@@ -37,8 +37,7 @@ class ModelOptions:
 
     preset: str = option(
         "fast",
-        "The network: fast is ours, and paper is that of the paper that the phase follows. "
-        "paper-wide is Bernard's at a width that suits a GPU.",
+        "The network: fast is ours, and paper is that of the paper that the phase follows.",
         Limit("a network, such as fast or paper", lambda x: x in NETWORKS and JOINT not in x),
     )
     hidden_size: int | None = option(

@@ -218,7 +218,7 @@ def _default_algorithm(choices: Choices, run: RunOptions, stored: Stored | None)
         return "dagger" if "several" in network_class(network).action_modes else "cloning"
     if choices.over(CorpusOptions()).adapt:
         return "ppo" if stored and _revises(choices, stored.description["game"]) else "rloo"
-    return "sampled" if model.preset.startswith("paper") else "reinforce"
+    return "sampled" if model.preset == "paper" else "reinforce"
 
 
 def _revises(choices: Choices, game: Game) -> bool:

@@ -11,7 +11,6 @@ JOINT = "joint-"
 NETWORKS: dict[str, Architecture] = {
     "fast": Architecture(FastNetwork, Sizes(depth=2, state=128)),
     "paper": Architecture(PaperNetwork, Sizes(hidden=64, depth=2, state=64, arc=64, label=32)),
-    "paper-wide": Architecture(PaperNetwork, Sizes(hidden=200, depth=2, state=128, arc=160)),
     "joint-fast": Architecture(
         JointNetwork, Sizes(depth=2, span=96, attention=AttentionSizes(1, 256, 4, 32, 256, 8, 32))
     ),

@@ -1,8 +1,9 @@
 """The network of Bernard's paper, sections 4 and 5. Most of it runs again at every step."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
-from torch.utils.checkpoint import checkpoint
 
 from parsegym.agents.modules.layers import BiLSTM, EdgeList, OwnState, zeroed
 from parsegym.agents.modules.sizes import Sizes
@@ -14,6 +15,8 @@ from parsegym.envs.game import State
 
 # So many numbers at a time suit a CPU's cache. A GPU is faster with few, large calls.
 _CHUNK = {"cpu": 2**19, "other": 2**26}
+# The backward pass only samples the pairs whose gradient is under this share of the largest.
+_SAMPLED_BELOW = 0.03
 
 
 class PaperNetwork(PolicyNetwork):
@@ -103,12 +106,8 @@ class _PairMLP(nn.Module):
         places = torch.arange(v.shape[1], device=v.device)
 
         def logits(first_layer: Tensor, current: Tensor, targets: Tensor) -> Tensor:
-            scores = self.rest(first_layer + current[..., None] * self.delta)
+            scores = self.rest(torch.addcmul(first_layer, current[..., None], self.delta))
             return scores if label_bias is None else scores + label_bias[targets.clamp(max=1)]
-
-        def head_logits(dependents: Tensor, current: Tensor) -> Tensor:
-            # Choosing a head by this, and then its label, is the paper's one softmax exactly.
-            return logits(dependents[:, :, None] + heads[:, None], current, places).logsumexp(-1)
 
         def labels(rows: Tensor, tokens: Tensor, targets: Tensor) -> Tensor:
             first_layer = dependents[rows, tokens] + heads[rows, targets]
@@ -118,5 +117,36 @@ class _PairMLP(nn.Module):
         # are made for a few words at a time.
         words = max(1, _CHUNK.get(v.device.type, _CHUNK["other"]) // heads.numel())
         chunks = zip(dependents.split(words, 1), delta.split(words, 1), strict=True)
-        parts = [checkpoint(head_logits, *chunk, use_reentrant=False) for chunk in chunks]
-        return PairScores(torch.cat(parts, 1), labels)
+        with torch.no_grad():
+            # Choosing a head by this, and then its label, is the paper's one softmax exactly.
+            parts = [
+                logits(own[:, :, None] + heads[:, None], current, places).logsumexp(-1)
+                for own, current in chunks
+            ]
+        inputs = [dependents, heads, self.delta, *self.rest.parameters()]
+        return PairScores(_HeadLogits.apply(torch.cat(parts, 1), labels, *inputs), labels)
+
+
+class _HeadLogits(torch.autograd.Function):
+    """Gives head logits [B, N, N + 1] a gradient, by scoring a few pairs for each word again.
+
+    Most heads have next to no probability, and so next to no gradient. Such a pair is drawn in
+    proportion to its gradient, and is weighted so that the estimate has no bias.
+    """
+
+    @staticmethod
+    def forward(ctx: Any, logits: Tensor, labels: Any, *inputs: Tensor) -> Tensor:
+        """``labels`` is that of ``PairScores``, and ``inputs`` are all that it computes from."""
+        ctx.labels, ctx.inputs = labels, inputs
+        return logits.clone()
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+        sizes = gradient.float().abs()
+        chances = (sizes / (_SAMPLED_BELOW * sizes.max()).clamp(min=1e-30)).clamp(max=1)
+        # Written so, a gradient that is not finite gets through to the optimiser's check.
+        pairs = (~(torch.rand_like(chances) >= chances)).nonzero().unbind(1)
+        with torch.enable_grad():
+            logits = ctx.labels(*pairs).logsumexp(-1)
+        weights = (gradient[pairs] / chances[pairs]).to(logits)
+        return None, None, *torch.autograd.grad(logits, ctx.inputs, weights)

@@ -75,6 +75,24 @@ def test_paper_network_scores_alike_a_word_at_a_time(monkeypatch):
     torch.testing.assert_close(*found)
 
 
+def test_paper_network_samples_pairs_for_its_gradient_without_bias():
+    model, corpus = tiny([CHASE, SLEEP], "paper")
+    pairs = scores_at(model, corpus, [0, 1]).sem
+    every = torch.ones_like(pairs.heads).nonzero().unbind(1)
+    plain = pairs.labels(*every).logsumexp(-1).view_as(pairs.heads)
+    # One pair is certain to be drawn, and the others have a chance of a third.
+    weights = torch.full_like(plain, 0.01)
+    weights[0, 0, 2] = -1
+    layers = [*model.network.sem.parameters(), *model.network.final.parameters()]
+
+    def gradient(logits):
+        parts = torch.autograd.grad(logits, layers, weights, retain_graph=True)
+        return torch.cat([part.flatten() for part in parts])
+
+    errors = torch.stack([gradient(pairs.heads) for _ in range(100)]) - gradient(plain)
+    assert errors.mean(0).norm() < 0.25 * errors.norm(dim=1).mean() < 0.05 * gradient(plain).norm()
+
+
 def test_paper_network_is_one_softmax_over_all_actions():
     model, corpus = tiny([CHASE], "paper")
     batch, encoding = encode(model, corpus, [0])
