@@ -122,22 +122,23 @@ def encoder() -> Table:
 
 
 def bernard() -> Table:
-    """His planned experiments, with our network and his RL, in batches that suit a GPU."""
-    batch = "--batch-tokens 3000"
-    rl, arms = f"--algorithm sampled --consistency 0 --epochs 1 {batch}", []
+    """His planned experiments, with our network and his RL."""
+    rl, arms = "--algorithm sampled --consistency 0 --epochs 0.25", []
     for name, flags in {
         "free-order": "--train {files}/train.conllu",
         "sequential": "--train {files}/train.conllu --sequential",
         "semantics-alone": "--train {files}/train.conllu --layers sem",
         "split-annotation": "--train {files}/trees.conllu {files}/graphs.conllu",
     }.items():
-        flags += f" --dev {{files}}/dev.conllu {VECTORS} --no-columns --epochs 5 {batch}"
-        start = Arm(name, "pretrain", f"{flags} --locked-share 0", files=derived.half)
-        arms += [start, Arm(f"{name}-rl", "rl", rl, start)]
-    more = f"--learning-rate 1e-3 --epochs 1 {batch} --locked-share 0"
-    arms[2:2] = [
-        Arm("free-order-low-weights", "rl", f"{rl} --reward-weights 0.1 0.1 1", arms[0]),
-        Arm("free-order-pretraining", "pretrain", more, arms[0]),
+        flags += f" --dev {{files}}/dev.conllu {VECTORS} --no-columns --epochs 4 --locked-share 0"
+        arms.append(Arm(name, "pretrain", flags, files=derived.half))
+    free, sequential = arms[:2]
+    more = "--learning-rate 1e-3 --epochs 0.25 --locked-share 0"
+    arms += [
+        Arm("free-order-pretraining", "pretrain", more, free),
+        Arm("free-order-rl", "rl", rl, free),
+        Arm("free-order-low-weights", "rl", f"{rl} --reward-weights 0.1 0.1 1", free),
+        Arm("sequential-rl", "rl", rl, sequential),
     ]
     keys = {"LAS": "las", "LF": "sem_lf", "LP": "sem_lp", "tag P": "tag_played_p"}
     keys |= {"tag R": "tag_played_r", "syntax P": "syn_played_p", "syntax R": "syn_played_r"}
@@ -146,17 +147,14 @@ def bernard() -> Table:
 
 
 def bernards_network() -> Table:
-    """His network and both of his phases on all of Redwoods, at a width that suits a GPU."""
-    flags = "--config bernard --preset paper-wide --batch-tokens 4000"
-    corpus = f"--train {{files}}/train.conllu --dev {{files}}/dev.conllu {VECTORS}"
-    own = f"{flags} {corpus} --epochs 24 --evaluations 6 --select best"
-    start = Arm("bernard", "pretrain", own, files=derived.redwoods, once=True)
-    own = f"{flags} --epochs 2 --evaluations 2"
+    """His network and both of his phases, on all of Redwoods."""
+    flags = f"--config bernard {REDWOODS} {VECTORS} --hidden-size 128 --cloning-loss averaged"
+    start = Arm("bernard", "pretrain", f"{flags} --epochs 12 --evaluations 6", once=True)
     keys = {"tags": "tag_played_r", "syntax": "syn_played_r", "LAS": "las", "LF": "sem_lf"}
     columns = {title: f"played.{key}" for title, key in keys.items()}
     for layer in ("syn", "sem"):
         columns |= {f"step, {layer} {n}": f"mean_step.{layer}_{n}" for n in (1, 2, 3, 4)}
-    arms = start, Arm("bernard-rl", "rl", own, start, once=True)
+    arms = start, Arm("bernard-rl", "rl", "--config bernard --epochs 0.25", start, once=True)
     return Table(arms, columns | {"epochs": "epoch", "minutes": "minutes"})
 
 

@@ -59,6 +59,8 @@ class Runner:
     """Runs at a time, on one thread each."""
     device: str = "auto"
     """What the runs compute on, such as cpu or cuda."""
+    precision: str = "auto"
+    """That of the runs. bfloat16 is faster on a CPU that has instructions for it."""
     minutes: float | None = None
     """Also ends each run after this time, by when its rate has decayed. No run then repeats."""
 
@@ -113,8 +115,8 @@ class Runner:
         if "peak_gb" not in record:
             write_text(path, [json.dumps(record)])
             print("parsegym train", *flags, file=sys.stderr)
-            # The record leaves the device out, so that a run can go on with another.
-            command = "train", "--device", self.device, *flags
+            # The record leaves the hardware out, so that a run can go on with another.
+            command = "train", "--device", self.device, "--precision", self.precision, *flags
             seconds, peak = harness.measure(model.with_name("log.txt"), *command)
             # Of a resumed run, these cover only the last part.
             record |= {"wall_seconds": seconds, "peak_gb": peak}
