@@ -101,7 +101,10 @@ def test_an_outside_loop_can_train_it(trained, mode):
 @pytest.mark.parametrize("constituents", [None, "gold"])
 @pytest.mark.parametrize("mode", ["one", "several"])
 def test_its_environment_pays_what_training_pays(mode, constituents):
-    model, policy = load_model(find_model("en-dm"), torch.device("cpu")), parsegym.load_policy()
+    model, policy = (
+        load_model(find_model("en-dm"), torch.device("cpu")),
+        parsegym.load_policy("en-dm"),
+    )
     sentences = [*CORPUS[:4], replace(CORPUS[4], brackets=None), CORPUS[-1]]
     corpus, rows = Corpus(sentences, model.schema), torch.arange(len(sentences))
     rules = read_description(find_model("en-dm"))["config"]["rules"]

@@ -81,7 +81,7 @@ def test_both_backends_weigh_the_learned_rules_alike(monkeypatch):
     in_both_backends(model, [sentence.words for sentence in gold], monkeypatch)
 
 
-@pytest.mark.parametrize("name", ["en-dm", "en-ud"])
+@pytest.mark.parametrize("name", ["en", "en-ud", "en-dm"])
 def test_both_backends_parse_alike_with_a_shipped_model(name, monkeypatch):
     text = (Path(__file__).parents[2] / "parsegym/training/general.txt").read_text("utf-8")
     words = [line.split() for line in text.splitlines()[::5] if line.strip()]

@@ -8,6 +8,7 @@ import pytest
 import parsegym
 from parsegym import Sentence
 from parsegym.data.sentence import Confidence
+from tests.parsing.test_stored_labels import MODEL as FORMAT_3
 
 ROWS = [
     "dogs NOUN NNS dog Number=Plur 2 nsubj; saw VERB VBD see Tense=Past 0 root",
@@ -95,6 +96,6 @@ def test_lemmas_have_a_confidence_in_every_output(folder, parser, tmp_path):
 def test_a_model_of_format_3_gets_the_fixes_that_need_no_training():
     words = ["Ask", "@CityBuses", "about", "#RoadWorks", "."]
     sentences = [["You", "’re", "right"], ["I", "’ll", "stay"], ["She", "swam"], ["They", "sing"]]
-    first, *others = parsegym.load("en-ud")([words, *sentences])
+    first, *others = parsegym.load(FORMAT_3)([words, *sentences])
     assert first.lemmas == ("ask", *words[1:])
     assert [parse.lemmas[1] for parse in others] == ["be", "will", "swam", "sing"]

@@ -12,12 +12,14 @@ from parsegym.data.schema import Schema
 from parsegym.data.sentence import Edge
 from parsegym.parsing.arc_labels import with_arc_labels
 
+MODEL = Path(__file__).with_name("format-3")
+"""The model that commit 8df1da3 shipped as en-ud. It learned from UD English EWT (CC BY-SA 4.0)."""
 TEXT = (Path(__file__).parents[1] / "data/cases/case-label.txt").read_text()
 
 
 @pytest.fixture(scope="module")
 def parser():
-    return parsegym.load("en-ud", "cpu")
+    return parsegym.load(MODEL, "cpu")
 
 
 def marked(parses):
@@ -51,7 +53,7 @@ def test_a_given_label_stays_and_a_missing_one_is_filled_in(parser):
 
 def test_its_environment_has_the_labels_that_it_learned(parser):
     gold = parser(TEXT)[:1]
-    env = parsegym.load_policy("en-ud", "cpu").make_env(gold)
+    env = parsegym.load_policy(MODEL, "cpu").make_env(gold)
     assert {"obl:behind", "obl:under"} <= {*env.unwrapped.vocabulary.sem_labels}
 
 
