@@ -15,7 +15,7 @@ import parsegym
 @dataclass(frozen=True)
 class Args:
     model: tyro.conf.Positional[Path]
-    """en-dm, en-ud or a folder."""
+    """en, another shipped model, or a folder."""
     files: tyro.conf.Positional[list[Path]]
     """Raw text, in UTF-8."""
     out: Path = Path("parsed")

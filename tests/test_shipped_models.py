@@ -84,7 +84,7 @@ def test_lemmas_are_words(large):
     names = [f"lemma-{kind}.txt" for kind in ("nonword", "irregular", "curly", "handle")]
     wanted = {"fed": "feed", "baking": "bake", "fled": "flee", "shook": "shake", "leaves": "leaf"}
     wanted |= {"’re": "be", "’ll": "will", "@CityBuses": "@CityBuses", "#RoadWorks": "#RoadWorks"}
-    for parser in (large, parsegym.load("en-dm")):
+    for parser in (large, *map(parsegym.load, ("en", "en-ud", "en-dm"))):
         found = analyses(parser, *names)
         assert {word: found[word][1] for word in wanted} == wanted
 
@@ -94,20 +94,34 @@ def test_en_dm_reads_capitals_as_lower_case():
     assert (found["DRIVERS"], found["PARKED"]) == (("NNS", "driver", False), ("VBD", "park", True))
 
 
-def test_en_large_knows_ordinary_words(large):
-    found = analyses(large, "short-verb.txt", "headline.txt", "lemma-has.txt", "lemma-acronym.txt")
+@pytest.fixture(params=["en", "en-large"])
+def with_all_layers(request, large):
+    return large if request.param == "en-large" else parsegym.load(request.param)
+
+
+def test_they_know_ordinary_words(with_all_layers):
+    found = analyses(
+        with_all_layers, "short-verb.txt", "headline.txt", "lemma-has.txt", "lemma-acronym.txt"
+    )
     for verb in ("work", "Book", "like", "Reject"):
         assert found[verb] == ("VERB", verb.lower(), True)
     assert (found["Collapse"][0], found["'s"][1], found["LED"][1]) == ("VERB", "have", "LED")
 
 
-def test_en_large_gives_a_ud_tree_a_dm_graph_and_penn_brackets(large):
-    (parse,) = large(TEXT)
+def test_they_give_a_ud_tree_a_dm_graph_and_penn_brackets(with_all_layers):
+    (parse,) = with_all_layers(TEXT)
     assert parse.deprels == ("det", "nsubj", "root", "det", "obj", "punct")
     assert {(3, 2, "ARG1"), (3, 5, "ARG2"), (4, 5, "BV")} <= set(parse.edges)
     assert parse.brackets == ((0, 6, "S"), (0, 2, "NP"), (2, 5, "VP"), (3, 5, "NP"))
     assert "# graph_scheme = DM" in parse.comments
-    assert large("A well-known cook.")[0].words == ("A", "well", "-", "known", "cook", ".")
+    assert with_all_layers("A well-known cook.")[0].words == (
+        "A",
+        "well",
+        "-",
+        "known",
+        "cook",
+        ".",
+    )
 
 
 def test_with_no_network_en_large_says_what_it_needs(tmp_path, monkeypatch):
@@ -117,11 +131,12 @@ def test_with_no_network_en_large_says_what_it_needs(tmp_path, monkeypatch):
         parsegym.InputError, match=r"FacebookAI/roberta-base \(502 MB\).*hf download"
     ):
         parsegym.load("en-large")
-    assert parsegym.load("en-ud")(TEXT) and parsegym.load("en-dm")(TEXT)
+    assert all(parsegym.load(name)(TEXT) for name in ("en", "en-ud", "en-dm"))
 
 
-def test_the_default_gives_a_dm_graph():
-    (parse,) = parsegym.load()(TEXT)
+@pytest.mark.parametrize("name", [(), ("en-dm",)])
+def test_the_default_and_en_dm_give_a_dm_graph(name):
+    (parse,) = parsegym.load(*name)(TEXT)
     assert parse.lemmas == ("the", "dog", "chase", "a", "cat", ".")
     assert set(parse.edges) == {
         (1, 2, "BV"), (3, 2, "ARG1"), (0, 3, "root"), (3, 5, "ARG2"), (4, 5, "BV")
@@ -138,11 +153,11 @@ def test_en_ud_gives_a_ud_tree():
 @pytest.mark.parametrize(
     ("args", "label"),
     [
-        ([], "sb-hd"),
-        (["-"], "sb-hd"),
-        (["story"], "sb-hd"),
-        (["en-ud"], "nsubj"),
-        (["en-ud", "story"], "nsubj"),
+        ([], "nsubj"),
+        (["-"], "nsubj"),
+        (["story"], "nsubj"),
+        (["en-dm"], "sb-hd"),
+        (["en-dm", "story"], "sb-hd"),
     ],
 )
 def test_a_lone_argument_is_a_file_or_a_model(args, label, tmp_path, monkeypatch, capfd):

@@ -33,7 +33,7 @@ class Evaluate:
     """Parse the words of gold files with a model, and score the result against those files."""
 
     model: tyro.conf.Positional[str]
-    """en-dm, en-ud, en-large, a folder such as runs/default/rl, or a Hugging Face name."""
+    """en, en-large, en-ud, en-dm, a folder such as runs/default/rl, or a Hugging Face name."""
     files: tyro.conf.Positional[tuple[str, ...]] = ()
     """Gold files. Scores are pooled over them."""
     data: CorpusName | None = None

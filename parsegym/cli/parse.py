@@ -50,7 +50,7 @@ class Parse:
     """Parse raw text, or the words of a corpus file, whose annotation only --keep looks at."""
 
     model: tyro.conf.Positional[str] = DEFAULT_MODEL
-    """en-dm, en-ud, en-large, a folder such as runs/default/rl, or a Hugging Face name."""
+    """en, en-large, en-ud, en-dm, a folder such as runs/default/rl, or a Hugging Face name."""
     file: tyro.conf.Positional[str] = ""
     """Raw text, or any corpus format. By default standard input. It may come without a model."""
     output: Annotated[str | None, tyro.conf.arg(aliases=["-o"])] = None

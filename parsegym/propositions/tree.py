@@ -12,7 +12,7 @@ _RELATIONS = frozenset(
     | {"goeswith", "iobj", "list", "mark", "nmod", "nsubj", "nummod", "obj", "obl", "orphan"}
     | {"parataxis", "punct", "reparandum", "root", "vocative", "xcomp", BLANK}
 )
-_ADVICE = "parse with en-ud, en-large or another UD model (not en-dm), with the layers tag and syn"
+_ADVICE = "parse with en, en-large or another UD model (not en-dm), with the layers tag and syn"
 NOMINAL_TAGS = frozenset({"NOUN", "PROPN", "PRON", "NUM", "DET", "SYM", "X"})
 
 

@@ -7,7 +7,7 @@ from parsegym.data.files import PathLike, checked_path
 from parsegym.errors import InputError, first_line
 from parsegym.storage.description import DESCRIPTION, WEIGHTS
 
-SHIPPED, DEFAULT_MODEL = ("en-dm", "en-ud", "en-large"), "en-dm"
+SHIPPED, DEFAULT_MODEL = ("en", "en-large", "en-ud", "en-dm"), "en"
 """The models that come with the package."""
 PACKAGED = Path(__file__).parents[1] / "models"
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)

@@ -37,7 +37,7 @@ class RunOptions:
     )
     init_from: str | None = option(
         None,
-        "Start from this trained model: en-dm, en-ud, en-large, a folder, or a name on the "
+        "Start from this trained model: en, en-large, en-ud, en-dm, a folder, or a name on the "
         "Hugging Face Hub.",
         metavar="MODEL",
         clean=absolute_if_local,
