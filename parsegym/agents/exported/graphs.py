@@ -27,20 +27,22 @@ class Exporter:
         self._new = partial(Layers, model.weights, int8)
         self.pairs: list[str] = [layer for layer in ("syn", "sem") if layer in schema.layer_names]
         # The rows of a projection are ordered tags, tree, graph, so what is left out comes last.
-        of_pairs = [2 * (model.sizes.arc + model.sizes.label)] * len(self.pairs)
-        self._head_sizes = [model.sizes.state // 2, *of_pairs]
+        sizes = model.sizes
+        of_pairs = [sizes.arc, sizes.arc, 2 * sizes.label] * len(self.pairs)
+        self.widths = [sizes.state // 2, *of_pairs]
+        """Those of a word's vectors: for its tag, and in each layer as a dependent, as a head,
+        and as either end of a labelled pair."""
 
     def encode(self) -> Graph:
         """From the words without context [B, M, D], and the numbers of words with the root [B].
 
-        To the two parts of ``Encoding.memory``, then any terms of spans [B, M, 4 H], and then any
-        hidden layer of columns [B, M, H].
+        To ``Encoding.memory`` in parts: the graph encoder's input, and the vectors of ``widths``.
+        Then come any terms of spans [B, M, 4 H], and any hidden layer of columns [B, M, H].
         """
         op, sizes, bounds = self._new(), self._sizes, self._word_bounds()
         words, steps = op.input(), op.input(np.int32)
         shared = op.bilstm("encoder", sizes.depth, words, steps, bounds)
-        widths = [sizes.state, sum(self._head_sizes)]
-        outputs = op.split(op.linear("project", shared, bounds=1.0, outputs=sum(widths)), widths)
+        outputs = op.linear_parts("project", shared, [sizes.state, *self.widths], bounds=1.0)
         if self._schema.span_labels:
             outputs.append(op.linear("spans.first", shared, bounds=1.0))
         if self._schema.columns:
@@ -50,19 +52,20 @@ class Exporter:
         return op.finish(*outputs)
 
     def draft(self) -> Graph:
-        """From the second part of the memory, and each pair's distance [M, M], to ``_score``'s."""
+        """From the vectors of ``widths``, and each pair's distance [M, M], to ``_score``'s."""
         op = self._new()
-        return op.finish(*self._score(op, op.input(), op.input(np.int32), {}))
+        vectors = [op.input() for _ in self.widths]
+        return op.finish(*self._score(op, vectors, op.input(np.int32), {}))
 
     def revise(self) -> Graph:
         """``draft`` for a later step. Its further inputs follow those of ``draft``.
 
-        They are the first part of the memory, the parse's tags, labels and top flags [B, M], its
+        They are the graph encoder's input, the parse's tags, labels and top flags [B, M], its
         grids [B, M, M] of arcs and of edges, and its E edges: the sentence and position of both
         ends [2 E, 2], and the row of ``graph_encoder.edge`` that each end hears [2 E].
         """
         op = self._new()
-        static, distances, x = op.input(), op.input(np.int32), op.input()
+        static, distances, x = [op.input() for _ in self.widths], op.input(np.int32), op.input()
         tags, labels, tops = (op.input(np.int64) for _ in range(3))
         tree, graph, ends, heard = op.input(), op.input(), op.input(np.int64), op.input(np.int64)
 
@@ -79,7 +82,8 @@ class Exporter:
 
         related = relations(op, tree, graph)
         terms = {layer: self._by_relation(op, layer, x, bound, related) for layer in self.pairs}
-        vectors = op("Add", op.linear("update", x, bound, sum(self._head_sizes)), static)
+        changes = op.linear_parts("update", x, self.widths, bound)
+        vectors = [op("Add", *own) for own in zip(changes, static, strict=True)]
         return op.finish(*self._score(op, vectors, distances, terms))
 
     def labels(self, layer: str) -> Graph:
@@ -132,8 +136,8 @@ class Exporter:
         self, op: Layers, x: Value, tree: Value, graph: Value
     ) -> tuple[Value, float]:
         """The rest of ``GraphEncoder``: its output, and the bound of that."""
-        sent = op.leaky_relu(op.linear("graph_encoder.send", x))
-        parts = op.split(sent, [self._sizes.state // 2] * 4)
+        sent = op.linear_parts("graph_encoder.send", x, [self._sizes.state // 2] * 4)
+        parts = map(op.leaky_relu, sent)
         grids = tree, op.transposed(tree), graph, op.transposed(graph)
         heard = [op("MatMul", grid, part) for grid, part in zip(grids, parts, strict=True)]
         x = op("Add", x, op.linear("graph_encoder.receive", op("Concat", *heard, axis=2)))
@@ -154,17 +158,15 @@ class Exporter:
         return op("ReduceSum", found, [2], keepdims=0)
 
     def _score(
-        self, op: Layers, vectors: Value, distances: Value, terms: dict[str, Value]
+        self, op: Layers, vectors: list[Value], distances: Value, terms: dict[str, Value]
     ) -> list[Value]:
         """The logits of tags [B, M, tags], and two outputs for each of ``pairs``.
 
         Those are the logits of heads [B, M, M], and the first input of ``labels``.
         """
-        sizes = self._sizes
-        widths = [self._head_sizes[0], *[sizes.arc, sizes.arc, 2 * sizes.label] * len(self.pairs)]
-        own, *rest = op.split(op.leaky_relu(vectors), widths)
+        own, *rest = map(op.leaky_relu, vectors)
         outputs = [op.slice(op.linear("simple", own), 2, FIRST_TAG)]
-        shape = op("Concat", op("Shape", vectors, end=1), [1, 1], axis=0)
+        shape = op("Concat", op("Shape", own, end=1), [1, 1], axis=0)
         distances = op("Expand", distances, shape)
         for place, layer in enumerate(self.pairs):
             dependent, head, label_ends = rest[3 * place : 3 * place + 3]

@@ -32,21 +32,34 @@ class Layers(Builder):
         super().__init__()
         self.weights, self._int8 = weights, int8
 
-    def linear(
-        self, name: str, x: Value, bounds: Bounds | None = None, outputs: int | None = None
-    ) -> Value:
-        """The first ``outputs`` of a layer. Only one with ``bounds`` can be in int8."""
-        weight, bias = (self.weights[f"{name}.{part}"][:outputs] for part in ("weight", "bias"))
+    def linear(self, name: str, x: Value, bounds: Bounds | None = None) -> Value:
+        """Only a layer with ``bounds`` can be in int8."""
+        return self.linear_parts(name, x, [len(self.weights[f"{name}.bias"])], bounds)[0]
+
+    def linear_parts(
+        self, name: str, x: Value, widths: list[int], bounds: Bounds | None = None
+    ) -> list[Value]:
+        """A layer's first outputs, in parts of these ``widths``.
+
+        Each has a product of its own. That saves copying, and a part fits the cache.
+        """
+        weights, biases = (
+            np.split(self.weights[f"{name}.{part}"], np.cumsum(widths))[:-1]
+            for part in ("weight", "bias")
+        )
         if bounds is None or not self._int8:
-            return self("Add", self("MatMul", x, weight.T), bias)
+            products = (self("MatMul", x, weight.T) for weight in weights)
+            return [self("Add", *own) for own in zip(products, biases, strict=True)]
         if isinstance(bounds, np.ndarray):
             # The kernel has one scale for all inputs.
             bounds = np.maximum(bounds, _TINY)
-            x, weight, bounds = self("Div", x, bounds), weight * bounds, 1.0
-        weight, scales = _rounded(weight)
+            x, weights, bounds = self("Div", x, bounds), [w * bounds for w in weights], 1.0
         step, zero = max(bounds, _TINY) / 127, np.uint8(128)
         rounded = self("QuantizeLinear", x, step, zero)
-        return self("MatMulIntegerToFloat", rounded, weight, step, scales, zero, "", bias)
+        return [
+            self("MatMulIntegerToFloat", rounded, weight, step, scales, zero, "", bias)
+            for (weight, scales), bias in zip(map(_rounded, weights), biases, strict=True)
+        ]
 
     def embedding(self, name: str, numbers: Value) -> Value:
         return self("Gather", self.weights[f"{name}.weight"], numbers)

@@ -28,6 +28,7 @@ class ExportedNetwork:
         self.schema, self._lexicon, self.weights = schema, model.lexicon, model.weights
         export = Exporter(model, schema, int8)
         self.encode, self.draft, self.revise = export.encode(), export.draft(), export.revise()
+        self.vector_count = len(export.widths)
         self.labels = {layer: export.labels(layer) for layer in export.pairs}
         self.spans = [*map(export.spans, ("worth", "label"))] if schema.span_labels else []
         self.column_names = [name for name in schema.columns if name != LEMMAS]
@@ -52,22 +53,23 @@ class ExportedEncoding:
         self._network, self.lengths, self.width = network, lengths, words.shape[1]
         # The root is the last row of `embedded`.
         inputs = embedded[_after_root(words, -1)], (lengths + 1).astype(np.int32)
-        self._state, self._static, *self._further = network.encode(*inputs)
+        self._state, *rest = network.encode(*inputs)
+        self._static, self._further = rest[: network.vector_count], rest[network.vector_count :]
 
     @cached_property
     def draft(self) -> Logits:
         """The logits of step 0, which has no parse to read."""
-        return self._logits(self._network.draft(self._static, _distances(self.width)))
+        return self._logits(self._network.draft(*self._static, _distances(self.width)))
 
     def revise(self, rows: Ints, parse: ParseArrays) -> Logits:
         """The logits of the sentences ``rows`` [R], whose parse so far is ``parse``."""
-        own = slice(None) if len(rows) == len(self.lengths) else rows  # which saves two copies
+        own = slice(None) if len(rows) == len(self.lengths) else rows  # which saves copies
         tree, graph = np.zeros((2, len(rows), self.width + 1, self.width + 1), np.float32)
         tree[:, 1:], graph[:, 1:] = own_heads(parse.heads), parse.graph > 0
         edges = Edges.of(parse.graph)
         ends = np.tile(edges.rows, 2), np.concatenate([edges.children, edges.parents]) + 1
         outputs = self._network.revise(
-            self._static[own],
+            *(vectors[own] for vectors in self._static),
             _distances(self.width),
             self._state[own],
             _after_root(parse.tags, -1),
