@@ -4,6 +4,7 @@ In int8, each input has a fixed range, so a sentence's parse does not depend on 
 """
 
 from collections.abc import Mapping
+from functools import partial
 
 import numpy as np
 
@@ -18,9 +19,11 @@ Bounds = Floats | float
 
 # With an eighth bit, sums of two products would overflow on a CPU without VNNI.
 _LARGEST_WEIGHT = 63
+# The byte that stands for 0, and how many steps lead from there to an input's bound.
+_ZERO, _STEPS = np.uint8(128), 127
 # torch's gates are in the order input, forget, cell, output.
-_ONNX_GATES, _CELL = [0, 3, 1, 2], 3
-_SATURATED, _TINY = 30.0, 1e-9
+_GATES, _ONNX_GATES = 4, [0, 3, 1, 2]
+_TINY = 1e-9
 # A normalised feature is seldom further from 0 than this.
 _DEVIATIONS = 5.0
 
@@ -54,12 +57,9 @@ class Layers(Builder):
             # The kernel has one scale for all inputs.
             bounds = np.maximum(bounds, _TINY)
             x, weights, bounds = self("Div", x, bounds), [w * bounds for w in weights], 1.0
-        step, zero = max(bounds, _TINY) / 127, np.uint8(128)
-        rounded = self("QuantizeLinear", x, step, zero)
-        return [
-            self("MatMulIntegerToFloat", rounded, weight, step, scales, zero, "", bias)
-            for (weight, scales), bias in zip(map(_rounded, weights), biases, strict=True)
-        ]
+        step = max(bounds, _TINY) / _STEPS
+        rounded = self("QuantizeLinear", x, step, _ZERO)
+        return [_product(self, rounded, step, *own) for own in zip(weights, biases, strict=True)]
 
     def embedding(self, name: str, numbers: Value) -> Value:
         return self("Gather", self.weights[f"{name}.weight"], numbers)
@@ -77,75 +77,67 @@ class Layers(Builder):
         """[B, M, inputs] and the numbers of steps [B], in int32, to [B, M, 2 * hidden]."""
         x, bounds = self("Transpose", x, perm=[1, 0, 2]), np.maximum(bounds, _TINY)
         if self._int8:
-            x = self("Clip", self("Div", x, bounds), -1.0, 1.0)
+            x = self("QuantizeLinear", self("Div", x, bounds), 1 / _STEPS, _ZERO)
         for layer in range(depth):
             w, r, *biases = (
                 self._by_gate(name, layer, part)
                 for part in ("weight_ih", "weight_hh", "bias_ih", "bias_hh")
             )
             if self._int8:
-                x = self._int8_lstm(x, steps, w if layer else w * bounds, r, np.add(*biases))
+                x = self._int8_layer(x, steps, w if layer else w * bounds, r, np.add(*biases))
             else:
-                x = self._float_lstm(x, steps, w, r, np.add(*biases))
-            # From [M, directions, B, hidden].
-            order = [0, 2, 1, 3] if layer < depth - 1 else [2, 0, 1, 3]
-            x = self("Reshape", self("Transpose", x, perm=order), [0, 0, -1])
-        return x
+                x = self._float_layer(x, steps, w, r, np.add(*biases))
+        x = self("Transpose", x, perm=[1, 0, 2])
+        return self("DequantizeLinear", x, 1 / _STEPS, _ZERO) if self._int8 else x
 
     def _by_gate(self, name: str, layer: int, part: str) -> Floats:
-        """[2 directions, 4 gates, hidden, inputs]. A bias has one input."""
+        """[2 directions, 4 gates, hidden, inputs], in ONNX's order. A bias has one input."""
         directions = (f"{name}.{way}.{layer}.{part}_l0" for way in ("rightward", "leftward"))
         x = np.stack([*map(self.weights.__getitem__, directions)])
-        return x.reshape(2, 4, x.shape[1] // 4, -1)[:, _ONNX_GATES]
+        return x.reshape(2, _GATES, x.shape[1] // _GATES, -1)[:, _ONNX_GATES]
 
-    def _float_lstm(self, x: Value, steps: Value, w: Floats, r: Floats, bias: Floats) -> Value:
-        operands = x, _gates_joined(w), _gates_joined(r), _as_two_biases(bias), steps
-        return self("LSTM", *operands, hidden_size=r.shape[2], direction="bidirectional")
+    def _float_layer(self, x: Value, steps: Value, w: Floats, r: Floats, bias: Floats) -> Value:
+        """[M, B, inputs] to [M, B, 2 * hidden]."""
+        matrices = (own.reshape(2, -1, own.shape[3]) for own in (w, r))
+        # ONNX adds one bias for the inputs and one for the state. The second is 0.
+        bias = np.pad(bias.reshape(2, -1), ((0, 0), (0, bias[0].size)))
+        sizes = {"hidden_size": r.shape[2], "direction": "bidirectional"}
+        y = self("LSTM", x, *matrices, bias, steps, **sizes)
+        return self("Reshape", self("Transpose", y, perm=[0, 2, 1, 3]), [0, 0, -1])
 
-    def _int8_lstm(self, x: Value, steps: Value, w: Floats, r: Floats, bias: Floats) -> Value:
-        """For inputs from -1 to 1.
+    def _int8_layer(self, x: Value, steps: Value, w: Floats, r: Floats, bias: Floats) -> Value:
+        """The same, in bytes that stand for -1 to 1.
 
-        The kernel takes its ranges from the whole batch. So the layer gets two more inputs and two
-        more units, which always lie at the ends of the range, and which no weight reads.
+        The runtime's own int8 LSTM is slower, and takes its ranges from the whole batch.
         """
-        shape = self("Concat", self("Shape", x, end=2), [2], axis=0)
-        x = self("Concat", x, self("Expand", np.array([-1, 1], np.float32), shape), axis=2)
-        bias = np.pad(bias, ((0, 0), (0, 0), (0, 2), (0, 0)))
-        # With all gates open, a cell grows by 1 a step, which no other can outdo.
-        bias[:, :, -2:], bias[:, _CELL, -1] = _SATURATED, -_SATURATED
-        (w, w_scales), (r, r_scales) = (
-            _rounded(_gates_joined(np.pad(own, ((0, 0), (0, 0), (0, 2), (0, 2))))) for own in (w, r)
-        )
-        zeros = np.zeros_like(w_scales, np.int8)
-        operands = (
-            x,
-            w,
-            r,
-            _as_two_biases(bias),
-            steps,
-            "",
-            "",
-            "",
-            w_scales,
-            zeros,
-            r_scales,
-            zeros,
-        )
-        size = bias.shape[2]
-        y = self("DynamicQuantizeLSTM", *operands, hidden_size=size, direction="bidirectional")
-        return self.slice(y, 3, end=-2)
+        shape = self("Concat", self("Shape", steps), [r.shape[2]], axis=0)
+        states = {self("Expand", _ZERO, shape): np.uint8, self("Expand", 0.0, shape): np.float32}
+        gates = np.concatenate([w, r], 3)
+        rightward, leftward = (partial(_lstm_step, *own) for own in zip(gates, bias, strict=True))
+
+        def reverse(y: Value) -> Value:
+            return self("ReverseSequence", y, self.cast(steps, np.int64))
+
+        back = reverse(self.scan(leftward, states, reverse(x)))
+        return self("Concat", self.scan(rightward, states, x), back, axis=2)
 
 
-def _gates_joined(weights: Floats) -> Floats:
-    return weights.reshape(2, -1, weights.shape[3])
+def _lstm_step(
+    weights: Floats, biases: Floats, op: Builder, hidden: Value, cell: Value, x: Value
+) -> list[Value]:
+    """The next ``hidden`` state, in bytes, and ``cell``. ``weights`` are [4, H, inputs + H]."""
+    both = op("Concat", x, hidden, axis=1)
+    *gates, new = (
+        _product(op, both, 1 / _STEPS, weight, bias[:, 0])
+        for weight, bias in zip(weights, biases, strict=True)
+    )
+    taken, shown, kept = (op("Sigmoid", gate) for gate in gates)
+    cell = op("Add", op("Mul", taken, op("Tanh", new)), op("Mul", kept, cell))
+    return [op("QuantizeLinear", op("Mul", shown, op("Tanh", cell)), 1 / _STEPS, _ZERO), cell]
 
 
-def _as_two_biases(bias: Floats) -> Floats:
-    """ONNX adds one for the inputs and one for the state. The second is 0."""
-    return np.pad(bias.reshape(2, -1), ((0, 0), (0, bias[0].size)))
-
-
-def _rounded(weights: Floats) -> tuple[np.ndarray, Floats]:
-    """From [..., outputs, inputs]: int8 [..., inputs, outputs], and its scales [..., outputs]."""
-    scales = np.maximum(np.abs(weights).max(-1), _TINY) / _LARGEST_WEIGHT
-    return np.rint(weights / scales[..., None]).astype(np.int8).swapaxes(-1, -2), scales
+def _product(op: Builder, x: Value, step: float, weight: Floats, bias: Floats) -> Value:
+    """A linear layer in int8, on bytes ``x`` of which each counts ``step``."""
+    scales = np.maximum(np.abs(weight).max(1), _TINY) / _LARGEST_WEIGHT
+    rounded = np.rint(weight / scales[:, None]).astype(np.int8).T
+    return op("MatMulIntegerToFloat", x, rounded, step, scales, _ZERO, "", bias)

@@ -2,6 +2,7 @@
 
 import os
 import runpy
+from collections.abc import Callable
 from functools import cache, cached_property
 from importlib.metadata import distribution
 from itertools import count
@@ -16,9 +17,16 @@ Operand = Value | np.ndarray | np.generic | float | list[int]
 """Anything but a ``Value`` becomes a constant: a float in float32, and a list in int64."""
 
 _CONTRIB = "com.microsoft"
-_CONTRIB_OPERATORS = ("DynamicQuantizeLSTM", "FusedMatMul", "MatMulIntegerToFloat")
+_CONTRIB_OPERATORS = ("FusedMatMul", "MatMulIntegerToFloat")
 _OPERATOR_SETS = {"": 18, _CONTRIB: 1}
 _FILE_VERSION = 8
+_ATTRIBUTES = {
+    int: ("INT", "i"),
+    float: ("FLOAT", "f"),
+    str: ("STRING", "s"),
+    list: ("INTS", "ints"),
+    dict: ("GRAPH", "g"),
+}
 
 
 class Graph:
@@ -82,20 +90,37 @@ class Builder:
     def cast(self, x: Value, dtype: DTypeLike) -> Value:
         return self("Cast", x, to=_type_number(dtype))
 
+    def scan(
+        self, step: Callable[..., list[Value]], states: dict[Value, DTypeLike], steps: Value
+    ) -> Value:
+        """[M, B, ...]: the first of the ``states`` [B, ...], after each of ``steps`` [M, B, ...].
+
+        ``step`` adds one step's operators to the graph that it is given. From the states and the
+        step's input, which is of the first state's type, it makes the next states.
+        """
+        body, types = Builder(), [*states.values(), next(iter(states.values()))]
+        body._names = self._names
+        after = step(body, *map(body.input, types))
+        outputs = [*after, body("Identity", after[0])]
+        # The runtime has to know how many axes the outputs have.
+        shape = {"dim": [{}, {}]}
+        kinds = ({"tensor_type": {"elem_type": _type_number(x), "shape": shape}} for x in types)
+        graph = body._graph([{"name": x, "type": y} for x, y in zip(outputs, kinds, strict=True)])
+        attributes = {"body": graph, "num_scan_inputs": 1}
+        return self._add("Scan", (*states, steps), len(outputs), attributes)[-1]
+
     def finish(self, *outputs: Value) -> Graph:
         """The graph from the inputs, in the order in which they were declared, to ``outputs``."""
         model = _messages()["ModelProto"](
             ir_version=_FILE_VERSION,
             opset_import=[{"domain": x, "version": n} for x, n in _OPERATOR_SETS.items()],
-            graph={
-                "name": "graph",
-                "input": self._inputs,
-                "initializer": self._constants,
-                "node": self._nodes,
-                "output": [{"name": name} for name in outputs],
-            },
+            graph=self._graph([{"name": name} for name in outputs]),
         )
         return Graph(model.SerializeToString(), [value["name"] for value in self._inputs])
+
+    def _graph(self, outputs: list[dict[str, Any]]) -> dict[str, Any]:
+        parts = {"input": self._inputs, "initializer": self._constants, "node": self._nodes}
+        return {"name": "graph", **parts, "output": outputs}
 
     def _add(
         self, operator: str, operands: tuple[Operand, ...], outputs: int, attributes: dict[str, Any]
@@ -132,8 +157,6 @@ def _type_number(dtype: DTypeLike) -> int:
     return getattr(_messages()["TensorProto"], "FLOAT" if name == "float32" else name.upper())
 
 
-def _attribute(name: str, value: int | float | str | list[int]) -> dict[str, Any]:
-    if isinstance(value, str):
-        return {"name": name, "type": "STRING", "s": value.encode()}
-    kind, field = {int: ("INT", "i"), float: ("FLOAT", "f"), list: ("INTS", "ints")}[type(value)]
-    return {"name": name, "type": kind, field: value}
+def _attribute(name: str, value: int | float | str | list[int] | dict[str, Any]) -> dict[str, Any]:
+    kind, field = _ATTRIBUTES[type(value)]
+    return {"name": name, "type": kind, field: value.encode() if isinstance(value, str) else value}
