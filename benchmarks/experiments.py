@@ -202,11 +202,11 @@ def distillation() -> Table:
 
 OVER_MINILM = (
     f"{treebank('ewt-brackets')} --encoder sentence-transformers/all-MiniLM-L6-v2 "
-    "--epochs 12 --batch-tokens 3000"
+    "--epochs 8 --batch-tokens 2000"
 )
 OVER_BERT = (
     f"{treebank('sinica')} --encoder google-bert/bert-base-chinese --encoder-layers 6 "
-    "--epochs 15 --batch-tokens 2000"
+    "--epochs 10 --batch-tokens 1500"
 )
 TABLES = {
     "default": default(),
