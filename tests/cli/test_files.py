@@ -69,7 +69,7 @@ def test_score_across_formats(sentences, capsys):
         ("convert -o out.sdp", "at least one file"),
         ("prepare sample -o gold.conllu", "must be a folder"),
         ("prepare ewt --data-dir absent -o out", "absent: --data-dir names nothing"),
-        ("prepare ewt --data-dir . -o out", "expected a folder with en_ewt-ud-train.conllu"),
+        ("prepare ewt --data-dir . -o out", "lacks en_ewt-ud-train.conllu"),
     ],
 )
 def test_mistakes_exit_with_2_and_change_nothing(sentences, capsys, command, message):

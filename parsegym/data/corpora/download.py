@@ -1,4 +1,4 @@
-"""Fetching files over HTTP, so that a file in the cache is always a whole and right one."""
+"""Getting a corpus's files: over HTTP, checked and whole, or from a local copy."""
 
 import logging
 import shutil
@@ -53,3 +53,11 @@ def download(
         return Path(source.fetch(path.name, downloader=receive))
     except (OSError, ValueError) as error:
         raise InputError(f"cannot download {url}: {error}. {advice}") from error
+
+
+def find_file(folder: Path, name: str, contents: str) -> Path:
+    """The plain or gzipped file in a local copy of a corpus, which should hold ``contents``."""
+    for path in (folder / name, folder / f"{name}.gz"):
+        if path.is_file():
+            return path
+    raise InputError(f"lacks {name} or {name}.gz; it should hold {contents}", folder)

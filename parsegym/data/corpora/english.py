@@ -11,6 +11,7 @@ from pathlib import Path
 
 from parsegym.data.collector import without_collection
 from parsegym.data.corpora import ewt, gum, redwoods, redwoods_all
+from parsegym.data.corpora.download import find_file
 from parsegym.data.corpora.sample import Split
 from parsegym.data.domains import in_domain
 from parsegym.data.formats import read_corpus
@@ -73,10 +74,7 @@ def _gum(data_dir: Path, split: Split) -> list[Sentence]:
 
 
 def _find(data_dir: Path, part: str, name: str) -> Path:
-    for path in (data_dir / part / name, data_dir / part / f"{name}.gz"):
-        if path.is_file():
-            return path
-    raise InputError(f"lacks {name} or {name}.gz; it should hold {_PARTS[part]}", data_dir / part)
+    return find_file(data_dir / part, name, _PARTS[part])
 
 
 def _basic_ud(sentence: Sentence) -> Sentence:

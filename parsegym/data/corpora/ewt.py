@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from parsegym.data.corpora.cache import cache_dir, sha256
-from parsegym.data.corpora.download import Download, fetch
+from parsegym.data.corpora.download import Download, fetch, find_file
 from parsegym.data.corpora.sample import Split
 from parsegym.data.formats import read_corpus
 from parsegym.data.sentence import Sentence
-from parsegym.errors import InputError
 
 LICENCE = "UD English EWT: CC BY-SA 4.0; Silveira, Dozat, Manning, Schuster, Schneider and others"
 URL = "https://raw.githubusercontent.com/UniversalDependencies/UD_English-EWT/r2.16"
@@ -29,11 +28,7 @@ def load(splits: Sequence[Split], data_dir: Path | None) -> dict[Split, list[Sen
         ]
         wanted = ", ".join(names.values())
         fetch(downloads, f"Put {wanted} from {URL}/ in a folder, and pass --data-dir FOLDER.")
-    return {split: read_corpus(_find(folder, name)) for split, name in names.items()}
-
-
-def _find(folder: Path, name: str) -> Path:
-    for path in (folder / name, folder / f"{name}.gz"):
-        if path.is_file():
-            return path
-    raise InputError(f"expected a folder with {name} or {name}.gz, from {URL}/", folder)
+    return {
+        split: read_corpus(find_file(folder, name, f"UD English EWT, from {URL}/"))
+        for split, name in names.items()
+    }

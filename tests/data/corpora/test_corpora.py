@@ -42,7 +42,7 @@ def files_in(folder):
         ("ptb", "dev", "no corpus named 'ptb'"),
         ("ewt", "valid", "no split named 'valid'"),
         ("sample", "dev", "the sample corpus is built in"),
-        ("ewt", "dev", "expected a folder with en_ewt-ud-dev.conllu"),
+        ("ewt", "dev", "lacks en_ewt-ud-dev.conllu"),
         ("dm", "dev", "there is no en.dm.sdp"),
         ("redwoods", "dev", "rules.hds"),
     ],
