@@ -9,8 +9,8 @@ from parsegym.training.algorithms import ALGORITHMS
 from parsegym.training.corpora import Corpora
 
 # However little there is to learn from, it takes about this many updates to learn it.
-_UPDATES = 120
-_RATE_SHARE, _BATCH_TOKENS, _DROPOUT, _LEAST_EPOCHS = 0.25, 300, 0.1, 10
+_UPDATES_ON_GOLD, _UPDATES_ON_REWARDS = 240, 120
+_RATE_SHARE, _BATCH_TOKENS, _DROPOUT, _LEAST_EPOCHS = 0.4, 300, 0.1, 10
 # A small budget of judgements takes small batches.
 _JUDGEMENTS_A_TOKEN, _LEAST_BATCH_TOKENS = 10, 100
 # It goes to close calls, and to less close ones only if the text has too few.
@@ -29,7 +29,7 @@ def fine_tuning_defaults(algorithm: str, corpora: Corpora) -> dict[str, Any]:
         "batch_tokens": _BATCH_TOKENS,
         "dropout": _DROPOUT,
         "locked_share": 0.0,
-        "epochs": max(_epochs(corpora.train, _BATCH_TOKENS, _UPDATES), _LEAST_EPOCHS),
+        "epochs": max(_epochs(corpora.train, _BATCH_TOKENS, _UPDATES_ON_GOLD), _LEAST_EPOCHS),
     }
 
 
@@ -44,7 +44,7 @@ def adapting_defaults(algorithm: str, corpora: Corpora, judgements: int | None) 
         # Each evaluation on the run's own text costs judgements too.
         found |= {} if corpora.dev else {"evaluations": 1}
     elif kind.counts_judgements:
-        batches = _UPDATES // getattr(options, "reuse", 1)
+        batches = _UPDATES_ON_REWARDS // getattr(options, "reuse", 1)
         found["epochs"] = max(_epochs(corpora.adapt, options.batch_tokens, batches), kind.epochs)
     return found
 
