@@ -26,7 +26,7 @@ def print_before_and_after(config: Config, metrics: Mapping[str, Any]) -> None:
     _print_rows(rows)
     texts = {"own": own, "general": "general text"}
     shares = (f"{share:.1f}% in {texts[name]}" for name, share in found["changed"].items())
-    print(f"Words that are now parsed otherwise: {', and '.join(shares)}.")
+    print(f"Words that are now parsed differently: {', and '.join(shares)}.")
 
 
 def print_effect_of_rl(config: Config, metrics: Mapping[str, Any]) -> None:

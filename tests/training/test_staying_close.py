@@ -183,5 +183,6 @@ def test_the_console_ends_with_before_and_after(
     )
     changed = 100 * sum(a != b for a, b in zip(before, after, strict=True)) / len(before)
     assert (
-        lines[-1] == f"Words that are now parsed otherwise: {changed:.1f}% in what you trained on."
+        lines[-1]
+        == f"Words that are now parsed differently: {changed:.1f}% in what you trained on."
     )
