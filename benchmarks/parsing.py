@@ -29,7 +29,7 @@ class Options:
     """The folder of en_core_web_sm, which runs without NER."""
     dev: tuple[str, ...] = ()
     """Instead, parse the dev sets of these (ewt, redwoods) in int8, in float32, and in torch."""
-    rounds: int = 5
+    rounds: int = 7
     sentences: int = 1000
     """In each turn."""
 
