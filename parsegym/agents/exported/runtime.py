@@ -2,7 +2,7 @@
 
 import os
 import runpy
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache, cached_property
 from importlib.metadata import distribution
 from itertools import count
@@ -91,7 +91,7 @@ class Builder:
         return self("Cast", x, to=_type_number(dtype))
 
     def scan(
-        self, step: Callable[..., list[Value]], states: dict[Value, DTypeLike], steps: Value
+        self, step: Callable[..., list[Value]], states: Mapping[Value, type], steps: Value
     ) -> Value:
         """[M, B, ...]: the first of the ``states`` [B, ...], after each of ``steps`` [M, B, ...].
 
@@ -103,7 +103,7 @@ class Builder:
         after = step(body, *map(body.input, types))
         outputs = [*after, body("Identity", after[0])]
         # The runtime has to know how many axes the outputs have.
-        shape = {"dim": [{}, {}]}
+        shape: dict[str, Any] = {"dim": [{}, {}]}
         kinds = ({"tensor_type": {"elem_type": _type_number(x), "shape": shape}} for x in types)
         graph = body._graph([{"name": x, "type": y} for x, y in zip(outputs, kinds, strict=True)])
         attributes = {"body": graph, "num_scan_inputs": 1}
