@@ -93,7 +93,9 @@ def test_alpha_changes_the_gradient_of_the_encoder_alone(kind, phase):
         if alpha:
             objective.learning.lessons += 1
         torch.manual_seed(0)
-        objective(corpus.batch(torch.arange(8))).value.backward()
+        loss = objective(corpus.batch(torch.arange(8))).value
+        torch.manual_seed(0)  # the backward pass of Bernard's network draws lots
+        loss.backward()
         gradients.append(
             {n: p.grad for n, p in model.network.named_parameters() if p.grad is not None}
         )

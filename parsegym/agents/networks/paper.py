@@ -137,7 +137,9 @@ class _HeadLogits(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, logits: Tensor, labels: Any, *inputs: Tensor) -> Tensor:
         """``labels`` is that of ``PairScores``, and ``inputs`` are all that it computes from."""
+        device = logits.device.type
         ctx.labels, ctx.inputs = labels, inputs
+        ctx.autocast = device, torch.get_autocast_dtype(device), torch.is_autocast_enabled(device)
         return logits.clone()
 
     @staticmethod
@@ -146,7 +148,7 @@ class _HeadLogits(torch.autograd.Function):
         chances = (sizes / (_SAMPLED_BELOW * sizes.max()).clamp(min=1e-30)).clamp(max=1)
         # Written so, a gradient that is not finite gets through to the optimiser's check.
         pairs = (~(torch.rand_like(chances) >= chances)).nonzero().unbind(1)
-        with torch.enable_grad():
+        with torch.enable_grad(), torch.autocast(*ctx.autocast):
             logits = ctx.labels(*pairs).logsumexp(-1)
         weights = (gradient[pairs] / chances[pairs]).to(logits)
         return None, None, *torch.autograd.grad(logits, ctx.inputs, weights)
