@@ -66,8 +66,6 @@ def listed(tmp_path):
         (("SAW", "VERB"), "see"),
         (("Dogs", "NOUN"), "dog"),
         (("Dogs", "PROPN"), "Dog"),
-        (("found", "VERB", "VBD"), "find"),
-        (("found", "VERB", "VB"), "found"),
         (("rating", "VERB", "VBG"), "rate"),
         (("rated", "VERB", "VBD"), "rate"),
         (("sing", "VERB", "VBG"), "sing"),
@@ -80,6 +78,12 @@ def listed(tmp_path):
 )
 def test_a_lemma_follows_the_tags_and_is_a_known_word_if_it_can_be(word, lemma):
     assert best(learned(), *word) == lemma
+
+
+def test_the_network_alone_picks_among_the_lemmas_that_a_form_had():
+    schema = learned(CORPUS + "found/VERB/VBD/find " * 9)
+    lemmas, scripts, biases = schema.lemmatiser.readings("found", "VERB", "VBD")
+    assert dict(zip(lemmas, biases, strict=True)) == {"find": 0, "found": 0} and all(scripts)
 
 
 @pytest.mark.parametrize(
@@ -155,7 +159,7 @@ def test_only_a_corpus_with_most_of_its_words_gives_tables_to_a_model_of_format_
 
 def test_a_further_corpus_rules_out_no_lemma_that_it_only_lacks():
     second = learned("found/VERB/VBD/find", schema=learned())
-    assert best(second, "found", "VERB", "VB") == "found"
+    assert {*second.lemmatiser.readings("found", "VERB", "VB").lemmas} == {"find", "found"}
 
 
 def test_a_further_corpus_can_end_a_rule_but_starts_none_for_a_known_tag():

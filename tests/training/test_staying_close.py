@@ -100,7 +100,7 @@ def test_the_defaults_of_fine_tuning_go_by_annotated_words(trained, corrections,
     monkeypatch.setattr(corpora, "_LITTLE_DATA", 13)
     little = resolved(**flags)
     assert (len(little.corpora.train), little.corpora.dev) == (12, [])
-    assert (little.config.learning.stay_close, little.config.learning.learning_rate) == (1, 2e-3)
+    assert (little.config.learning.stay_close, little.config.learning.learning_rate) == (1, 32e-4)
     assert len(resolved(**flags, hold_out=True).corpora.dev) == 1
     monkeypatch.setattr(corpora, "_LITTLE_DATA", 10)
     much = resolved(**flags)
