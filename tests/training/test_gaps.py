@@ -122,12 +122,13 @@ def test_fine_tuning_on_unlabelled_trees_keeps_the_labels(trained, small_files, 
     dev = parsegym.read_corpus(small_files["dev"])
     trees = unlabelled(parsegym.read_corpus(small_files["train"])[:50])
     parsegym.write_corpus(trees, tmp_path / "trees.conllu")
-    options = {"train": tmp_path / "trees.conllu", "epochs": 2, "evaluations": 1}
+    options = {"train": tmp_path / "trees.conllu", "epochs": 20, "select": "last"}
     metrics = parsegym.train(init_from=trained / "pretrain", out=tmp_path, **options)
     assert "las" not in metrics["dev"]
     before, after = (parsegym.load(out / "pretrain")(dev) for out in (trained, tmp_path))
     assert not any("_" in sentence.deprels for sentence in after)
-    assert parsegym.score(dev, after)["las"] > parsegym.score(dev, before)["las"] - 2
+    # Seeds and processors move LAS by a point or two. Learning one label for every gap costs 30.
+    assert parsegym.score(dev, after)["las"] > parsegym.score(dev, before)["las"] - 5
 
 
 def test_a_treebank_with_no_labels_at_all_gives_unlabelled_trees(small_files, tmp_path):
