@@ -68,11 +68,14 @@ def test_a_batch_of_episodes_at_different_steps_is_played_as_each_alone(trained,
     envs = policy.make_env(CORPUS, num_envs=5, max_length=30, step_limit=16)
     observations, _ = envs.reset(seed=0)
     mixed = 0
-    for _ in range(12):
+    for step in range(12):
         actions = policy.act(observations)
         alone = [policy.act({k: x[i] for k, x in observations.items()}) for i in range(5)]
         assert np.array_equal(actions, alone)
         mixed += 0 < np.count_nonzero(observations["step"]) < 5
+        if step < 2:
+            # NOTHING ends the first episode early, and puts it out of step with the others.
+            actions[0] = 0
         observations, *_ = envs.step(actions)
     assert mixed
 

@@ -85,14 +85,13 @@ def test_the_text_that_measures_change_is_not_rehearsed(trained):
 
 
 def test_corrections_are_learned_whole_and_staying_close_forgets_less(tune, small_files, tmp_path):
-    dev, las = parsegym.read_corpus(small_files["dev"]), {}
-    for weight in (0, None):
-        found = tune(str(weight), stay_close=weight, epochs=30, learning_rate=0.01)["comparison"]
-        parser = parsegym.load(tmp_path / str(weight) / "pretrain")
-        assert [s.deprels[0] for s in parser(SHORT[:12])].count("first") == 12
-        assert found["before"]["las"] == 0 and found["after"]["las"] > 80
-        las[weight] = parsegym.score(dev, parser(dev))["las"]
-    assert las[None] > las[0] + 5
+    found = tune("close", epochs=None)["comparison"]
+    assert (found["before"]["las"], found["after"]["las"]) == (0, 100)
+    tune("free", epochs=None, stay_close=0)
+    close, free = (parsegym.load(tmp_path / name / "pretrain") for name in ("close", "free"))
+    assert [s.deprels[0] for s in close(SHORT[:12])] == ["first"] * 12
+    dev = parsegym.read_corpus(small_files["dev"])
+    assert parsegym.score(dev, close(dev))["las"] > parsegym.score(dev, free(dev))["las"] + 20
 
 
 def test_the_defaults_of_fine_tuning_go_by_annotated_words(trained, corrections, monkeypatch):
