@@ -113,5 +113,7 @@ def test_golds_likelihood_is_the_mean_log_probability_of_the_oracles_actions(
         likelihood = policy.gold_log_likelihood(batch.gold, spread_layers(batch.known, 3)[:, None])
         sampled = policy.log_prob(actions)
         assert sampled.isfinite().all()
-        torch.testing.assert_close(sampled.mean(0), likelihood.mean(0), atol=0.15, rtol=0)
+        gaps = sampled - likelihood
+        error = gaps.std(0) / len(gaps) ** 0.5
+        assert (gaps.mean(0).abs() < 4 * error + 1e-4).all()
         state = space.step(state, actions)
