@@ -15,6 +15,7 @@ from parsegym.data.corpora.sample import sample_corpus
 from parsegym.data.corpus import Corpus
 from parsegym.data.decode import annotate
 from parsegym.data.numbering import NumberedWords
+from parsegym.envs.game import Kind
 from parsegym.parsing.torch_backend import TorchBackend
 from parsegym.rewards.table import RewardSettings
 from parsegym.storage.description import read_description
@@ -74,8 +75,8 @@ def test_a_batch_of_episodes_at_different_steps_is_played_as_each_alone(trained,
         assert np.array_equal(actions, alone)
         mixed += 0 < np.count_nonzero(observations["step"]) < 5
         if step < 2:
-            # NOTHING ends the first episode early, and puts it out of step with the others.
-            actions[0] = 0
+            # Ending the first episode early puts it out of step with the others.
+            actions[0] = Kind.NOTHING
         observations, *_ = envs.step(actions)
     assert mixed
 
